@@ -12,7 +12,7 @@ KERNEL(THREADS) NAME(const i64 first_block, const i64 len, const i32 aligned, GL
                      GLOBAL i64 *rows PROGRAM_PARAMETERS) {
     SHARED union { i64 unused; REDUCTIONS(STAGE) } stage;
     SHARED u32 words[ROW_COUNT][LIMBS];
-    OPERANDS(DECLARE_OPERAND) UNIFORM_LOADS(UNIFORM_LOAD)
+    PACKS(DECLARE_OPERAND) UNIFORM_LOADS(UNIFORM_LOAD)
     if (THREAD < LIMBS) {
         EACH_ROW words[row][THREAD] = EMPTY_WORD(THREAD);
     }

@@ -7,7 +7,7 @@
 
 KERNEL(THREADS) NAME(const i64 first_block, const i64 groups, GLOBAL const u32 *starts, const i32 sorted,
                      GLOBAL const u32 *order, GLOBAL const u32 *targets PROGRAM_PARAMETERS) {
-    OPERANDS(DECLARE_OPERAND) UNIFORM_LOADS(UNIFORM_LOAD)
+    PACKS(DECLARE_OPERAND) UNIFORM_LOADS(UNIFORM_LOAD)
     const int pack = 0, slot = 0, pack_gap = 0, slot_gap = 0;
     const i64 group = (first_block + BLOCK) * THREADS + THREAD;
     if (group < groups) {

@@ -1,20 +1,11 @@
-// What the kernels of programs share. The engine describes each program with these macros:
+// What the kernels of programs share. Beside the macros of devmath_codegen::text, the engine defines:
 //
 //   NAME, THREADS         the kernel's name and block size
 //   WIDTH, DEPTH          a thread's step is DEPTH packs of WIDTH elements; a pack is one wide access
-//   OPERANDS(X)           X(k, T, Bits), where Bits is a type of a pack's size
-//   MASKS(X)              X(m)
-//   SCALARS(X)            X(k, T)
-//   UNIFORM_LOADS(X)      X(k, T)
-//   DIRECT_LOADS(X)       X(k, T)
-//   MASKED_LOADS(X)       X(k, T, m)
-//   DIRECT_STORES(X)      X(k, T, value)
-//   MASKED_STORES(X)      X(k, T, m, value)
-//   REDUCTIONS(X)         X(r, T, combine, identity, term), for all but exact sums
+//   PACKS(X)              X(k, T, Bits) for each operand, where Bits is a type of a pack's size
 //   EXACT_ROWS(X)         see expansion.h
-//   COMPUTE               declares every value from `position`, the scalars, the uniforms and LOADED(k)
 
-#define OPERAND_PARAMETER(k, T, Bits) , ARRAY_PARAMETER(operand##k)
+#define OPERAND_PARAMETER(k, T) , ARRAY_PARAMETER(operand##k)
 #define MASK_PARAMETER(m) , GLOBAL const u32 *mask##m
 #define SCALAR_PARAMETER(k, T) , const T scalar##k
 #define PROGRAM_PARAMETERS OPERANDS(OPERAND_PARAMETER) MASKS(MASK_PARAMETER) SCALARS(SCALAR_PARAMETER)

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::kernel::Kernel;
 use crate::library::Library;
 use crate::scratch::Scratch;
-use crate::{Driver, probe, program, transpose, user};
+use crate::{Driver, probe, program, source, transpose, user};
 
 /// The [`Device`] of a [`Driver`]. Its memory, stream and event handles are the driver's.
 pub struct Engine<D: Driver> {
@@ -80,10 +80,11 @@ unsafe impl<D: Driver> Device for Engine<D> {
     }
 
     fn prepare(&self, programs: &[Program]) -> Result<()> {
-        let kernels = |program: &Program| {
-            std::iter::once(Kernel::Program(program.clone())).chain(Kernel::after(program))
-        };
-        self.library.prepare(programs.iter().flat_map(kernels))
+        self.library.prepare(Kernel::all_for(programs))
+    }
+
+    fn source(&self, programs: &[Program]) -> Result<Option<String>> {
+        source::module(self.driver().target(), &Kernel::all_for(programs)).map(Some)
     }
 
     unsafe fn launch(&self, stream: Stream, launch: &Launch<'_>, totals: &mut [Scalar]) -> Result<()> {

@@ -1,8 +1,10 @@
 //! The kinds of kernel, and the shape that both their text and their launches follow.
 
+use devmath_codegen::text::loads;
 use devmath_hal::exact::LIMBS;
 use devmath_hal::tree::{CHUNK, LANES};
-use devmath_hal::{DType, Indexing, Node, Operand, Program, ReduceOp, Schedule, UserKernel};
+use devmath_hal::{DType, Indexing, Operand, Program, ReduceOp, Schedule, UserKernel};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::{Target, exact};
@@ -82,6 +84,14 @@ impl Kernel {
         Self::fold_of(program).into_iter().chain(program.has_exact_sum().then_some(Self::Merge))
     }
 
+    /// The kernels that run the programs, each of them once.
+    pub fn all_for(programs: &[Program]) -> Vec<Self> {
+        let of =
+            |program: &Program| std::iter::once(Self::Program(program.clone())).chain(Self::after(program));
+        let mut seen = FxHashSet::default();
+        programs.iter().flat_map(of).filter(|kernel| seen.insert(kernel.clone())).collect()
+    }
+
     /// Whether the kernel needs the text of exact sums.
     pub fn is_exact(&self) -> bool {
         matches!(self, Self::Merge) || matches!(self, Self::Program(program) if program.has_exact_sum())
@@ -109,16 +119,8 @@ impl Kernel {
     }
 }
 
-pub fn signature(program: &Program) -> Signature {
+fn signature(program: &Program) -> Signature {
     program.reductions().iter().map(|&(op, term)| (op, program.dtype(term))).collect()
-}
-
-/// The numbers of the operands that a program loads.
-pub fn loads(program: &Program) -> impl Iterator<Item = usize> {
-    program.nodes().iter().filter_map(|(node, _)| match node {
-        Node::Load(operand) => Some(*operand),
-        _ => None,
-    })
 }
 
 fn streaming_shape(program: &Program) -> Shape {

@@ -3,7 +3,7 @@
 //! # Decisions
 //!
 //! - **One kernel text.** CUDA, HIP and OpenCL differ by a short prelude, so what runs on
-//!   one is nearly all that runs on the others. The text is in `kernels/`; the engine adds only a
+//!   one is nearly all that runs on the others. The text is in `kernels/`, and `devmath-codegen` adds a
 //!   program's lists and arithmetic.
 //! - **One kernel for each program.** Length, offsets and alignment are arguments. A kernel makes
 //!   128-bit accesses where its operands are aligned, and coalesced narrow ones elsewhere.
@@ -13,7 +13,6 @@
 //! - **A probe, not trust.** [`Engine::open`] runs a kernel that shows whether the device rounds as
 //!   it must.
 
-mod cache;
 mod driver;
 mod engine;
 mod exact;

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use devmath_codegen::cache::{Cache, Entry};
 use devmath_hal::{Error, ErrorKind, Result, Scalar, Stream};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::cache::{Cache, Entry};
 use crate::kernel::{Kernel, Shape};
 use crate::{Argument, Driver, source};
 

@@ -1,10 +1,11 @@
 //! Finds a vendor's shared library where users have it.
 
-use std::ffi::{OsStr, c_void};
+use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use devmath_codegen::setting::as_path;
 use devmath_hal::{Error, ErrorKind, Result};
 
 /// A shared library that stays loaded, since vendors' libraries do not all survive being unloaded.
@@ -158,11 +159,5 @@ impl Search<'_> {
 }
 
 fn path_in(variable: &str) -> Option<PathBuf> {
-    Some(as_typed(&std::env::var_os(variable)?, std::env::home_dir())).filter(|path| path != Path::new(""))
-}
-
-/// A path from a setting. Only a shell expands the tilde, and job scripts often set variables without one.
-pub fn as_typed(setting: &OsStr, home: Option<PathBuf>) -> PathBuf {
-    let path = Path::new(setting.to_str().map_or(setting, |text| OsStr::new(text.trim())));
-    home.zip(path.strip_prefix("~").ok()).map_or(path.to_owned(), |(home, rest)| home.join(rest))
+    Some(as_path(&std::env::var_os(variable)?, std::env::home_dir())).filter(|path| path != Path::new(""))
 }

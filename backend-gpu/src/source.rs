@@ -1,16 +1,11 @@
 //! Writes the text of a module: the files in `kernels/`, and the macros that describe each kernel.
 
+use devmath_codegen::text::{self, ARITHMETIC, Definition, name};
 use devmath_hal::exact::{DIGITS, LIMBS};
-use devmath_hal::{
-    Arithmetic, BinaryOp, CompareOp, DType, Error, Indexing, Node, Operand, Program, ReduceOp, Result,
-    Scalar, Schedule, UnaryOp, UserKernel, Value,
-};
+use devmath_hal::{Operand, Program, Result, Schedule, UserKernel};
 
-use crate::kernel::{Kernel, loads, signature};
+use crate::kernel::Kernel;
 use crate::{Dialect, Target, exact};
-
-/// A macro's name with its parameters, and its body.
-type Definition = (&'static str, String);
 
 /// The name of the kernel with this number in its module. None is the start of another, which would
 /// make Oclgrind count their shared memory together.
@@ -58,7 +53,7 @@ pub fn module(target: Target, kernels: &[Kernel]) -> Result<String> {
     if let [Kernel::User(..)] = kernels {
         text += include_str!("../kernels/user_pairs.h");
     }
-    text += include_str!("../kernels/arithmetic.h");
+    text += ARITHMETIC;
     if let [kernel @ Kernel::User(source, block)] = kernels {
         return Ok(text + &crate::user::text(source, *block, &kernel_name(kernel, 0)));
     }
@@ -71,11 +66,7 @@ pub fn module(target: Target, kernels: &[Kernel]) -> Result<String> {
         text += include_str!("../kernels/expansion.h");
     }
     for (number, kernel) in kernels.iter().enumerate() {
-        let definitions = describe(target, kernel, number)?;
-        text.push('\n');
-        text.extend(definitions.iter().map(|(name, body)| format!("#define {name} {body}\n")));
-        text += template(kernel).1;
-        text.extend(definitions.iter().map(|(name, _)| format!("#undef {}\n", name.trim_end_matches("(X)"))));
+        text += &text::instance(&describe(target, kernel, number)?, template(kernel).1);
     }
     Ok(text)
 }
@@ -109,12 +100,11 @@ fn describe(target: Target, kernel: &Kernel, number: usize) -> Result<Vec<Defini
     ];
     match kernel {
         Kernel::Program(program) => {
-            definitions.extend(accesses(program, shape.width)?);
-            definitions.extend(reductions(&signature(program), |r| name(program.reductions()[r].1))?);
+            definitions.extend(text::describe(program)?);
+            definitions.push(packs(program, shape.width));
             definitions.extend(exact_rows(program));
-            definitions.push(("COMPUTE", compute(program)?));
         }
-        Kernel::Fold(signature) => definitions.extend(reductions(signature, |_| "none".into())?),
+        Kernel::Fold(signature) => definitions.extend(text::reductions(signature, |_| "none".into())?),
         Kernel::Merge | Kernel::User(..) => {}
         Kernel::Rows(size) => definitions.push(("ELEMENT", bits(*size).into())),
         Kernel::Tiles(size, edge) | Kernel::Bands(size, edge) => {
@@ -135,60 +125,11 @@ fn bits(bytes: usize) -> &'static str {
     }
 }
 
-fn accesses(program: &Program, width: usize) -> Result<[Definition; 8]> {
-    let operands = program.operands();
-    let [mut uniform_loads, mut direct_loads, mut masked_loads, mut direct_stores, mut masked_stores] =
-        [const { String::new() }; 5];
-    // A grouped kernel keeps what it stores in registers, and fetches it itself.
-    let carried = |operand: &usize| {
-        program.schedule() != Schedule::Independent
-            && program.stores().iter().any(|(stored, _)| stored == operand)
-    };
-    for k in loads(program).filter(|operand| !carried(operand)) {
-        match (operands[k].dtype, operands[k].indexing) {
-            (dtype, Indexing::Uniform) => uniform_loads += &format!("X({k}, {dtype}) "),
-            (dtype, Indexing::Direct) => direct_loads += &format!("X({k}, {dtype}) "),
-            (dtype, Indexing::Masked(m)) => masked_loads += &format!("X({k}, {dtype}, {m}) "),
-            (_, other) => return Err(Error::unknown_operation(other)),
-        }
-    }
-    for &(k, value) in program.stores() {
-        match (operands[k].dtype, operands[k].indexing) {
-            (dtype, Indexing::Direct) => direct_stores += &format!("X({k}, {dtype}, {}) ", name(value)),
-            (dtype, Indexing::Masked(m)) => {
-                masked_stores += &format!("X({k}, {dtype}, {m}, {}) ", name(value))
-            }
-            (_, other) => return Err(Error::unknown_operation(other)),
-        }
-    }
-    let declared = |(k, operand): (usize, &Operand)| {
+fn packs(program: &Program, width: usize) -> Definition {
+    let entry = |(k, operand): (usize, &Operand)| {
         format!("X({k}, {}, {}) ", operand.dtype, bits(width * operand.dtype.size()))
     };
-    Ok([
-        ("OPERANDS(X)", operands.iter().enumerate().map(declared).collect()),
-        ("MASKS(X)", (0..program.mask_count()).map(|m| format!("X({m}) ")).collect()),
-        (
-            "SCALARS(X)",
-            program.scalars().iter().enumerate().map(|(k, dtype)| format!("X({k}, {dtype}) ")).collect(),
-        ),
-        ("UNIFORM_LOADS(X)", uniform_loads),
-        ("DIRECT_LOADS(X)", direct_loads),
-        ("MASKED_LOADS(X)", masked_loads),
-        ("DIRECT_STORES(X)", direct_stores),
-        ("MASKED_STORES(X)", masked_stores),
-    ])
-}
-
-fn reductions(signature: &[(ReduceOp, DType)], term: impl Fn(usize) -> String) -> Result<[Definition; 2]> {
-    let mut list = String::new();
-    for (r, &(op, dtype)) in signature.iter().enumerate().filter(|(_, (op, _))| *op != ReduceOp::ExactSum) {
-        if !matches!(op, ReduceOp::Sum | ReduceOp::Min | ReduceOp::Max) {
-            return Err(Error::unknown_operation(op));
-        }
-        let (combine, identity) = (binary(op.combiner())?, literal(op.identity(dtype)));
-        list += &format!("X({r}, {dtype}, {combine}_{dtype}, {identity}, {}) ", term(r));
-    }
-    Ok([("REDUCTIONS(X)", list), ("REDUCTION_COUNT", signature.len().to_string())])
+    ("PACKS(X)", program.operands().iter().enumerate().map(entry).collect())
 }
 
 fn exact_rows(program: &Program) -> [Definition; 2] {
@@ -200,85 +141,4 @@ fn exact_rows(program: &Program) -> [Definition; 2] {
         ("EXACT_ROWS(X)", exact::rows(program).enumerate().map(entry).collect()),
         ("ROW_COUNT", exact::rows(program).count().to_string()),
     ]
-}
-
-/// A constant by its bits, since C has no portable spelling of an infinity or of the least integer.
-fn literal(value: Scalar) -> String {
-    match value {
-        Scalar::F32(x) => format!("f32_from_bits({:#x}u)", x.to_bits()),
-        Scalar::F64(x) => format!("f64_from_bits({:#x}ul)", x.to_bits()),
-        Scalar::C32(z) => format!("make_c32({}, {})", literal(z.re.into()), literal(z.im.into())),
-        Scalar::C64(z) => format!("make_c64({}, {})", literal(z.re.into()), literal(z.im.into())),
-        integer => format!("({}){:#x}ul", integer.dtype(), i64::convert_from(integer)),
-    }
-}
-
-fn name(value: Value) -> String {
-    format!("v{}", value.index())
-}
-
-fn compute(program: &Program) -> Result<String> {
-    let mut text = String::new();
-    for (number, &(node, dtype)) in program.nodes().iter().enumerate() {
-        let expression = match node {
-            Node::Load(k) if program.operands()[k].indexing == Indexing::Uniform => format!("uniform{k}"),
-            Node::Load(k) => format!("LOADED({k})"),
-            Node::Scalar(k) => format!("scalar{k}"),
-            Node::Index => "position".into(),
-            Node::Unary(op, x) => format!("{}_{dtype}({})", unary(op)?, name(x)),
-            Node::Binary(op, x, y) => format!("{}_{dtype}({}, {})", binary(op)?, name(x), name(y)),
-            Node::Compare(op, x, y) => {
-                format!("{}_{}({}, {})", comparison(op)?, program.dtype(x), name(x), name(y))
-            }
-            Node::Select(condition, x, y) => format!("{} ? {} : {}", name(condition), name(x), name(y)),
-            Node::Convert(x) => convert(&name(x), program.dtype(x), dtype),
-            Node::Imaginary(z) => format!("IM({})", name(z)),
-            other => return Err(Error::unknown_operation(other)),
-        };
-        text += &format!("\\\n    const {dtype} v{number} = {expression}; ");
-    }
-    Ok(text)
-}
-
-fn convert(x: &str, from: DType, to: DType) -> String {
-    let part = |name: &str| convert(&format!("{name}({x})"), from.part(), to.part());
-    match (from.is_complex(), to.is_complex()) {
-        (true, true) => format!("make_{to}({}, {})", part("RE"), part("IM")),
-        (true, false) => part("RE"),
-        (false, true) => format!("make_{to}({}, POSITIVE_ZERO({}))", convert(x, from, to.part()), to.part()),
-        (false, false) if from.is_float() && to.is_integer() => format!("{to}_from_{from}({x})"),
-        (false, false) => format!("({to}){x}"),
-    }
-}
-
-fn unary(op: UnaryOp) -> Result<&'static str> {
-    Ok(match op {
-        UnaryOp::Neg => "neg",
-        UnaryOp::Abs => "abs",
-        UnaryOp::Sqrt => "sqrt",
-        UnaryOp::Conj => "conj",
-        other => return Err(Error::unknown_operation(other)),
-    })
-}
-
-fn binary(op: BinaryOp) -> Result<&'static str> {
-    Ok(match op {
-        BinaryOp::Add => "add",
-        BinaryOp::Sub => "sub",
-        BinaryOp::Mul => "mul",
-        BinaryOp::Div => "div",
-        BinaryOp::Min => "min",
-        BinaryOp::Max => "max",
-        other => return Err(Error::unknown_operation(other)),
-    })
-}
-
-fn comparison(op: CompareOp) -> Result<&'static str> {
-    Ok(match op {
-        CompareOp::Eq => "eq",
-        CompareOp::Ne => "ne",
-        CompareOp::Lt => "lt",
-        CompareOp::Le => "le",
-        other => return Err(Error::unknown_operation(other)),
-    })
 }

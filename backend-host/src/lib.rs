@@ -14,6 +14,7 @@ mod delivery;
 mod device;
 mod host;
 mod interpreter;
+mod jit;
 mod lookahead;
 mod memory;
 mod operands;
@@ -27,4 +28,6 @@ mod transpose;
 mod vector;
 
 pub use host::Host;
+#[doc(hidden)]
+pub use jit::source;
 pub use reference::Reference;

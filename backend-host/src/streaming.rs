@@ -19,13 +19,7 @@ pub static CACHE_BYTES: LazyLock<usize> = LazyLock::new(|| crate::memory::last_c
 /// fetch it back from memory, so none may be used again.
 pub fn suits(program: &Program) -> bool {
     let is_output_only = |&(operand, value): &(usize, Value)| {
-        let uses = |node: Node| match node {
-            Node::Load(loaded) => loaded == operand,
-            Node::Unary(_, x) | Node::Convert(x) | Node::Imaginary(x) => x == value,
-            Node::Binary(_, x, y) | Node::Compare(_, x, y) => [x, y].contains(&value),
-            Node::Select(condition, x, y) => [condition, x, y].contains(&value),
-            _ => false,
-        };
+        let uses = |node: Node| node == Node::Load(operand) || node.inputs().any(|input| input == value);
         program.operands()[operand].indexing == Indexing::Direct
             && !program.nodes().iter().any(|&(node, _)| uses(node))
             && program.stores().iter().filter(|&&(_, stored)| stored == value).count() == 1

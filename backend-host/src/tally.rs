@@ -169,3 +169,8 @@ fn end_chunk<T: Arithmetic>(op: ReduceOp, lanes: &mut Row, chunks: &mut Pairwise
     chunks.push(1, total.into(), |x, y| x.binary(op.combiner(), y));
     *lanes = Row::filled(op.identity(T::DTYPE));
 }
+
+/// The type in which a reduction's terms of this type lie in [`Terms`].
+pub fn term_type(op: ReduceOp, dtype: DType) -> DType {
+    if op == ReduceOp::ExactSum { dtype.accumulator(true) } else { dtype }
+}

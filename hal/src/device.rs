@@ -67,6 +67,19 @@ pub unsafe trait Device: Send + Sync {
         Ok(())
     }
 
+    /// As [`prepare`](Self::prepare), for programs whose launches will have no
+    /// [`host_loop`](Launch::host_loop). Only those leave `host` something to compile.
+    fn prepare_without_loops(&self, programs: &[Program]) -> Result<()> {
+        self.prepare(programs)
+    }
+
+    /// The text that the device's compiler is given for these programs, for a person to read. With `None`,
+    /// devmath shows the C that it writes for the CPU.
+    fn source(&self, programs: &[Program]) -> Result<Option<String>> {
+        let _ = programs;
+        Ok(None)
+    }
+
     /// Queues vector math and reductions. If any reduction goes to the host, it waits, and writes the
     /// total of each such reduction `k` to `totals[k]`.
     ///

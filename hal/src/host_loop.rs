@@ -50,6 +50,12 @@ impl Frame {
         self.masks.push(indices.expose_provenance());
     }
 
+    /// The addresses of all operands, and of all masks' indices.
+    #[inline]
+    pub fn addresses(&self) -> (&[usize], &[usize]) {
+        (&self.operands, &self.masks)
+    }
+
     /// An operand's first element.
     ///
     /// # Safety

@@ -204,6 +204,20 @@ pub enum Node {
     Imaginary(Value),
 }
 
+impl Node {
+    /// The values that it is computed from.
+    #[doc(hidden)]
+    pub fn inputs(self) -> impl Iterator<Item = Value> {
+        let inputs = match self {
+            Self::Load(_) | Self::Scalar(_) | Self::Index => [None; 3],
+            Self::Unary(_, x) | Self::Convert(x) | Self::Imaginary(x) => [Some(x), None, None],
+            Self::Binary(_, x, y) | Self::Compare(_, x, y) => [Some(x), Some(y), None],
+            Self::Select(condition, x, y) => [condition, x, y].map(Some),
+        };
+        inputs.into_iter().flatten()
+    }
+}
+
 /// Which positions of a launch must run in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

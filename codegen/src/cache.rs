@@ -2,14 +2,18 @@
 //!
 //! An entry is named by a hash of the compiler's identity and the source. It holds a checksum of that
 //! name and the binary, then the binary. It appears by a rename, so processes need no lock, and one
-//! that is damaged or misplaced is only a miss.
+//! that is damaged or misplaced is only a miss. Entries are code, so a folder or a file that another user could
+//! have written is not used.
 
 use std::ffi::OsStr;
-use std::io::Write;
+use std::fs::{DirBuilder, File, Metadata};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use sha2::digest::Output;
 use sha2::{Digest, Sha256};
+
+use crate::setting::{as_path, as_switch};
 
 pub struct Cache {
     folder: PathBuf,
@@ -25,6 +29,16 @@ impl Cache {
         Some(Self { folder, compiler })
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Finds out whether entries can be written, and if not, why.
+    pub fn check_writable(&self) -> io::Result<()> {
+        make_private(&self.folder)?;
+        tempfile::tempfile_in(&self.folder).map(drop)
+    }
+
     pub fn entry(&self, source: &str) -> Entry<'_> {
         let key = Sha256::new().chain_update(Sha256::digest(&self.compiler)).chain_update(source).finalize();
         Entry { folder: &self.folder, key }
@@ -32,13 +46,41 @@ impl Cache {
 }
 
 fn folder(setting: &OsStr, user_caches: &Path, home: Option<PathBuf>) -> Option<PathBuf> {
-    let setting = crate::locate::as_typed(setting, home.clone());
-    match setting.to_string_lossy().to_lowercase().as_str() {
-        "off" | "0" | "no" | "none" | "false" | "disable" | "disabled" => None,
-        "" | "on" | "1" | "yes" | "true" if user_caches.is_absolute() => Some(user_caches.join("devmath")),
-        "" | "on" | "1" | "yes" | "true" => Some(home?.join(".cache/devmath")),
-        _ => Some(setting),
+    match as_switch(setting) {
+        Some(false) => None,
+        Some(true) if user_caches.is_absolute() => Some(user_caches.join("devmath")),
+        Some(true) => Some(home?.join(".cache/devmath")),
+        None => Some(as_path(setting, home)),
     }
+}
+
+#[cfg(unix)]
+fn check_private(metadata: &Metadata) -> io::Result<()> {
+    use std::os::unix::fs::MetadataExt;
+    // SAFETY: the call takes nothing and cannot fail.
+    if metadata.uid() != unsafe { libc::geteuid() } {
+        return Err(io::Error::other(
+            "it belongs to another user; set DEVMATH_CACHE to a folder of your own",
+        ));
+    }
+    if metadata.mode() & 0o022 != 0 {
+        return Err(io::Error::other("other users can write to it; run `chmod go-w` on it"));
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn check_private(_: &Metadata) -> io::Result<()> {
+    Ok(())
+}
+
+/// Makes the folder if need be, and refuses one that others can write to.
+fn make_private(folder: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)?;
+    check_private(&folder.metadata()?)
 }
 
 pub struct Entry<'a> {
@@ -57,7 +99,14 @@ impl Entry<'_> {
 
     /// The binary, if it is there and intact.
     pub fn read(&self) -> Option<Vec<u8>> {
-        let contents = std::fs::read(self.path()).ok()?;
+        let (mut file, mut contents) = (File::open(self.path()).ok()?, Vec::new());
+        // The open file is checked too, since a folder above may let someone swap this one.
+        let is_private = |metadata: io::Result<Metadata>| check_private(&metadata?);
+        is_private(self.folder.metadata())
+            .and_then(|()| is_private(file.metadata()))
+            .and_then(|()| file.read_to_end(&mut contents))
+            .inspect_err(|error| tracing::info!("ignoring {}: {error}", self.path().display()))
+            .ok()?;
         let intact = contents
             .split_at_checked(Sha256::output_size())
             .filter(|(stored, binary)| **stored == *self.checksum(binary));
@@ -72,12 +121,12 @@ impl Entry<'_> {
     /// Stores a binary if it can. Making one is slow on some runtimes, so the folder is tried first.
     pub fn write(&self, binary: impl FnOnce() -> devmath_hal::Result<Vec<u8>>) {
         let store = || {
-            std::fs::create_dir_all(self.folder)?;
+            make_private(self.folder)?;
             let mut file = tempfile::NamedTempFile::new_in(self.folder)?;
-            let binary = binary().map_err(std::io::Error::other)?;
+            let binary = binary().map_err(io::Error::other)?;
             file.write_all(&self.checksum(&binary))?;
             file.write_all(&binary)?;
-            std::io::Result::Ok(file.persist(self.path())?)
+            io::Result::Ok(file.persist(self.path())?)
         };
         if let Err(error) = store() {
             tracing::info!("cannot write to the kernel cache in {}: {error}", self.folder.display());
@@ -120,6 +169,27 @@ mod tests {
                 assert_eq!(entry.read(), None, "byte {at}");
             }
         }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn what_another_user_can_write_is_neither_read_nor_written() {
+        use std::os::unix::fs::PermissionsExt;
+        let folder = tempfile::tempdir().unwrap();
+        let cache = cache(folder.path(), "");
+        let chmod =
+            |path: &Path, mode| std::fs::set_permissions(path, PermissionsExt::from_mode(mode)).unwrap();
+        cache.entry("a").write(|| Ok(vec![1]));
+        for mode in [0o777, 0o1777, 0o770, 0o702] {
+            chmod(cache.folder(), mode);
+            cache.entry("b").write(|| Ok(vec![2]));
+            assert!(cache.entry("a").read().is_none() && !cache.entry("b").path().exists(), "{mode:o}");
+            assert!(cache.check_writable().unwrap_err().to_string().contains("other users can write"));
+        }
+        chmod(cache.folder(), 0o755);
+        assert_eq!(cache.entry("a").read(), Some(vec![1]));
+        chmod(&cache.entry("a").path(), 0o666);
+        assert_eq!(cache.entry("a").read(), None);
     }
 
     #[test]

@@ -1,0 +1,27 @@
+// The spelling of the portable dialect for the host's C compiler. It includes no header, which saves most of a
+// compilation's time. Contraction is turned off by compiler options.
+
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+    defined(__NO_SIGNED_ZEROS__) || __FINITE_MATH_ONLY__ || __FLT_EVAL_METHOD__ == 1 || __FLT_EVAL_METHOD__ == 2
+#error "the compiler uses fast math or excess precision, whatever devmath's options say"
+#endif
+
+#define HAS_F64 1
+#define WIDEN_F32_DIVISION 0
+
+typedef _Bool bool;
+typedef signed char i8;
+typedef long long i64;
+typedef unsigned long long u64;
+
+// Declares T as two F named x and y.
+#define PAIR(T, F) typedef struct { F x, y; } T;
+
+#define FUNCTION static inline __attribute__((always_inline, unused))
+#define POSITIVE_ZERO(F) ((F)0)
+
+#define ABS_INTEGER(U, x) (x < 0 ? (U)0 - (U)x : (U)x)
+#define ABS_f32 __builtin_fabsf
+#define ABS_f64 __builtin_fabs
+#define SQRT_f32 __builtin_sqrtf
+#define SQRT_f64 __builtin_sqrt
