@@ -10,7 +10,7 @@ use crate::{DType, Error, ErrorKind, Mask, Result, Scalar, Variable};
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Argument<'a> {
-    /// For `T *` or `const T *`. Its shape does not matter.
+    /// For `T *` or `const T *`, in any shape. With one element, also for `T &` or `const T &`.
     Array(&'a Variable),
     /// For `T`.
     Value(Scalar),
@@ -21,8 +21,13 @@ pub enum Argument<'a> {
 /// What a parameter takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// `T *`
     Array(DType),
+    /// `T`
     Value(DType),
+    /// `T &`
+    DeviceScalar(DType),
+    /// `mask`
     Mask,
 }
 
@@ -40,6 +45,7 @@ impl fmt::Display for Kind {
         match self {
             Self::Array(dtype) => write!(f, "an array of {dtype}"),
             Self::Value(dtype) => write!(f, "a scalar of {dtype}"),
+            Self::DeviceScalar(dtype) => write!(f, "one element of {dtype} on the device"),
             Self::Mask => f.write_str("a mask"),
         }
     }
@@ -55,6 +61,14 @@ pub fn check_arguments<'p>(
     }
     for ((name, expected), argument) in parameters.zip(arguments) {
         let found = match argument {
+            Argument::Array(variable) if expected == Kind::DeviceScalar(variable.dtype()) => {
+                let len = variable.view.len;
+                if len != 1 {
+                    let message = format!("`{name}` must be {expected}, but has {len}; take a view of one");
+                    return Err(Error::new(ErrorKind::LengthMismatch, message));
+                }
+                expected
+            }
             Argument::Array(variable) => Kind::Array(variable.dtype()),
             Argument::Value(value) => Kind::Value(value.dtype()),
             Argument::Mask(_) => Kind::Mask,

@@ -83,6 +83,13 @@ pub use script::Script;
 pub use selection::{backends, register_backend};
 pub use variable::{Typed, Variable};
 
+/// Makes a [`Script`] without text, for devmath's own bindings.
+#[doc(hidden)]
+pub mod building {
+    pub use crate::argument::Kind;
+    pub use crate::script::{Operation, Place, ScriptBuilder};
+}
+
 /// Runs the Rust snippets of the manual as tests.
 #[cfg(doctest)]
 mod manual {

@@ -14,8 +14,9 @@ pub use self::communicator::{Communicator, Request};
 #[cfg(feature = "mpi")]
 pub use self::mpi::Mpi;
 pub use self::pending::Pending;
+pub(crate) use self::pending::stored_too_late;
 pub use self::scalar::DeviceScalar;
-pub(crate) use self::tally::{Scope, Tally};
+pub(crate) use self::tally::{Flight, Scope, Tally};
 use crate::{Context, Result};
 
 /// How sums of floats and complex numbers round. Sums of integers wrap, and need no choice.

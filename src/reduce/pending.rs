@@ -8,7 +8,7 @@ use super::tally::Flight;
 use super::{Scope, Tally};
 use crate::formula::statement::Step;
 use crate::run::{Call, call, results};
-use crate::{Context, Error, ErrorKind, Result, Statement};
+use crate::{Context, Error, ErrorKind, Result, Script, Statement};
 
 /// The results of a run that has been started, from [`Context::start`] or [`Context::start_global`].
 ///
@@ -17,14 +17,26 @@ use crate::{Context, Error, ErrorKind, Result, Statement};
 pub struct Pending<T> {
     routine: Box<str>,
     flight: Flight,
+    /// The script that was started, which turns totals into results before `results` sees them.
+    script: Option<Script>,
     results: fn(&[Scalar]) -> T,
+}
+
+impl Pending<Vec<Scalar>> {
+    pub(crate) fn of_script(flight: Flight, script: &Script) -> Self {
+        Self { routine: "script".into(), flight, script: Some(script.clone()), results: <[_]>::to_vec }
+    }
 }
 
 impl<T> Pending<T> {
     /// Waits for the reductions, though not for work that was queued after them, and gives what
     /// [`Context::run`] would.
     pub fn wait(self) -> Result<T> {
-        self.flight.wait().map(|totals| (self.results)(&totals)).map_err(|error| error.during(self.routine))
+        let totals = self.flight.wait().map_err(|error| error.during(self.routine))?;
+        Ok(match self.script {
+            Some(script) => (self.results)(&script.results(&totals)),
+            None => (self.results)(&totals),
+        })
     }
 }
 
@@ -32,6 +44,12 @@ impl<T> fmt::Debug for Pending<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Pending({})", self.routine)
     }
+}
+
+/// The refusal of a global run that is not waited for, but leaves a result on the device.
+pub fn stored_too_late() -> Error {
+    let message = "a result cannot be stored in a device scalar before the ranks have been waited for; use `run_global`";
+    Error::new(ErrorKind::InvalidArgument, message)
 }
 
 /// # Global and deferred runs
@@ -66,12 +84,7 @@ impl Context {
     /// at one point. A reduction cannot `store` its result here, since it would arrive at no fixed time.
     #[doc(alias = "iallreduce")]
     pub fn start_global<S: Statement>(&self, statements: S) -> Result<Pending<S::Output>> {
-        let message = "a result cannot be stored in a device scalar before the ranks have been waited for; use `run_global`";
-        let statements = if S::Step::STORES_RESULT {
-            Err(Error::new(ErrorKind::InvalidArgument, message))
-        } else {
-            Ok(statements)
-        };
+        let statements = if S::Step::STORES_RESULT { Err(stored_too_late()) } else { Ok(statements) };
         self.dispatch(call!(start_global), Scope::Global, statements, false)
     }
 
@@ -98,10 +111,10 @@ impl Context {
         let mut reductions = Vec::new();
         S::Step::describe(&mut reductions);
         let mut tally = Tally::new(self, scope, reductions);
-        let wait = blocking || scope == Scope::Global && self.peers().is_some();
+        let wait = blocking || tally.spans_ranks();
         let outcome =
             statements.and_then(|statements| Self::with_job(&statements, |job| tally.add(call, job, wait)));
         let flight = tally.close(outcome, blocking).map_err(|error| error.during(call.routine()))?;
-        Ok(Pending { routine: call.routine().into(), flight, results: results::<S::Step> })
+        Ok(Pending { routine: call.routine().into(), flight, script: None, results: results::<S::Step> })
     }
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::message::{Format, Partial};
 use super::{Communicator, Reduction, Request};
 use crate::buffer::View;
-use crate::run::{Call, Job, call};
+use crate::run::{Call, Job, Mixed, call};
 use crate::{Buffer, Context, Error, ErrorKind, PinnedBuffer, Result};
 use devmath_hal::DefaultFloatMode;
 
@@ -61,6 +61,11 @@ impl<'a> Tally<'a> {
             delivered: None,
             has_elements: false,
         }
+    }
+
+    /// Whether there is a collective, which starts from this rank's totals and so has to wait for them.
+    pub fn spans_ranks(&self) -> bool {
+        self.peers.is_some()
     }
 
     /// Queues a run. With `wait`, it has all the reductions and the caller is about to wait for them.
@@ -168,10 +173,9 @@ impl<'a> Tally<'a> {
         if self.direct_target(r).is_some() {
             return Ok(());
         }
-        self.context.run_built(call!(store), &target, &[&self.slot(r)?], &[], &|builder, total| {
-            let total = if reduction.euclidean { builder.unary(UnaryOp::Sqrt, total[0])? } else { total[0] };
-            builder.convert(total, target.dtype)
-        })
+        let total = &self.slot(r)?;
+        let result = if reduction.euclidean { Mixed::Root(total) } else { Mixed::Copy(total) };
+        self.context.run_mixed(call!(store), &target, result)
     }
 
     fn download(&self) -> Result<Option<PinnedBuffer<i64>>> {
@@ -247,9 +251,7 @@ impl Flight {
 
 /// Sets a device scalar to the result of a total that the host has.
 fn store(context: &Context, target: &View, reduction: Reduction, total: Scalar) -> Result<()> {
-    context.run_built(call!(store), target, &[], &[reduction.result(total, target.dtype)], &|builder, _| {
-        builder.scalar(0)
-    })
+    context.run_mixed(call!(store), target, Mixed::Fill(reduction.result(total, target.dtype)))
 }
 
 impl Reduction {

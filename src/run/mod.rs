@@ -4,14 +4,14 @@
 
 mod bindings;
 mod check;
-mod interpreted;
+mod mixed;
 mod pattern;
 mod plan;
 
 use std::any::TypeId;
 
 use arrayvec::ArrayVec;
-use devmath_hal::{Destination, HostLoop, Launch, MAX_MASKS, MAX_REDUCTIONS, MaskTable, Scalar};
+use devmath_hal::{Destination, HostLoop, Launch, MAX_MASKS, MAX_REDUCTIONS, MaskTable, Program, Scalar};
 use devmath_host::compiled::{Body, Compiled};
 use tracing::Level;
 use tracing::level_filters::LevelFilter;
@@ -19,8 +19,9 @@ use tracing::span::EnteredSpan;
 
 pub use self::bindings::Bindings;
 pub(crate) use self::check::{Call, Named, call};
-pub(crate) use self::plan::Plans;
+pub(crate) use self::mixed::Mixed;
 use self::plan::ShortKey;
+pub(crate) use self::plan::{Form, Plans};
 use crate::buffer::View;
 use crate::context::{Touch, Turn};
 use crate::formula::statement::{Pass, Step};
@@ -61,13 +62,42 @@ impl Context {
     /// Checks and compiles statements without running them, so that their first run is as quick as later
     /// ones. It serves any buffers of any length that alias in the same way.
     pub fn prepare<S: Statement>(&self, statements: S) -> Result<()> {
-        let prepared = Self::with_job(&statements, |job| {
-            check::check(self, call!(prepare), job.bindings)?;
-            self.turn().with_room(|turn| {
-                turn.device.prepare(turn.state.plans.get(self, job.formula, job.bindings, job.pass)?)
-            })
-        });
-        prepared.map_err(|error| error.during("prepare"))
+        Self::with_job(&statements, |job| self.prepare_job(call!(prepare), job))
+            .map_err(|error| error.during("prepare"))
+    }
+
+    /// Checks statements, and gives the source that is generated for them. It compiles and runs nothing.
+    ///
+    /// A GPU backend gives the text of its kernels. The CPU backends give the C that `host` compiles for a
+    /// [`Script`](crate::Script) with these statements. The text is for reading, and changes between releases.
+    ///
+    /// ```
+    /// # let ctx = devmath::Context::from_env()?;
+    /// let x = ctx.upload(&[1.0_f32, 4.0])?;
+    /// assert!(ctx.source(x.set(devmath::sqrt(&x)))?.contains("v1 = sqrt_f32(v0)"));
+    /// # Ok::<(), devmath::Error>(())
+    /// ```
+    pub fn source<S: Statement>(&self, statements: S) -> Result<String> {
+        Self::with_job(&statements, |job| self.source_of_job(call!(source), job))
+            .map_err(|error| error.during("source"))
+    }
+
+    pub(crate) fn prepare_job(&self, call: Call<'_>, job: &Job<'_, '_>) -> Result<()> {
+        let programs = self.checked_programs(call, job)?;
+        self.turn().with_room(|turn| match job.pass.host_loop() {
+            Some(_) => turn.device.prepare(&programs),
+            None => turn.device.prepare_without_loops(&programs),
+        })
+    }
+
+    pub(crate) fn source_of_job(&self, call: Call<'_>, job: &Job<'_, '_>) -> Result<String> {
+        let programs = self.checked_programs(call, job)?;
+        self.device().source(&programs)?.map_or_else(|| devmath_host::source(&programs), Ok)
+    }
+
+    fn checked_programs(&self, call: Call<'_>, job: &Job<'_, '_>) -> Result<Vec<Program>> {
+        check::check(self, call, job.bindings)?;
+        Ok(self.turn().state.plans.get(self, job)?.to_vec())
     }
 
     /// [`run`](Self::run), with errors in the terms of a named routine.
@@ -98,7 +128,7 @@ impl Context {
         let mut bindings = Bindings::new();
         let pass = &Compiled(statements.bind(&mut bindings));
         work(&Job {
-            formula: Some(TypeId::of::<S::Step>()),
+            form: Form::Formula(TypeId::of::<S::Step>()),
             reductions: S::Step::REDUCTIONS,
             bindings: &bindings,
             pass,
@@ -138,7 +168,7 @@ impl Context {
 
     #[inline(always)]
     fn short_key(&self, job: &Job<'_, '_>) -> Option<ShortKey> {
-        Some((job.formula?, self.sums, job.bindings.pattern.as_word()?))
+        Some((job.form, self.sums, job.bindings.pattern.as_word()?))
     }
 
     /// The compiled loop always sums f32 in f64, which a program for a device without f64 does not.
@@ -165,7 +195,7 @@ impl Context {
         }
         turn.with_room(|turn| self.launch_checked(turn, job, len, destinations, totals))?;
         if let Some(key) = self.short_key(job).filter(|&key| turn.state.plans.recent(key).is_none())
-            && let [program] = turn.state.plans.get(self, job.formula, bindings, job.pass)?
+            && let [program] = turn.state.plans.get(self, job)?
         {
             let program = program.clone();
             turn.state.plans.set_recent(key, program);
@@ -182,8 +212,8 @@ impl Context {
         mut destinations: &[Destination],
         mut totals: &mut [Scalar],
     ) -> Result<()> {
-        let (Job { formula, bindings, pass, .. }, device, stream) = (*job, turn.device, turn.stream);
-        let programs = turn.state.plans.get(self, formula, bindings, pass)?;
+        let (Job { bindings, pass, .. }, device, stream) = (*job, turn.device, turn.stream);
+        let programs = turn.state.plans.get(self, job)?;
         if len == 0 {
             return Ok(());
         }
@@ -253,11 +283,10 @@ fn span(call: Call<'_>, bindings: &Bindings<'_>, len: usize) -> EnteredSpan {
     tracing::debug_span!("kernel", name = call.routine(), len, bytes = bytes()).entered()
 }
 
-/// Bound statements with all that their type says about them.
+/// Bound statements with all that their form says about them.
 #[derive(Clone, Copy)]
 pub(crate) struct Job<'a, 'b> {
-    /// `None` for statements that were written at run time.
-    pub formula: Option<TypeId>,
+    pub form: Form,
     pub reductions: usize,
     pub bindings: &'a Bindings<'b>,
     pub pass: &'a dyn Pass,

@@ -7,24 +7,38 @@ use std::num::NonZero;
 use devmath_hal::{Indexing, Operand, Program, ProgramBuilder, Scalar, Schedule};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Bindings;
+use super::mixed::Signature;
 use super::pattern::Pattern;
+use super::{Bindings, Job};
 use crate::formula::statement::Pass;
 use crate::{Context, Result, Sums};
+
+/// The most scripts whose programs a context keeps. Unlike formulas' types, there is no end to them.
+const MAX_SCRIPTS: usize = 1024;
+
+/// What a run's statements are, whatever their arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// The type of a Rust formula.
+    Formula(TypeId),
+    /// The serial number of a script.
+    Script(u64),
+    Mixed(Signature),
+}
 
 struct Plan {
     pattern: Pattern,
     programs: Vec<Program>,
 }
 
-/// A formula, how its sums round, and a pattern of one word.
-pub type ShortKey = (TypeId, Sums, u64);
+/// A form, how its sums round, and a pattern of one word.
+pub type ShortKey = (Form, Sums, u64);
 
 #[derive(Default)]
 pub struct Plans {
-    by_formula: FxHashMap<(TypeId, Sums), Vec<Plan>>,
-    /// The programs of the last run whose statements have no type to be known by.
-    unnamed: Vec<Program>,
+    by_form: FxHashMap<(Form, Sums), Vec<Plan>>,
+    /// How many of those are scripts'.
+    scripts: usize,
     /// Runs of one program that have been launched lately. Finding one here takes a single load.
     recent: [Option<(ShortKey, Program)>; 32],
 }
@@ -46,28 +60,34 @@ impl Plans {
 
     /// One program for the whole pass, or one for each statement that [`Pass::split`] visits.
     #[inline]
-    pub fn get(
-        &mut self,
-        context: &Context,
-        formula: Option<TypeId>,
-        bindings: &Bindings<'_>,
-        pass: &dyn Pass,
-    ) -> Result<&[Program]> {
-        let Some(formula) = formula else {
-            self.unnamed = lower(context, bindings, pass)?;
-            return Ok(&self.unnamed);
-        };
-        let plans = self.by_formula.entry((formula, context.sums)).or_default();
+    pub fn get(&mut self, context: &Context, job: &Job<'_, '_>) -> Result<&[Program]> {
+        let (Job { form, bindings, pass, .. }, key) = (*job, (job.form, context.sums));
+        if matches!(form, Form::Script(_)) && !self.by_form.contains_key(&key) {
+            self.make_room_for_script();
+        }
+        let plans = self.by_form.entry(key).or_default();
         if let Some(known) = plans.iter().position(|plan| plan.pattern == bindings.pattern) {
             return Ok(&plans[known].programs);
         }
         let programs = lower(context, bindings, pass)?;
+        // Nearly every form has one plan, and a plan is large.
+        plans.reserve_exact(1);
         Ok(&plans.push_mut(Plan { pattern: bindings.pattern.clone(), programs }).programs)
+    }
+
+    /// Lowering a script again costs microseconds, so it is not worth finding out which are still in use.
+    #[cold]
+    fn make_room_for_script(&mut self) {
+        if self.scripts == MAX_SCRIPTS {
+            self.by_form.retain(|(form, _), _| !matches!(form, Form::Script(_)));
+            self.scripts = 0;
+        }
+        self.scripts += 1;
     }
 }
 
 /// Starts a program with the operands and scalars of a run.
-pub fn builder_for(bindings: &Bindings<'_>) -> Result<ProgramBuilder> {
+fn builder_for(bindings: &Bindings<'_>) -> Result<ProgramBuilder> {
     let operands: Vec<Operand> = bindings
         .accesses
         .iter()

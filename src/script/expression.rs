@@ -1,11 +1,10 @@
-//! Reads a script's expressions into operations, and checks their types as it goes.
+//! Reads a script's expressions into operations, and gives each number the type of what it meets.
 
-use devmath_hal::{BinaryOp, CompareOp, ProgramBuilder, UnaryOp, Value};
+use devmath_hal::{BinaryOp, CompareOp, UnaryOp};
 
-use super::Declared;
+use super::builder::ScriptBuilder;
 use super::operation::{Operation, Place};
-use super::parser::element_type;
-use super::tokens::{Tokens, is_name, is_number, mistake};
+use super::tokens::{Tokens, element_type, is_name, is_number, mistake};
 use crate::argument::Kind;
 use crate::{DType, Error, ErrorKind, Result, Scalar};
 
@@ -34,55 +33,22 @@ enum Step<'t> {
 
 pub struct Reader<'t> {
     pub tokens: Tokens<'t>,
-    pub parameters: &'t [Declared],
-    /// It has an operand and a scalar for each type, in the order of [`DType::ALL`].
-    pub builder: ProgramBuilder,
-    /// The builder's value for each operation of this statement.
-    pub values: Vec<Value>,
-    operations: Vec<Operation>,
+    pub builder: ScriptBuilder,
     untyped: Vec<Step<'t>>,
     nesting: usize,
 }
 
 impl<'t> Reader<'t> {
-    pub fn new(tokens: Tokens<'t>, parameters: &'t [Declared], builder: ProgramBuilder) -> Self {
-        Self {
-            tokens,
-            parameters,
-            builder,
-            values: Vec::new(),
-            operations: Vec::new(),
-            untyped: Vec::new(),
-            nesting: 0,
-        }
+    pub fn new(tokens: Tokens<'t>, builder: ScriptBuilder) -> Self {
+        Self { tokens, builder, untyped: Vec::new(), nesting: 0 }
     }
 
-    /// Ends a statement.
-    pub fn take_operations(&mut self) -> Vec<Operation> {
-        self.values.clear();
+    pub fn begin_statement(&mut self) {
         self.untyped.clear();
-        std::mem::take(&mut self.operations)
-    }
-
-    pub fn dtype(&self, operation: usize) -> Result<DType> {
-        self.builder.dtype(self.values[operation])
-    }
-
-    /// `leaf` is the type of a load or a scalar.
-    fn push(&mut self, operation: Operation, leaf: Option<DType>) -> Result<usize> {
-        let number = || DType::ALL.iter().position(|&dtype| Some(dtype) == leaf).unwrap_or_default();
-        let value =
-            operation.lower(&mut self.builder, &self.values, number).map_err(|error| match error.kind() {
-                ErrorKind::InvalidArgument => Error::new(ErrorKind::TypeMismatch, error),
-                _ => error,
-            })?;
-        self.values.push(value);
-        self.operations.push(operation);
-        Ok(self.values.len() - 1)
     }
 
     fn apply(&mut self, operation: Operation) -> Result<Term<'t>> {
-        self.push(operation, None).map(Term::Typed)
+        self.builder.push(operation).map(Term::Typed)
     }
 
     fn put_off(&mut self, step: Step<'t>) -> Result<Term<'t>> {
@@ -109,20 +75,20 @@ impl<'t> Reader<'t> {
                         Operation::Select(condition, self.typed(x, dtype)?, self.typed(y, dtype)?)
                     }
                 };
-                self.push(operation, None)
+                self.builder.push(operation)
             }
             Term::Literal { digits, negative } => {
                 let text = format!("{}{digits}", if negative { "-" } else { "" });
                 let value = literal(&text, dtype)
                     .ok_or_else(|| mistake(format_args!("`{text}` is not a number of {dtype}")))?;
-                self.push(Operation::Literal(value), Some(dtype))
+                self.builder.push(Operation::Literal(value))
             }
         }
     }
 
     fn typed_pair(&mut self, x: Term<'_>, y: Term<'_>) -> Result<(usize, usize)> {
         let dtype = match (x, y) {
-            (Term::Typed(known), _) | (_, Term::Typed(known)) => self.dtype(known)?,
+            (Term::Typed(known), _) | (_, Term::Typed(known)) => self.builder.dtype(known),
             _ => DType::F64,
         };
         Ok((self.typed(x, dtype)?, self.typed(y, dtype)?))
@@ -195,29 +161,28 @@ impl<'t> Reader<'t> {
             token if is_number(token) => Ok(Term::Literal { digits: self.tokens.take(), negative: false }),
             token if is_name(token) && self.tokens.peek(1) == "(" => self.function(),
             _ => match self.parameter()? {
-                (number, Kind::Value(dtype)) => {
+                (number, Kind::Value(_)) => {
                     self.tokens.take();
-                    self.push(Operation::Scalar(number), Some(dtype)).map(Term::Typed)
+                    self.apply(Operation::Scalar(number))
                 }
-                _ => {
-                    let (place, dtype) = self.place()?;
-                    self.push(Operation::Load(place), Some(dtype)).map(Term::Typed)
-                }
+                _ => self.place().and_then(|(place, _)| self.apply(Operation::Load(place))),
             },
         }
     }
 
     /// The parameter that the next token names.
     fn parameter(&self) -> Result<(usize, Kind)> {
-        let found = self.parameters.iter().position(|declared| declared.name == self.tokens.peek(0));
-        let number = found.ok_or_else(|| self.tokens.unexpected("one of the parameters"))?;
-        Ok((number, self.parameters[number].kind))
+        self.builder
+            .parameter(self.tokens.peek(0))
+            .ok_or_else(|| self.tokens.unexpected("one of the parameters"))
     }
 
     /// Reads `x` or `x[mask]`.
     pub fn place(&mut self) -> Result<(Place, DType)> {
-        let (array, Kind::Array(dtype)) = self.parameter()? else {
-            return Err(self.tokens.unexpected("an array, which is declared as `f64 *x`"));
+        let (array, Kind::Array(dtype) | Kind::DeviceScalar(dtype)) = self.parameter()? else {
+            return Err(self
+                .tokens
+                .unexpected("an array or a device scalar, declared as `f64 *x` or `f64 &s`"));
         };
         self.tokens.take();
         if !self.tokens.take_if("[") {
@@ -254,7 +219,7 @@ impl<'t> Reader<'t> {
             "im" => Operation::Imaginary(only_input(DType::C64)?),
             "re" => {
                 let z = only_input(DType::C64)?;
-                Operation::Convert(z, self.dtype(z)?.part())
+                Operation::Convert(z, self.builder.dtype(z).part())
             }
             "index" => self.inputs(name).map(|[]| Operation::Index)?,
             "minimum" | "maximum" | "min" | "max" => {
@@ -264,6 +229,11 @@ impl<'t> Reader<'t> {
                     x,
                     y,
                 );
+            }
+            "sum" | "dot" | "norm" => {
+                return Err(mistake(format_args!(
+                    "`{name}` is a statement of its own, or all that a device scalar `f64 &s` is set to"
+                )));
             }
             "select" => {
                 let [condition, x, y] = self.inputs(name)?;

@@ -1,23 +1,24 @@
-//! Fused formulas written as text.
+//! Fused formulas that are written at run time.
 
+mod bound;
+mod builder;
 mod expression;
 mod operation;
 mod parser;
+mod running;
 mod tokens;
 
-use devmath_hal::{HostLoop, ProgramBuilder};
+use std::sync::Arc;
 
-use self::operation::{Effect, Line, Operation};
-use crate::argument::{Argument, Kind, check_arguments};
-use crate::formula::statement::Pass;
-use crate::reduce::{Scope, Summing, Tally};
-use crate::run::{Bindings, Call, Job, Named};
-use crate::{Context, Result, Scalar};
+use self::builder::Contents;
+pub use self::builder::ScriptBuilder;
+pub use self::operation::{Operation, Place};
+use crate::{Result, Scalar};
 
 /// The statements of a fused run as text, for programs that learn them at run time or are not written in Rust.
 ///
-/// It gives the bits of the same [`Formula`](crate::Formula)s, and belongs to no context. The CPU backends
-/// interpret it. The manual's page on formulas has the language.
+/// It gives the bits of the same [`Formula`](crate::Formula)s, and belongs to no context. Make it once and keep
+/// it: contexts remember its programs, and a clone is the same script. The manual's page on scripts has the language.
 ///
 /// ```
 /// use devmath::{Argument::{Array, Value}, Scalar, Script, Variable};
@@ -31,17 +32,7 @@ use crate::{Context, Result, Scalar};
 /// # Ok::<(), devmath::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Script {
-    parameters: Vec<Declared>,
-    lines: Vec<Line>,
-}
-
-#[derive(Clone, Debug)]
-struct Declared {
-    name: String,
-    kind: Kind,
-    is_const: bool,
-}
+pub struct Script(Arc<Contents>);
 
 impl Script {
     /// Reads a list of parameters and the statements that use them, and checks their types.
@@ -52,121 +43,31 @@ impl Script {
     /// Whether a statement stores to the parameter with this number, counted from 0.
     #[doc(hidden)]
     pub fn writes(&self, parameter: usize) -> bool {
-        self.lines.iter().any(|line| matches!(line.effect, Effect::Store(place) if place.array == parameter))
+        self.0.lines.iter().any(|line| line.writes(parameter))
     }
 
-    /// The number of reductions, which is that of a run's results.
+    /// Whether it has any reduction, so that a global run of it needs the other ranks.
+    #[doc(hidden)]
+    pub fn has_reductions(&self) -> bool {
+        !self.0.reductions.is_empty()
+    }
+
+    /// The number of a run's results: one for each reduction that does not set a device scalar.
     pub fn reductions(&self) -> usize {
-        self.lines.iter().filter_map(Line::reduction).count()
-    }
-}
-
-/// # Scripts
-impl Context {
-    /// As [`run`](Self::run), with one argument for each of the script's parameters.
-    pub fn run_script(&self, script: &Script, arguments: &[Argument<'_>]) -> Result<Vec<Scalar>> {
-        self.run_text(script, arguments, Scope::Local).map_err(|error| error.during("script"))
+        self.0.returned.len()
     }
 
-    /// As [`run_global`](Self::run_global), with one argument for each of the script's parameters.
-    pub fn run_script_global(&self, script: &Script, arguments: &[Argument<'_>]) -> Result<Vec<Scalar>> {
-        self.run_text(script, arguments, Scope::Global).map_err(|error| error.during("script"))
+    fn stores_result(&self) -> bool {
+        self.0.returned.len() < self.0.reductions.len()
     }
 
-    fn run_text(&self, script: &Script, arguments: &[Argument<'_>], scope: Scope) -> Result<Vec<Scalar>> {
-        let reductions: Vec<_> = script.lines.iter().filter_map(Line::reduction).collect();
-        let mut tally = Tally::new(self, scope, reductions.clone());
-        let parameters = script.parameters.iter().map(|declared| (declared.name.as_str(), declared.kind));
-        let outcome = check_arguments(parameters.clone(), arguments).and_then(|()| {
-            let names: Vec<&str> =
-                std::iter::once("script").chain(parameters.map(|(name, _)| name)).collect();
-            let places: Vec<_> = arguments.iter().map(place).collect();
-            let mut bindings = Bindings::new();
-            let lines = bind(script, arguments, &mut bindings);
-            let job = Job {
-                formula: None,
-                reductions: reductions.len(),
-                bindings: &bindings,
-                pass: &Bound(&lines),
-            };
-            tally.add(Call::new(&names, &places), &job, true)
-        });
-        let totals = tally.close(outcome, true)?.wait()?;
-        Ok(reductions
-            .iter()
-            .zip(totals)
-            .map(|(kind, total)| kind.result(total, kind.result_type()))
-            .collect())
-    }
-}
-
-fn place(argument: &Argument<'_>) -> *const () {
-    match argument {
-        Argument::Array(variable) => variable.view.place(),
-        Argument::Mask(mask) => mask.place(),
-        Argument::Value(_) => std::ptr::null(),
-    }
-}
-
-/// A statement with the run's number for each operand and scalar that it mentions, in order.
-type BoundLine<'s> = (&'s Line, Vec<usize>);
-
-/// The arguments have been checked against the parameters.
-fn bind<'s, 'a>(
-    script: &'s Script,
-    arguments: &[Argument<'a>],
-    bindings: &mut Bindings<'a>,
-) -> Vec<BoundLine<'s>> {
-    let mut scalars = vec![None; arguments.len()];
-    let operand = |bindings: &mut Bindings<'a>, place: operation::Place| {
-        let mask = place.mask.map(|mask| match arguments[mask] {
-            Argument::Mask(mask) => bindings.mask(mask),
-            _ => unreachable!("the parameter is a mask"),
-        });
-        match arguments[place.array] {
-            Argument::Array(variable) => bindings.operand(&variable.view, mask),
-            _ => unreachable!("the parameter is an array"),
-        }
-    };
-    let bind_line = |line: &'s Line| {
-        match line.effect {
-            Effect::Store(_) => bindings.begin_statement(),
-            Effect::Reduce(_) => bindings.begin_reduction(None),
-        }
-        let mut numbers = Vec::new();
-        for operation in &line.operations {
-            match *operation {
-                Operation::Load(place) => numbers.push(operand(bindings, place)),
-                Operation::Literal(value) => numbers.push(bindings.scalar(value)),
-                Operation::Scalar(parameter) => {
-                    let Argument::Value(value) = arguments[parameter] else { unreachable!("it is a scalar") };
-                    numbers.push(*scalars[parameter].get_or_insert_with(|| bindings.scalar(value)));
-                }
-                _ => {}
-            }
-        }
-        if let Effect::Store(place) = line.effect {
-            let written = operand(bindings, place);
-            bindings.write(written);
-            numbers.push(written);
-        }
-        (line, numbers)
-    };
-    script.lines.iter().map(bind_line).collect()
-}
-
-struct Bound<'b>(&'b [BoundLine<'b>]);
-
-impl Pass for Bound<'_> {
-    fn host_loop(&self) -> Option<&dyn HostLoop> {
-        None
-    }
-
-    fn lower(&self, builder: &mut ProgramBuilder, summing: Summing) -> Result<()> {
-        self.0.iter().try_for_each(|(line, numbers)| line.lower(builder, numbers, summing))
-    }
-
-    fn split(&self, visit: &mut dyn FnMut(&dyn Pass) -> Result<()>) -> Result<()> {
-        self.0.chunks(1).try_for_each(|line| visit(&Bound(line)))
+    /// A run's results, from a total for each reduction. A run of no positions may give none.
+    pub(crate) fn results(&self, totals: &[Scalar]) -> Vec<Scalar> {
+        let result = |&number: &usize| {
+            let reduction = self.0.reductions[number];
+            let total = totals.get(number).copied().unwrap_or_else(|| reduction.of_nothing());
+            reduction.result(total, reduction.result_type())
+        };
+        self.0.returned.iter().map(result).collect()
     }
 }

@@ -5,15 +5,18 @@ use devmath_hal::{BinaryOp, CompareOp, ProgramBuilder, UnaryOp, Value};
 use crate::reduce::{Reduction, Summing};
 use crate::{DType, Result, Scalar};
 
-/// An array, and the mask that indexes it. Both are parameters' numbers.
+/// An array or a device scalar, and the mask that indexes the array.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
+    /// A parameter's number.
     pub array: usize,
+    /// A parameter's number.
     pub mask: Option<usize>,
 }
 
 /// A step of a statement. Its inputs are the numbers of earlier steps of that statement.
 #[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the variants are those of a program's nodes")]
 pub enum Operation {
     Load(Place),
     /// The parameter with this number.
@@ -30,7 +33,7 @@ pub enum Operation {
 
 impl Operation {
     /// `values` are those of the earlier steps. `number` gives the builder's for an operand or a scalar.
-    pub fn lower(
+    pub(super) fn lower(
         self,
         builder: &mut ProgramBuilder,
         values: &[Value],
@@ -50,38 +53,44 @@ impl Operation {
     }
 }
 
-/// What becomes of a statement's last value.
-#[derive(Clone, Copy, Debug)]
+/// What becomes of a statement's steps.
+#[derive(Debug)]
 pub enum Effect {
-    Store(Place),
-    Reduce(Reduction),
+    /// Each place takes the value of a step.
+    Store(Vec<(Place, usize)>),
+    /// A step is reduced, perhaps into the device scalar that the parameter `target` is.
+    Reduce { reduction: Reduction, term: usize, target: Option<usize> },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Line {
     pub operations: Vec<Operation>,
     pub effect: Effect,
 }
 
 impl Line {
-    pub fn reduction(&self) -> Option<Reduction> {
-        if let Effect::Reduce(reduction) = self.effect { Some(reduction) } else { None }
+    pub fn writes(&self, parameter: usize) -> bool {
+        match &self.effect {
+            Effect::Store(outputs) => outputs.iter().any(|(place, _)| place.array == parameter),
+            Effect::Reduce { target, .. } => *target == Some(parameter),
+        }
     }
 
-    /// `numbers` are the builder's for each operand and scalar in turn, with the stored operand last.
+    /// `numbers` are the builder's for each operand and scalar in turn, with the stored operands last.
     pub fn lower(&self, builder: &mut ProgramBuilder, numbers: &[usize], summing: Summing) -> Result<()> {
         let (mut values, mut used) = (Vec::with_capacity(self.operations.len()), 0);
+        let mut next = || {
+            used += 1;
+            numbers[used - 1]
+        };
         for operation in &self.operations {
-            let next = || {
-                used += 1;
-                numbers[used - 1]
-            };
-            values.push(operation.lower(builder, &values, next)?);
+            values.push(operation.lower(builder, &values, &mut next)?);
         }
-        let last = values[values.len() - 1];
         match self.effect {
-            Effect::Store(_) => builder.store(numbers[used], last),
-            Effect::Reduce(reduction) => reduction.lower(builder, last, summing),
+            Effect::Store(ref outputs) => {
+                outputs.iter().try_for_each(|&(_, step)| builder.store(next(), values[step]))
+            }
+            Effect::Reduce { reduction, term, .. } => reduction.lower(builder, values[term], summing),
         }
     }
 }

@@ -1,109 +1,113 @@
 //! Reads a script's parameters and statements.
 
-use devmath_hal::{BinaryOp, DefaultFloatMode, Indexing, Operand, ProgramBuilder, ReduceOp};
+use devmath_hal::{BinaryOp, DefaultFloatMode, ReduceOp};
 
+use super::Script;
+use super::builder::ScriptBuilder;
 use super::expression::Reader;
-use super::operation::{Effect, Line};
-use super::tokens::{Tokens, is_name, lower_case, mistake};
-use super::{Declared, Script};
+use super::operation::Place;
+use super::tokens::{Tokens, element_type, is_name, lower_case, mistake};
 use crate::argument::Kind;
-use crate::reduce::{Reduction, Summing};
-use crate::{DType, Error, ErrorKind, Result, Sums};
-
-/// Room for as many arrays, scalars and masks as one run may have.
-const MAX_PARAMETERS: usize = 160;
+use crate::{DType, Result};
 
 pub fn parse(parameters: &str, statements: &str) -> Result<Script> {
     // Reading a number rounds.
     let _mode = DefaultFloatMode::enter();
     let (parameters, statements) = (lower_case(parameters)?, lower_case(statements)?);
-    let parameters = declarations(Tokens::new(&parameters.replace('\n', " ")))
+    let builder = declarations(Tokens::new(&parameters.replace('\n', " ")))
         .map_err(|error| error.during("parameters"))?;
-
-    // The builder checks the types. It needs only one array and one scalar of each.
-    let operands: Vec<_> = DType::ALL.iter().map(|&dtype| Operand::new(dtype, Indexing::Direct)).collect();
-    let mut reader =
-        Reader::new(Tokens::new(&statements), &parameters, ProgramBuilder::new(&operands, DType::ALL)?);
-    let mut lines = Vec::new();
-    loop {
+    let mut reader = Reader::new(Tokens::new(&statements), builder);
+    for number in 1.. {
         while reader.tokens.take_if(";") || reader.tokens.take_if("\n") {}
         if reader.tokens.peek(0).is_empty() {
             break;
         }
-        let number = lines.len() + 1;
-        lines.push(statement(&mut reader).map_err(|error| error.during(format_args!("statement {number}")))?);
+        statement(&mut reader).map_err(|error| error.during(format_args!("statement {number}")))?;
     }
-    if lines.is_empty() {
-        return Err(mistake("there is no statement; write one such as `x = x + 1` or `sum(x)`"));
-    }
-    Ok(Script { parameters, lines })
+    reader.builder.finish()
 }
 
-fn declarations(mut tokens: Tokens<'_>) -> Result<Vec<Declared>> {
-    let mut all: Vec<Declared> = Vec::new();
+fn declarations(mut tokens: Tokens<'_>) -> Result<ScriptBuilder> {
+    let mut builder = ScriptBuilder::new();
     loop {
         let is_const = tokens.take_if("const");
-        let kind = match element_type(tokens.peek(0)) {
-            Some(dtype) if tokens.peek(1) == "*" => Kind::Array(dtype),
-            Some(dtype) => Kind::Value(dtype),
-            None if tokens.peek(0) == "mask" => Kind::Mask,
-            None => {
-                return Err(tokens.unexpected("`mask` or one of i8, i16, i32, i64, f32, f64, c32 and c64"));
-            }
-        };
+        let dtype = element_type(tokens.peek(0));
+        if dtype.is_none() && tokens.peek(0) != "mask" {
+            return Err(tokens.unexpected("`mask` or one of i8, i16, i32, i64, f32, f64, c32 and c64"));
+        }
         tokens.take();
-        tokens.take_if("*");
+        let kind = match (dtype, tokens.take_if("*")) {
+            (None, _) => Kind::Mask,
+            (Some(dtype), true) => Kind::Array(dtype),
+            (Some(dtype), false) if tokens.take_if("&") => Kind::DeviceScalar(dtype),
+            (Some(dtype), false) => Kind::Value(dtype),
+        };
         if !is_name(tokens.peek(0)) {
             return Err(tokens.unexpected("a name"));
         }
-        let name = tokens.take().to_owned();
-        if all.iter().any(|earlier| earlier.name == name) {
-            return Err(mistake(format_args!("`{name}` is declared twice; letter case does not matter")));
-        }
-        if all.len() == MAX_PARAMETERS {
-            let message = format!("there are more than the limit of {MAX_PARAMETERS}; use two runs");
-            return Err(Error::new(ErrorKind::LimitExceeded, message));
-        }
-        all.push(Declared { name, kind, is_const });
+        builder.declare(tokens.take(), kind, is_const)?;
         if !tokens.peek(0).is_empty() {
             tokens.expect(",")?;
         }
         if tokens.peek(0).is_empty() {
-            return Ok(all);
+            return Ok(builder);
         }
     }
 }
 
-pub fn element_type(name: &str) -> Option<DType> {
-    DType::ALL.iter().copied().find(|dtype| dtype.name() == name)
-}
-
-fn statement(reader: &mut Reader<'_>) -> Result<Line> {
-    let effect = if reader.tokens.peek(1) == "(" { reduction(reader)? } else { assignment(reader)? };
-    if !["", ";", "\n"].contains(&reader.tokens.peek(0)) {
-        return Err(reader.tokens.unexpected("an operator or `;`"));
+fn statement(reader: &mut Reader<'_>) -> Result<()> {
+    reader.begin_statement();
+    if reader.tokens.peek(1) == "(" {
+        reduction(reader, None)?;
+    } else {
+        assignment(reader)?;
     }
-    Ok(Line { operations: reader.take_operations(), effect })
+    if ["", ";", "\n"].contains(&reader.tokens.peek(0)) {
+        Ok(())
+    } else {
+        Err(reader.tokens.unexpected("an operator or `;`"))
+    }
 }
 
-fn assignment(reader: &mut Reader<'_>) -> Result<Effect> {
-    let (place, dtype) = reader.place()?;
-    let Declared { name, is_const, .. } = &reader.parameters[place.array];
-    if *is_const {
-        return Err(mistake(format_args!("`{name}` is const, so it cannot be set")));
+/// Reads `x = e`, `x, y = e, f` or `s = sum(e)`.
+fn assignment(reader: &mut Reader<'_>) -> Result<()> {
+    let mut places = Vec::new();
+    while places.is_empty() || reader.tokens.take_if(",") {
+        let (place, dtype) = reader.place()?;
+        reader.builder.writable(place.array)?;
+        places.push((place, dtype));
     }
     reader.tokens.expect("=")?;
-    let term = reader.expression()?;
-    let value = reader.typed(term, dtype)?;
-    let found = reader.dtype(value)?;
-    if found != dtype {
-        let message = format!("`{name}` holds {dtype}, not {found}; convert with `{dtype}(..)`");
-        return Err(Error::new(ErrorKind::TypeMismatch, message));
+    if let [(Place { array, mask: None }, _)] = places[..]
+        && is_reduction(reader, array)
+    {
+        return reduction(reader, Some(array));
     }
-    Ok(Effect::Store(place))
+    let mut outputs = Vec::new();
+    for &(place, dtype) in &places {
+        if !outputs.is_empty() && !reader.tokens.take_if(",") {
+            return Err(reader
+                .tokens
+                .unexpected(format_args!("a value for each of {} outputs", places.len())));
+        }
+        let term = reader.expression()?;
+        outputs.push((place, reader.typed(term, dtype)?));
+    }
+    reader.builder.store(&outputs)
 }
 
-fn reduction(reader: &mut Reader<'_>) -> Result<Effect> {
+/// Whether a reduction comes next, to set this parameter. Of two values, `min` and `max` are functions.
+fn is_reduction(reader: &Reader<'_>, target: usize) -> bool {
+    let tokens = &reader.tokens;
+    let names_one = match tokens.peek(0) {
+        "sum" | "dot" | "norm" => true,
+        "min" | "max" => !tokens.has_several_inputs(),
+        _ => false,
+    };
+    names_one && tokens.peek(1) == "(" && matches!(reader.builder.kind(target), Kind::DeviceScalar(_))
+}
+
+fn reduction(reader: &mut Reader<'_>, target: Option<usize>) -> Result<()> {
     let name = reader.tokens.peek(0);
     let op = match name {
         "sum" | "dot" | "norm" => ReduceOp::Sum,
@@ -116,12 +120,11 @@ fn reduction(reader: &mut Reader<'_>) -> Result<Effect> {
         "dot" => reader.inputs(name).and_then(|[x, y]| reader.binary(BinaryOp::Mul, x, y))?,
         _ => reader.inputs(name).map(|[x]| x)?,
     };
-    let value = reader.typed(term, DType::F64)?;
-    let reduction = Reduction { op, euclidean: name == "norm", term: reader.dtype(value)? };
-    if reduction.euclidean && !reduction.term.is_float() {
-        return Err(Error::new(ErrorKind::TypeMismatch, format_args!("{} has no norm", reduction.term)));
+    let term = reader.typed(term, DType::F64)?;
+    if ["+", "-", "*", "/"].contains(&reader.tokens.peek(0)) {
+        return Err(mistake(format_args!(
+            "`{name}` gives its result when the run ends; use that in a later run"
+        )));
     }
-    let term = reader.values[value];
-    reduction.lower(&mut reader.builder, term, Summing { sums: Sums::Ordered, has_f64: true })?;
-    Ok(Effect::Reduce(reduction))
+    reader.builder.reduce(op, name == "norm", term, target)
 }

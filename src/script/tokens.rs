@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{DType, Error, ErrorKind, Result};
 
 const MAX_BYTES: usize = 64 << 10;
 
@@ -28,6 +28,10 @@ pub fn is_number(token: &str) -> bool {
     token.starts_with(|first: char| first.is_ascii_digit() || first == '.')
 }
 
+pub fn element_type(token: &str) -> Option<DType> {
+    DType::ALL.iter().copied().find(|dtype| dtype.name() == token)
+}
+
 impl<'t> Tokens<'t> {
     pub fn new(mut text: &'t str) -> Self {
         let (mut tokens, mut depth) = (Vec::<&str>::new(), 0);
@@ -50,6 +54,21 @@ impl<'t> Tokens<'t> {
     /// The token that many ahead. It is empty past the end.
     pub fn peek(&self, ahead: usize) -> &'t str {
         self.tokens.get(self.next + ahead).copied().unwrap_or_default()
+    }
+
+    /// Whether the brackets that follow the next token hold more than one expression.
+    pub fn has_several_inputs(&self) -> bool {
+        let mut depth = 0;
+        for &token in self.tokens.iter().skip(self.next + 1) {
+            match token {
+                "(" | "[" => depth += 1,
+                ")" | "]" if depth == 1 => break,
+                ")" | "]" => depth -= 1,
+                "," if depth == 1 => return true,
+                _ => {}
+            }
+        }
+        false
     }
 
     pub fn take(&mut self) -> &'t str {

@@ -4,7 +4,7 @@
 use devmath_hal::{Arithmetic, BinaryOp, with_type};
 
 use super::Variable;
-use crate::run::{Call, Named};
+use crate::run::{Call, Mixed, Named};
 use crate::{Complex, Context, DType, Element, Error, ErrorKind, Part, Result, Scalar};
 
 /// The routines on [`Variable`]s, from [`Context::typed`].
@@ -76,11 +76,7 @@ impl Typed<'_> {
         check_inputs("copy", a, &[("b", b)])?;
         let (names, arguments) = (["copy", "a", "b"], [a.view.place(), b.view.place()]);
         let call = Call::new(&names, &arguments);
-        self.context
-            .run_built(call, &a.view, &[&b.view], &[], &|builder, inputs| {
-                builder.convert(inputs[0], a.dtype())
-            })
-            .map_err(|error| error.during("copy"))
+        self.context.run_mixed(call, &a.view, Mixed::Copy(&b.view)).map_err(|error| error.during("copy"))
     }
 
     /// `a = conj(a)`, for complex data.
@@ -132,15 +128,10 @@ impl Typed<'_> {
 
     fn mixed(&self, routine: &'static str, op: BinaryOp, [a, b, c]: [&Variable; 3]) -> Result<()> {
         let (names, arguments) = ([routine, "a", "b", "c"], [a, b, c].map(|variable| variable.view.place()));
-        let ran = self.context.run_built(
+        let ran = self.context.run_mixed(
             Call::new(&names, &arguments),
             &a.view,
-            &[&b.view, &c.view],
-            &[],
-            &|builder, inputs| {
-                let (b, c) = (builder.convert(inputs[0], a.dtype())?, builder.convert(inputs[1], a.dtype())?);
-                builder.binary(op, b, c)
-            },
+            Mixed::Binary(op, &b.view, &c.view),
         );
         ran.map_err(|error| error.during(routine))
     }

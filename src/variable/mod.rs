@@ -9,7 +9,7 @@ use devmath_hal::with_type;
 
 pub use self::math::Typed;
 use crate::buffer::View;
-use crate::{Array, Buffer, Context, DType, Element, Error, ErrorKind, Layout, Result};
+use crate::{Array, Buffer, Context, DType, DeviceScalar, Element, Error, ErrorKind, Layout, Result};
 
 /// A column-major array that carries its element type at run time, made by [`Context::variable`].
 ///
@@ -71,6 +71,13 @@ impl Variable {
 impl<T: Element> From<Buffer<T>> for Variable {
     fn from(buffer: Buffer<T>) -> Self {
         Self { view: buffer.untyped, shape: None }
+    }
+}
+
+/// The same memory as a variable of one element, which a script takes for a parameter `T &`.
+impl<T: Element> From<DeviceScalar<T>> for Variable {
+    fn from(scalar: DeviceScalar<T>) -> Self {
+        scalar.0.into()
     }
 }
 

@@ -1,0 +1,210 @@
+//! The only way to make a [`Script`], so that every script is well typed, whether it came from text or not.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use devmath_hal::{Indexing, Operand, ProgramBuilder, ReduceOp, Value};
+
+use super::Script;
+use super::operation::{Effect, Line, Operation, Place};
+use super::tokens::mistake;
+use crate::argument::Kind;
+use crate::reduce::{Reduction, Summing};
+use crate::{DType, Error, ErrorKind, Result, Sums};
+
+/// Room for as many arrays, scalars and masks as one run may have.
+pub const MAX_PARAMETERS: usize = 160;
+
+#[derive(Debug)]
+pub struct Declared {
+    pub name: String,
+    pub kind: Kind,
+    is_const: bool,
+}
+
+#[derive(Debug)]
+pub struct Contents {
+    /// No other script of this process has it, so contexts know the script's programs by it.
+    pub serial: u64,
+    pub parameters: Vec<Declared>,
+    pub lines: Vec<Line>,
+    pub reductions: Vec<Reduction>,
+    /// The numbers of the reductions whose results a run returns.
+    pub returned: Vec<usize>,
+}
+
+/// Takes parameters, and for each statement its steps and then [`store`](Self::store) or [`reduce`](Self::reduce).
+///
+/// Its methods panic on the number of a parameter or a step that it has not given out.
+#[derive(Debug)]
+pub struct ScriptBuilder {
+    script: Contents,
+    /// Checks types and limits. It has an operand and a scalar for each type, in the order of [`DType::ALL`].
+    checker: ProgramBuilder,
+    /// The steps of this statement, and the checker's value for each.
+    operations: Vec<Operation>,
+    values: Vec<Value>,
+}
+
+impl Default for ScriptBuilder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl ScriptBuilder {
+    /// Starts a script that has nothing.
+    pub fn new() -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        let operands: Vec<_> =
+            DType::ALL.iter().map(|&dtype| Operand::new(dtype, Indexing::Direct)).collect();
+        Self {
+            script: Contents {
+                serial: MADE.fetch_add(1, Relaxed),
+                parameters: Vec::new(),
+                lines: Vec::new(),
+                reductions: Vec::new(),
+                returned: Vec::new(),
+            },
+            checker: ProgramBuilder::new(&operands, DType::ALL)
+                .expect("there are fewer types than the limits"),
+            operations: Vec::new(),
+            values: Vec::new(),
+        }
+    }
+
+    /// Adds a parameter, and gives its number.
+    pub fn declare(&mut self, name: &str, kind: Kind, is_const: bool) -> Result<usize> {
+        if self.parameter(name).is_some() {
+            return Err(mistake(format_args!("`{name}` is declared twice; letter case does not matter")));
+        }
+        let parameters = &mut self.script.parameters;
+        if parameters.len() == MAX_PARAMETERS {
+            let message = format!("there are more than the limit of {MAX_PARAMETERS}; use two runs");
+            return Err(Error::new(ErrorKind::LimitExceeded, message));
+        }
+        parameters.push(Declared { name: name.to_owned(), kind, is_const });
+        Ok(parameters.len() - 1)
+    }
+
+    /// The number and the kind of the parameter with this name.
+    pub(super) fn parameter(&self, name: &str) -> Option<(usize, Kind)> {
+        self.script.parameters.iter().position(|declared| declared.name == name).map(|k| (k, self.kind(k)))
+    }
+
+    pub(super) fn kind(&self, parameter: usize) -> Kind {
+        self.script.parameters[parameter].kind
+    }
+
+    /// Adds a step to this statement, and gives its number there. A device scalar is loaded as an array is.
+    pub fn push(&mut self, operation: Operation) -> Result<usize> {
+        let leaf = match operation {
+            Operation::Load(place) => Some(self.element_type(place)?),
+            Operation::Literal(value) => Some(value.dtype()),
+            Operation::Scalar(parameter) => match &self.script.parameters[parameter] {
+                Declared { kind: Kind::Value(dtype), .. } => Some(*dtype),
+                Declared { name, kind, .. } => return Err(mistake(format_args!("`{name}` is {kind}"))),
+            },
+            _ => None,
+        };
+        let number = || DType::ALL.iter().position(|&dtype| Some(dtype) == leaf).unwrap_or_default();
+        let value =
+            operation.lower(&mut self.checker, &self.values, number).map_err(|error| match error.kind() {
+                ErrorKind::InvalidArgument => Error::new(ErrorKind::TypeMismatch, error),
+                _ => error,
+            })?;
+        self.values.push(value);
+        self.operations.push(operation);
+        Ok(self.values.len() - 1)
+    }
+
+    /// The type of a step of this statement.
+    pub fn dtype(&self, step: usize) -> DType {
+        self.checker.dtype(self.values[step]).expect("the checker made the value")
+    }
+
+    /// Ends the statement: each place takes the value of its step, and all are read before any is written.
+    pub fn store(&mut self, outputs: &[(Place, usize)]) -> Result<()> {
+        if outputs.is_empty() {
+            return Err(mistake("nothing is set; give at least one output"));
+        }
+        for &(place, step) in outputs {
+            let (name, dtype, found) =
+                (self.writable(place.array)?, self.element_type(place)?, self.dtype(step));
+            if found != dtype {
+                let message = format!("`{name}` holds {dtype}, not {found}; convert with `{dtype}(..)`");
+                return Err(Error::new(ErrorKind::TypeMismatch, message));
+            }
+        }
+        self.end_statement(Effect::Store(outputs.to_vec()));
+        Ok(())
+    }
+
+    /// Ends the statement with a reduction of a step. With `euclidean` it is the root of a sum of squares. The
+    /// result goes to the device scalar `target`, or else to the caller.
+    pub fn reduce(
+        &mut self,
+        op: ReduceOp,
+        euclidean: bool,
+        term: usize,
+        target: Option<usize>,
+    ) -> Result<()> {
+        let reduction = Reduction { op, euclidean, term: self.dtype(term) };
+        if euclidean && !reduction.term.is_float() {
+            return Err(Error::new(ErrorKind::TypeMismatch, format_args!("{} has no norm", reduction.term)));
+        }
+        if let Some(target) = target {
+            let (name, kind) = (self.writable(target)?, self.kind(target));
+            let result = reduction.result_type();
+            if kind != Kind::DeviceScalar(result) {
+                let message =
+                    format!("`{name}` is {kind}, but this result needs a device scalar, `{result} &{name}`");
+                return Err(Error::new(ErrorKind::TypeMismatch, message));
+            }
+        }
+        reduction.lower(
+            &mut self.checker,
+            self.values[term],
+            Summing { sums: Sums::Ordered, has_f64: true },
+        )?;
+        if target.is_none() {
+            self.script.returned.push(self.script.reductions.len());
+        }
+        self.script.reductions.push(reduction);
+        self.end_statement(Effect::Reduce { reduction, term, target });
+        Ok(())
+    }
+
+    /// The script of the statements that were ended.
+    pub fn finish(self) -> Result<Script> {
+        if self.script.lines.is_empty() {
+            return Err(mistake("there is no statement; write one such as `x = x + 1` or `sum(x)`"));
+        }
+        Ok(Script(Arc::new(self.script)))
+    }
+
+    fn end_statement(&mut self, effect: Effect) {
+        self.values.clear();
+        self.script.lines.push(Line { operations: std::mem::take(&mut self.operations), effect });
+    }
+
+    fn element_type(&self, place: Place) -> Result<DType> {
+        let parameters = &self.script.parameters;
+        let Declared { name, kind, .. } = &parameters[place.array];
+        match (*kind, place.mask.map(|mask| parameters[mask].kind)) {
+            (Kind::Array(dtype), None | Some(Kind::Mask)) | (Kind::DeviceScalar(dtype), None) => Ok(dtype),
+            (_, None) => Err(mistake(format_args!("`{name}` is {kind}, not an array"))),
+            (_, Some(index)) => Err(mistake(format_args!("`{name}` is {kind}, which {index} cannot index"))),
+        }
+    }
+
+    /// The name of a parameter that may be set.
+    pub(super) fn writable(&self, parameter: usize) -> Result<&str> {
+        let Declared { name, is_const, .. } = &self.script.parameters[parameter];
+        if *is_const {
+            Err(mistake(format_args!("`{name}` is const, so it cannot be set")))
+        } else {
+            Ok(name)
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! What a context does with a script.
+
+use arrayvec::ArrayVec;
+use devmath_hal::{Destination, MAX_REDUCTIONS};
+
+use crate::reduce::{Flight, Scope, Tally, stored_too_late};
+use crate::{Argument, Context, Pending, Result, Scalar, Script};
+
+/// # Scripts
+///
+/// Each of these takes one argument for each of the script's parameters.
+impl Context {
+    /// As [`run`](Self::run), for a script.
+    pub fn run_script(&self, script: &Script, arguments: &[Argument<'_>]) -> Result<Vec<Scalar>> {
+        self.finish_script(script, arguments, Scope::Local).map_err(|error| error.during("script"))
+    }
+
+    /// As [`run_global`](Self::run_global), for a script.
+    pub fn run_script_global(&self, script: &Script, arguments: &[Argument<'_>]) -> Result<Vec<Scalar>> {
+        self.finish_script(script, arguments, Scope::Global).map_err(|error| error.during("script"))
+    }
+
+    /// As [`start`](Self::start), for a script.
+    pub fn start_script(&self, script: &Script, arguments: &[Argument<'_>]) -> Result<Pending<Vec<Scalar>>> {
+        self.begin_script(script, Ok(arguments), Scope::Local)
+    }
+
+    /// As [`start_global`](Self::start_global), for a script.
+    pub fn start_script_global(
+        &self,
+        script: &Script,
+        arguments: &[Argument<'_>],
+    ) -> Result<Pending<Vec<Scalar>>> {
+        let arguments = if script.stores_result() { Err(stored_too_late()) } else { Ok(arguments) };
+        self.begin_script(script, arguments, Scope::Global)
+    }
+
+    /// As [`prepare`](Self::prepare), for a script. `host` compiles it now, if it has a C compiler.
+    pub fn prepare_script(&self, script: &Script, arguments: &[Argument<'_>]) -> Result<()> {
+        script
+            .with_job(arguments, |call, job| self.prepare_job(call, job))
+            .map_err(|error| error.during("script"))
+    }
+
+    /// As [`source`](Self::source), for a script.
+    pub fn script_source(&self, script: &Script, arguments: &[Argument<'_>]) -> Result<String> {
+        script
+            .with_job(arguments, |call, job| self.source_of_job(call, job))
+            .map_err(|error| error.during("script"))
+    }
+
+    fn finish_script(
+        &self,
+        script: &Script,
+        arguments: &[Argument<'_>],
+        scope: Scope,
+    ) -> Result<Vec<Scalar>> {
+        if script.stores_result() || scope == Scope::Global && self.peers().is_some() {
+            return Ok(script.results(&self.dispatch_script(script, Ok(arguments), scope, true)?.wait()?));
+        }
+        script.with_job(arguments, |call, job| {
+            let to_host = &[Destination::Host; MAX_REDUCTIONS][..job.reductions];
+            let mut totals = ArrayVec::<Scalar, MAX_REDUCTIONS>::new();
+            to_host.iter().for_each(|_| totals.push(Scalar::I8(0)));
+            let has_elements = self.execute(call, job, to_host, None, &mut totals)?;
+            Ok(script.results(if has_elements { &totals } else { &[] }))
+        })
+    }
+
+    fn begin_script(
+        &self,
+        script: &Script,
+        arguments: Result<&[Argument<'_>]>,
+        scope: Scope,
+    ) -> Result<Pending<Vec<Scalar>>> {
+        let flight = self.dispatch_script(script, arguments, scope, false);
+        Ok(Pending::of_script(flight.map_err(|error| error.during("script"))?, script))
+    }
+
+    /// A run that has been refused already still takes part in a collective.
+    fn dispatch_script(
+        &self,
+        script: &Script,
+        arguments: Result<&[Argument<'_>]>,
+        scope: Scope,
+        blocking: bool,
+    ) -> Result<Flight> {
+        let mut tally = Tally::new(self, scope, script.0.reductions.clone());
+        let wait = blocking || tally.spans_ranks();
+        let outcome = arguments
+            .and_then(|arguments| script.with_job(arguments, |call, job| tally.add(call, job, wait)));
+        tally.close(outcome, blocking)
+    }
+}
