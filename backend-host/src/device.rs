@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use devmath_hal::{
     Addressing, Destination, Device, DeviceInfo, Error, Event, KernelLaunch, Launch, Memcpy, Memory,
-    MemoryInfo, Pinned, Result, Scalar, Stream, Transpose,
+    MemoryInfo, Pinned, Program, Result, Scalar, Stream, Transpose,
 };
 
 use crate::memory::{self, pointer};
@@ -20,6 +20,10 @@ pub trait Executor: Send + Sync {
     /// Calls `work` on ranges that make up the points of a user's kernel.
     fn share_points(&self, points: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
         work(0..points);
+    }
+
+    fn prepare_without_loops(&self, _programs: &[Program]) -> Result<()> {
+        Ok(())
     }
 
     /// Writes every total to `totals`, whatever its destination, and delivers the limbs that are asked for.
@@ -88,6 +92,10 @@ unsafe impl<E: Executor> Device for CpuDevice<E> {
         // SAFETY: the caller's promise.
         unsafe { self.executor.transpose(transpose) };
         Ok(())
+    }
+
+    fn prepare_without_loops(&self, programs: &[Program]) -> Result<()> {
+        self.executor.prepare_without_loops(programs)
     }
 
     unsafe fn launch(&self, _: Stream, launch: &Launch<'_>, totals: &mut [Scalar]) -> Result<()> {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use devmath_hal::tree::{CHUNK, Pairwise, subtrees};
 use devmath_hal::{
-    Backend, Device, DeviceInfo, DeviceKind, Error, ErrorKind, Frame, Groups, HostLoop, Indexing,
-    InstructionSet, Launch, Memory, Program, ReduceOp, Result, Scalar, Schedule, Transpose,
+    Backend, DefaultFloatMode, Device, DeviceInfo, DeviceKind, Error, ErrorKind, Frame, Groups, HostLoop,
+    Indexing, InstructionSet, Launch, Memory, Program, ReduceOp, Result, Scalar, Schedule, Transpose,
 };
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use crate::device::{CpuDevice, Executor};
-use crate::interpreter::Interpreter;
+use crate::jit::{Jit, Loops};
 use crate::memory::pointer;
 use crate::pieces::{Pieces, share};
 use crate::pool::Pool;
@@ -49,6 +49,25 @@ pub struct Host {
     pub streaming_bytes: Option<NonZero<usize>>,
     /// Whether to keep to the instructions that the compilation target always has.
     pub baseline_only: bool,
+    /// When to compile programs that come without a loop. By default, what `DEVMATH_JIT` says.
+    pub jit: Option<Jit>,
+}
+
+impl Host {
+    /// Tries the C compiler. It says how scripts would be compiled, or why they would be interpreted.
+    #[doc(hidden)]
+    pub fn survey_compiler(&self) -> Result<String, String> {
+        let _mode = DefaultFloatMode::enter();
+        self.loops().map_err(|error| error.to_string())?.survey()
+    }
+
+    fn instructions(&self) -> InstructionSet {
+        if self.baseline_only { InstructionSet::Baseline } else { widest_instructions() }
+    }
+
+    fn loops(&self) -> Result<Loops> {
+        Ok(Loops::new(self.jit.map_or_else(Jit::from_env, Ok)?, self.instructions()))
+    }
 }
 
 impl Backend for Host {
@@ -62,7 +81,7 @@ impl Backend for Host {
 
     fn open(&self, index: usize) -> Result<Arc<dyn Device>> {
         let threads = self.threads.map_or_else(default_threads, Ok)?.get();
-        let instructions = if self.baseline_only { InstructionSet::Baseline } else { widest_instructions() };
+        let (instructions, loops) = (self.instructions(), self.loops()?);
         let mut info =
             DeviceInfo::new(self.name(), index, &format!("{} CPU", std::env::consts::ARCH), DeviceKind::Cpu);
         let simd = if instructions == InstructionSet::Avx2 { "AVX2" } else { "baseline SIMD" };
@@ -72,8 +91,14 @@ impl Backend for Host {
         info.cached_bytes = Some(bytes_per_thread.saturating_mul(4 * threads));
         let streaming_bytes =
             self.streaming_bytes.map_or_else(|| (*streaming::CACHE_BYTES).max(threads << 22), NonZero::get);
-        let executor =
-            Threaded { instructions, threads, bytes_per_thread, streaming_bytes, pool: Pool::default() };
+        let executor = Threaded {
+            instructions,
+            threads,
+            bytes_per_thread,
+            streaming_bytes,
+            pool: Pool::default(),
+            loops,
+        };
         Ok(Arc::new(CpuDevice::new(info, executor)?))
     }
 }
@@ -114,6 +139,7 @@ struct Threaded {
     bytes_per_thread: usize,
     streaming_bytes: usize,
     pool: Pool,
+    loops: Loops,
 }
 
 impl Threaded {
@@ -130,6 +156,29 @@ impl Threaded {
     fn split(&self, bytes: usize, pieces: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
         let parts = self.parts(bytes, pieces);
         self.pool.run(parts, &|part| work(share(pieces, parts, part)));
+    }
+
+    /// # Safety
+    /// The launch is valid, and `body` computes its program.
+    #[inline(always)]
+    unsafe fn run(&self, launch: &Launch<'_>, body: &dyn HostLoop, totals: &mut [Scalar]) -> Result<()> {
+        let mut frame = Frame::default();
+        launch.operands.iter().for_each(|&operand| frame.push_operand(pointer(operand)));
+        launch.masks.iter().for_each(|mask| frame.push_mask(pointer(mask.indices.at(0))));
+        match launch.program.schedule() {
+            // SAFETY: the caller's promise. One chunk has nothing to share, and calls this short feel the planning.
+            Schedule::Independent if launch.len <= CHUNK && !launch.program.has_exact_sum() => unsafe {
+                body.run(self.instructions, &frame, 0..launch.len, totals);
+            },
+            // SAFETY: the caller's promise.
+            Schedule::Independent => unsafe { self.run_independent(launch, &frame, body, totals) },
+            // SAFETY: the caller's promise, which includes that this mask has its groups.
+            Schedule::Grouped(mask) => unsafe {
+                self.run_grouped(launch, &frame, body, mask, launch.masks[mask].groups.unwrap_unchecked());
+            },
+            other => return Err(Error::unknown_operation(other)),
+        }
+        Ok(())
     }
 
     /// # Safety
@@ -271,32 +320,17 @@ impl Executor for Threaded {
         self.split(points.saturating_mul(32), points, work);
     }
 
+    fn prepare_without_loops(&self, programs: &[Program]) -> Result<()> {
+        programs.iter().try_for_each(|program| self.loops.prepare(program))
+    }
+
     unsafe fn launch(&self, launch: &Launch<'_>, totals: &mut [Scalar]) -> Result<()> {
-        let mut frame = Frame::default();
-        launch.operands.iter().for_each(|&operand| frame.push_operand(pointer(operand)));
-        launch.masks.iter().for_each(|mask| frame.push_mask(pointer(mask.indices.at(0))));
-        let interpreter;
-        let body = match launch.host_loop {
-            Some(compiled) => compiled,
-            None => {
-                interpreter = Interpreter::new(launch.program, launch.scalars)?;
-                &interpreter
-            }
-        };
-        match launch.program.schedule() {
-            // SAFETY: the caller's promise. One chunk has nothing to share, and calls this short feel the planning.
-            Schedule::Independent if launch.len <= CHUNK && !launch.program.has_exact_sum() => unsafe {
-                body.run(self.instructions, &frame, 0..launch.len, totals);
-            },
-            // SAFETY: the caller's promise.
-            Schedule::Independent => unsafe { self.run_independent(launch, &frame, body, totals) },
-            // SAFETY: the caller's promise, which includes that this mask has its groups.
-            Schedule::Grouped(mask) => unsafe {
-                self.run_grouped(launch, &frame, body, mask, launch.masks[mask].groups.unwrap_unchecked());
-            },
-            other => return Err(Error::unknown_operation(other)),
+        match launch.host_loop {
+            // SAFETY: a valid launch's own loop computes its program.
+            Some(body) => unsafe { self.run(launch, body, totals) },
+            // SAFETY: the launch is valid, and the loop was made from its program and scalars.
+            None => self.loops.with_loop(launch, |body| unsafe { self.run(launch, body, totals) }),
         }
-        Ok(())
     }
 }
 

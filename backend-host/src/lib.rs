@@ -2,8 +2,8 @@
 //!
 //! - [`Reference`] evaluates a program one element at a time. It is written to be read, and other
 //!   backends are checked against it.
-//! - [`Host`] runs a formula's compiled SIMD loop on a pool of threads. It interprets only programs
-//!   that arrive without one. For an exact sum the loop only yields terms, which shared SIMD code adds.
+//! - [`Host`] runs a formula's compiled SIMD loop on a pool of threads. A program that arrives without one is
+//!   interpreted, until the system's C compiler has made it one. For an exact sum the loop only yields terms, which shared SIMD code adds.
 //!
 //! On both, a [`Memory`](devmath_hal::Memory) handle is the allocation's address, and work has finished
 //! when the call returns.
@@ -18,9 +18,11 @@ mod jit;
 mod lookahead;
 mod memory;
 mod operands;
+mod ordered;
 mod pieces;
 mod pool;
 mod reference;
+mod rows;
 mod slices;
 mod streaming;
 mod tally;
@@ -28,6 +30,7 @@ mod transpose;
 mod vector;
 
 pub use host::Host;
+pub use jit::Jit;
 #[doc(hidden)]
 pub use jit::source;
 pub use reference::Reference;

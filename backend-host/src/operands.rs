@@ -1,6 +1,27 @@
-//! Where a compiled body finds its elements.
+//! Where a loop finds its elements and its scalars.
 
-use devmath_hal::{Frame, Scalar};
+use devmath_hal::{DType, Frame, Scalar, with_type};
+
+/// A value of any type as it lies in memory, for loops that are made at run time.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(16))]
+pub(crate) struct Slot([u8; 16]);
+
+impl Slot {
+    #[inline]
+    pub fn get(&self, dtype: DType) -> Scalar {
+        Scalar::from_bytes(dtype, &self.0)
+    }
+}
+
+impl From<&Scalar> for Slot {
+    #[inline]
+    fn from(value: &Scalar) -> Self {
+        let mut slot = Self::default();
+        with_type!(value.dtype(), T => slot.0[..size_of::<T>()].copy_from_slice(value.as_bytes()));
+        slot
+    }
+}
 
 /// A frame, and what a loop over one group of a mask already knows. It is always inlined, so what is not
 /// known costs nothing.

@@ -5,15 +5,13 @@
 use std::ops::Range;
 
 use devmath_hal::exact::Limbs;
-use devmath_hal::tree::{CHUNK, LANES, Pairwise, fold_lanes};
 use devmath_hal::{
-    Arithmetic, BinaryOp, Complex, DType, Frame, HostLoop, InstructionSet, Launch, Program, ReduceOp, Scalar,
-    Terms, with_type,
+    Complex, DType, Frame, HostLoop, InstructionSet, Launch, Program, ReduceOp, Scalar, Terms,
 };
 
 use crate::delivery::deliver_exact;
-use crate::interpreter::{Row, combine};
 use crate::lookahead::{Lookahead, Streams};
+use crate::ordered::Ordered;
 use crate::slices::Slicer;
 
 /// A reduction under way.
@@ -24,11 +22,7 @@ use crate::slices::Slicer;
 enum Running {
     /// The real and the imaginary part.
     Exact([Slicer; 2]),
-    Ordered {
-        op: ReduceOp,
-        lanes: Row,
-        chunks: Pairwise<Scalar>,
-    },
+    Ordered(Ordered),
 }
 
 pub struct Tally {
@@ -47,10 +41,7 @@ impl Tally {
             if op == ReduceOp::ExactSum {
                 return (dtype, Running::Exact(Default::default()));
             }
-            (
-                dtype,
-                Running::Ordered { op, lanes: Row::filled(op.identity(dtype)), chunks: Pairwise::default() },
-            )
+            (dtype, Running::Ordered(Ordered::new(instructions, op, dtype)))
         };
         let reductions: Vec<_> = program.reductions().iter().map(start).collect();
         // SAFETY: the caller's promise.
@@ -74,7 +65,6 @@ impl Tally {
             reductions.iter().filter(|(_, running)| matches!(running, Running::Exact(_))).count();
         let end = positions.end;
         let mut take = |batch: Range<usize>, terms: &[Terms]| {
-            let ends_chunk = batch.end == end || batch.end.is_multiple_of(CHUNK);
             let mut lookaheads =
                 (0..exact_sums).map(|share| streams.lookahead(batch.start, share, exact_sums));
             for ((dtype, running), terms) in reductions.iter_mut().zip(terms) {
@@ -90,20 +80,18 @@ impl Tally {
                             lookaheads.next().unwrap_or_default(),
                         )
                     },
-                    Running::Ordered { op, lanes, chunks } => with_type!(*dtype, T => {
-                        add_ordered(op.combiner(), lanes.lanes_mut::<T>(), &terms.values()[..batch.len()]);
-                        if ends_chunk {
-                            end_chunk::<T>(*op, lanes, chunks);
-                        }
-                    }),
+                    // SAFETY: the terms are this reduction's, and a batch divides a chunk.
+                    Running::Ordered(total) => unsafe {
+                        total.add(std::ptr::from_ref(terms).cast(), batch.clone(), end)
+                    },
                 }
             }
         };
         // SAFETY: the caller's promise.
         unsafe { body.run_terms(*instructions, frame, positions, terms, &mut take) };
         for (total, (_, running)) in totals.iter_mut().zip(reductions) {
-            if let Running::Ordered { op, chunks, .. } = running {
-                *total = chunks.finish(|x, y| x.binary(op.combiner(), y)).unwrap_or(*total);
+            if let Running::Ordered(running) = running {
+                *total = running.finish();
             }
         }
     }
@@ -121,7 +109,7 @@ pub unsafe fn deliver<'a>(
     for (r, &destination) in launch.destinations.iter().enumerate() {
         let mut shares = tallies.clone().filter_map(|tally| match &tally.reductions[r] {
             (dtype, Running::Exact(parts)) => Some((*dtype, parts)),
-            (_, Running::Ordered { .. }) => None,
+            (_, Running::Ordered(_)) => None,
         });
         let Some((dtype, [re, im])) = shares.next() else { continue };
         let mut parts: [Limbs; 2] = [re.limbs, im.limbs];
@@ -157,17 +145,6 @@ unsafe fn add_exact(
         parts[0].add(instructions, &re[..count], lookahead);
         parts[1].add(instructions, &im[..count], Lookahead::default());
     }
-}
-
-fn add_ordered<T: Arithmetic>(op: BinaryOp, lanes: &mut [T], terms: &[T]) {
-    terms.chunks(LANES).for_each(|row| combine(op, lanes, |_, total| total, row));
-}
-
-fn end_chunk<T: Arithmetic>(op: ReduceOp, lanes: &mut Row, chunks: &mut Pairwise<Scalar>) {
-    let row = std::array::from_fn(|lane| lanes.lanes::<T>()[lane]);
-    let total = fold_lanes(row, |x, y| T::binary(op.combiner(), x, y));
-    chunks.push(1, total.into(), |x, y| x.binary(op.combiner(), y));
-    *lanes = Row::filled(op.identity(T::DTYPE));
 }
 
 /// The type in which a reduction's terms of this type lie in [`Terms`].

@@ -6,7 +6,7 @@
 //! have written is not used.
 
 use std::ffi::OsStr;
-use std::fs::{DirBuilder, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -14,6 +14,7 @@ use sha2::digest::Output;
 use sha2::{Digest, Sha256};
 
 use crate::setting::{as_path, as_switch};
+use crate::trust::{check_private, make_private};
 
 pub struct Cache {
     folder: PathBuf,
@@ -52,35 +53,6 @@ fn folder(setting: &OsStr, user_caches: &Path, home: Option<PathBuf>) -> Option<
         Some(true) => Some(home?.join(".cache/devmath")),
         None => Some(as_path(setting, home)),
     }
-}
-
-#[cfg(unix)]
-fn check_private(metadata: &Metadata) -> io::Result<()> {
-    use std::os::unix::fs::MetadataExt;
-    // SAFETY: the call takes nothing and cannot fail.
-    if metadata.uid() != unsafe { libc::geteuid() } {
-        return Err(io::Error::other(
-            "it belongs to another user; set DEVMATH_CACHE to a folder of your own",
-        ));
-    }
-    if metadata.mode() & 0o022 != 0 {
-        return Err(io::Error::other("other users can write to it; run `chmod go-w` on it"));
-    }
-    Ok(())
-}
-
-#[cfg(not(unix))]
-fn check_private(_: &Metadata) -> io::Result<()> {
-    Ok(())
-}
-
-/// Makes the folder if need be, and refuses one that others can write to.
-fn make_private(folder: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
-    check_private(&folder.metadata()?)
 }
 
 pub struct Entry<'a> {

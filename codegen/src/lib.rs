@@ -13,3 +13,4 @@ pub mod cache;
 pub mod probe;
 pub mod setting;
 pub mod text;
+pub mod trust;

@@ -85,7 +85,7 @@ impl Frame {
 /// They have the type of the reduction's term, but an exact sum's are widened to `f64` or complex `f64`.
 /// One loop thus serves a formula whichever way its sums round.
 #[derive(Clone, Debug)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub struct Terms([Complex<f64>; Self::CAPACITY]);
 
 impl Terms {

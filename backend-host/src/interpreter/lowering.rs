@@ -1,0 +1,306 @@
+//! Turns a program into a tape.
+//!
+//! A direct load is its array itself, and a result is computed straight into its output where nothing still needs the
+//! old elements. Every other value has a row of scratch memory, which is reused after the value's last use.
+
+use devmath_hal::{
+    BinaryOp, DType, Error, Indexing, InstructionSet, MAX_MASKS, Node, Program, Result, Schedule, Terms,
+    Value,
+};
+
+use super::tape::{BATCH, Instruction, Place, Scatter, Tape, base};
+use super::update::Update;
+use crate::operands::Slot;
+use crate::rows::{RowLoop, Rows};
+use crate::tally::term_type;
+
+const CACHE_LINE: usize = 64;
+
+/// How a tape goes through its positions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Way {
+    Plain,
+    /// With stores that bypass the cache.
+    Streaming,
+    /// In the order of [`base::ORDER`].
+    Reordered,
+}
+
+/// How often a node is evaluated.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Phase {
+    Once,
+    Batch,
+    Entry,
+}
+
+/// The last use of a value that must outlast its phase.
+const KEPT: usize = usize::MAX;
+
+struct Lowering<'a> {
+    program: &'a Program,
+    rows: Rows,
+    way: Way,
+    /// For each node: its phase, the last node that uses it if any does, and its place once it has one.
+    phases: Vec<Phase>,
+    last_uses: Vec<Option<usize>>,
+    places: Vec<Place>,
+    /// Each mask's indices for the batch, once something has asked for them.
+    indices: [Option<Place>; MAX_MASKS],
+    row_bytes: usize,
+    free_rows: Vec<usize>,
+    tape: Tape,
+}
+
+pub fn lower(program: &Program, instructions: InstructionSet, way: Way) -> Result<Tape> {
+    let phases = phases(program);
+    let update = usual_update(program, &phases);
+    let results: Vec<Value> = match update {
+        Some((_, term)) => vec![term],
+        None => {
+            let stored = program.stores().iter().map(|&(_, value)| value);
+            stored.chain(program.reductions().iter().map(|&(_, term)| term)).collect()
+        }
+    };
+    let widest = program.nodes().iter().map(|(_, dtype)| dtype.size()).fold(size_of::<u32>(), usize::max);
+    let mut lowering = Lowering {
+        program,
+        rows: Rows(instructions),
+        way,
+        last_uses: last_uses(program, &phases, &results),
+        places: vec![Place::UNUSED; phases.len()],
+        phases,
+        indices: [None; MAX_MASKS],
+        // Rows a whole page apart would look alike to the CPU's check of loads against stores.
+        row_bytes: BATCH * widest + CACHE_LINE,
+        free_rows: Vec::new(),
+        tape: Tape::default(),
+    };
+    for phase in [Phase::Once, Phase::Batch, Phase::Entry] {
+        for number in 0..program.nodes().len() {
+            if lowering.phases[number] == phase && lowering.last_uses[number].is_some() {
+                lowering.evaluate(number)?;
+            }
+        }
+    }
+    match update {
+        Some((op, term)) => lowering.update(op, term)?,
+        None => lowering.store()?,
+    }
+    lowering.leave_terms();
+    Ok(lowering.tape)
+}
+
+fn is_stored(program: &Program, operand: usize) -> bool {
+    program.stores().iter().any(|&(stored, _)| stored == operand)
+}
+
+fn phases(program: &Program) -> Vec<Phase> {
+    let is_grouped = program.schedule() != Schedule::Independent;
+    let mut phases: Vec<Phase> = Vec::with_capacity(program.nodes().len());
+    for &(node, _) in program.nodes() {
+        phases.push(match node {
+            Node::Load(operand) if program.operands()[operand].indexing == Indexing::Uniform => Phase::Once,
+            Node::Load(operand) if is_grouped && is_stored(program, operand) => Phase::Entry,
+            Node::Load(_) | Node::Index => Phase::Batch,
+            _ => node.inputs().map(|input| phases[input.index()]).max().unwrap_or(Phase::Once),
+        });
+    }
+    phases
+}
+
+fn last_uses(program: &Program, phases: &[Phase], results: &[Value]) -> Vec<Option<usize>> {
+    let mut last_uses = vec![None; phases.len()];
+    results.iter().for_each(|result| last_uses[result.index()] = Some(KEPT));
+    for (number, &(node, _)) in program.nodes().iter().enumerate().rev() {
+        if last_uses[number].is_some() {
+            for input in node.inputs().map(Value::index) {
+                let used = if phases[input] == phases[number] { number } else { KEPT };
+                last_uses[input] = last_uses[input].max(Some(used));
+            }
+        }
+    }
+    last_uses
+}
+
+/// The operation and the term, if the program is a scatter with duplicates of the form `y[m] = y[m] op term`.
+fn usual_update(program: &Program, phases: &[Phase]) -> Option<(BinaryOp, Value)> {
+    let &[(operand, value)] = program.stores() else { return None };
+    let node = |value: Value| program.nodes()[value.index()].0;
+    let Node::Binary(op, x, y) = node(value) else { return None };
+    let commutes = matches!(op, BinaryOp::Add | BinaryOp::Mul | BinaryOp::Min | BinaryOp::Max);
+    let (element, term) = if commutes && node(y) == Node::Load(operand) { (y, x) } else { (x, y) };
+    let is_serial = |value: Value| phases[value.index()] == Phase::Entry;
+    (node(element) == Node::Load(operand) && is_serial(element) && !is_serial(term)).then_some((op, term))
+}
+
+impl Lowering<'_> {
+    fn evaluate(&mut self, number: usize) -> Result<()> {
+        let (program, rows, (node, dtype)) = (self.program, self.rows, self.program.nodes()[number]);
+        let order = Place::new(base::ORDER, 0, size_of::<u32>());
+        let mut inputs: Vec<Place> = node.inputs().map(|input| self.places[input.index()]).collect();
+        let mut reading = |run: RowLoop, places: &[Place]| {
+            inputs.extend(places);
+            run
+        };
+        let run = match node {
+            Node::Load(operand) => {
+                let (array, elements) = (Place::new(operand, 0, 0), Place::new(operand, 0, dtype.size()));
+                match program.operands()[operand].indexing {
+                    Indexing::Uniform => reading(rows.fill(dtype), &[array]),
+                    Indexing::Masked(mask) => reading(rows.gather(dtype), &[array, self.indices_of(mask)]),
+                    Indexing::Direct if self.way == Way::Reordered => {
+                        reading(rows.gather(dtype), &[array, order])
+                    }
+                    // Another store or a reduction wants the elements after they have been overwritten.
+                    Indexing::Direct
+                        if self.last_uses[number] == Some(KEPT) && is_stored(program, operand) =>
+                    {
+                        reading(rows.convert(dtype, dtype), &[elements])
+                    }
+                    Indexing::Direct => {
+                        self.places[number] = elements;
+                        return Ok(());
+                    }
+                    other => return Err(Error::unknown_operation(other)),
+                }
+            }
+            Node::Scalar(k) => {
+                reading(rows.fill(dtype), &[Place::new(base::SCALARS, k * size_of::<Slot>(), 0)])
+            }
+            Node::Index if self.way == Way::Reordered => reading(rows.widen_index(), &[order]),
+            Node::Index => reading(rows.count_up(), &[Place::new(base::NULL, 0, 1)]),
+            Node::Unary(op, _) => rows.unary(op, dtype)?,
+            Node::Binary(op, ..) => rows.binary(op, dtype)?,
+            Node::Compare(op, x, _) => rows.compare(op, program.dtype(x))?,
+            Node::Select(..) => rows.select(dtype),
+            Node::Convert(x) => rows.convert(program.dtype(x), dtype),
+            Node::Imaginary(_) => rows.imaginary(dtype),
+            other => return Err(Error::unknown_operation(other)),
+        };
+        let phase = self.phases[number];
+        self.places[number] = match self.output_for(number) {
+            Some(output) => output,
+            None if phase == Phase::Entry => Place::new(base::SCRATCH, self.reserve(CACHE_LINE), 0),
+            None => self.row(dtype),
+        };
+        self.emit(phase, run, self.places[number], &inputs);
+        if phase != Phase::Entry {
+            self.release_inputs(number);
+        }
+        Ok(())
+    }
+
+    /// The array that a node may be computed into: one that it is stored to, and whose elements no later node reads.
+    fn output_for(&self, number: usize) -> Option<Place> {
+        let program = self.program;
+        let is_free = |operand: usize| {
+            let load = program.nodes().iter().position(|&(node, _)| node == Node::Load(operand));
+            program.operands()[operand].indexing == Indexing::Direct
+                && load.is_none_or(|load| self.last_uses[load].is_none_or(|last| last <= number))
+        };
+        let (operand, _) =
+            program.stores().iter().find(|&&(k, value)| value.index() == number && is_free(k))?;
+        (self.way == Way::Plain && self.phases[number] == Phase::Batch)
+            .then(|| Place::new(*operand, 0, program.nodes()[number].1.size()))
+    }
+
+    fn release_inputs(&mut self, number: usize) {
+        for input in self.program.nodes()[number].0.inputs().map(Value::index) {
+            if let Some(row) = self.places[input].in_scratch()
+                && self.last_uses[input] == Some(number)
+                && !self.free_rows.contains(&row)
+            {
+                self.free_rows.push(row);
+            }
+        }
+    }
+
+    fn store(&mut self) -> Result<()> {
+        let program = self.program;
+        let is_serial = program.stores().iter().any(|&(_, value)| self.phases[value.index()] == Phase::Entry);
+        for &(operand, value) in program.stores() {
+            let (dtype, row) = (program.dtype(value), self.places[value.index()]);
+            let elements = Place::new(operand, 0, dtype.size());
+            match program.operands()[operand].indexing {
+                Indexing::Direct if row == elements => {}
+                Indexing::Direct if self.way == Way::Streaming => {
+                    self.emit(Phase::Batch, self.rows.stream(dtype), elements, &[row]);
+                }
+                Indexing::Direct => {
+                    self.emit(Phase::Batch, self.rows.convert(dtype, dtype), elements, &[row])
+                }
+                Indexing::Masked(mask) => {
+                    let (phase, indices) =
+                        (if is_serial { Phase::Entry } else { Phase::Batch }, self.indices_of(mask));
+                    self.emit(phase, self.rows.scatter(dtype), Place::new(operand, 0, 0), &[row, indices]);
+                }
+                other => return Err(Error::unknown_operation(other)),
+            }
+        }
+        Ok(())
+    }
+
+    fn update(&mut self, op: BinaryOp, term: Value) -> Result<()> {
+        let Schedule::Grouped(mask) = self.program.schedule() else {
+            return Err(Error::unknown_operation(self.program.schedule()));
+        };
+        self.tape.scatter = Some(Scatter {
+            update: Update::new(op, self.program.dtype(term))?,
+            array: Place::new(self.program.stores()[0].0, 0, 0),
+            terms: self.places[term.index()],
+            indices: self.indices_of(mask),
+        });
+        Ok(())
+    }
+
+    fn leave_terms(&mut self) {
+        for (r, &(op, term)) in self.program.reductions().iter().enumerate() {
+            let (dtype, row) = (self.program.dtype(term), self.places[term.index()]);
+            if self.program.has_exact_sum() {
+                let terms = Place::new(base::TERMS, r * size_of::<Terms>(), 0);
+                self.emit(Phase::Batch, self.rows.convert(dtype, term_type(op, dtype)), terms, &[row]);
+            } else {
+                self.tape.terms.push(row);
+            }
+        }
+    }
+
+    fn indices_of(&mut self, mask: usize) -> Place {
+        let indices = Place::new(base::MASKS + mask, 0, size_of::<u32>());
+        if self.way != Way::Reordered {
+            return indices;
+        }
+        if let Some(row) = self.indices[mask] {
+            return row;
+        }
+        let (row, order) = (self.row(DType::I32), Place::new(base::ORDER, 0, size_of::<u32>()));
+        self.emit(
+            Phase::Batch,
+            self.rows.gather(DType::I32),
+            row,
+            &[Place::new(base::MASKS + mask, 0, 0), order],
+        );
+        *self.indices[mask].insert(row)
+    }
+
+    fn row(&mut self, dtype: DType) -> Place {
+        let offset = self.free_rows.pop().unwrap_or_else(|| self.reserve(self.row_bytes));
+        Place::new(base::SCRATCH, offset, dtype.size())
+    }
+
+    fn reserve(&mut self, bytes: usize) -> usize {
+        self.tape.scratch_bytes += bytes;
+        self.tape.scratch_bytes - bytes
+    }
+
+    fn emit(&mut self, phase: Phase, run: RowLoop, out: Place, inputs: &[Place]) {
+        let inputs = std::array::from_fn(|k| inputs.get(k).copied().unwrap_or(Place::UNUSED));
+        let list = match phase {
+            Phase::Once => &mut self.tape.once,
+            Phase::Batch => &mut self.tape.each_batch,
+            Phase::Entry => &mut self.tape.each_entry,
+        };
+        list.push(Instruction { run, out, inputs });
+    }
+}

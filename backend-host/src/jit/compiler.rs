@@ -1,0 +1,119 @@
+//! The system's C compiler: which it is, and how it is called.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use devmath_codegen::setting::as_path;
+use devmath_hal::InstructionSet;
+
+use super::supervised::{self, Ending};
+
+const VARIABLE: &str = "DEVMATH_CC";
+
+const OPTIONS: &[&str] = &[
+    "-std=gnu11",
+    "-O3",
+    "-w",
+    // The same bits, also from a wrapper that puts fast math in front of these.
+    "-fno-fast-math",
+    "-ffp-contract=off",
+    "-fwrapv",
+    // Without them, selects and roots are not vectorised.
+    "-fno-trapping-math",
+    "-fno-math-errno",
+    // Linking needs no C library, and brings in no start-up code.
+    "-fno-stack-protector",
+    "-fPIC",
+    "-shared",
+    "-nostdlib",
+];
+
+pub struct Compiler {
+    program: PathBuf,
+    /// The user's own, as in `DEVMATH_CC="ccache gcc"`, and then ours.
+    options: Vec<OsString>,
+    /// All that its output depends on, found without running it.
+    pub identity: String,
+}
+
+impl Compiler {
+    pub fn from_env(instructions: InstructionSet) -> Result<Self, String> {
+        let setting = as_path(&std::env::var_os(VARIABLE).unwrap_or_default(), std::env::home_dir());
+        let text = setting.to_string_lossy();
+        // A path with a space in it is a path if there is such a file.
+        let mut words: Vec<OsString> = match setting.is_file() {
+            true => vec![setting.clone().into()],
+            false => text.split_whitespace().map(OsString::from).collect(),
+        };
+        let name = if words.is_empty() { "cc".into() } else { words.remove(0) };
+        let program = find(&name).ok_or_else(|| {
+            format!("there is no C compiler {name:?}; install one, or name one with {VARIABLE}")
+        })?;
+        // Naming the instructions lets CPUs of several kinds share a cache. gcc 12 fuses complex products wherever it
+        // has the instruction, whatever it is told.
+        let target: &[&str] = match instructions {
+            InstructionSet::Avx2 => &["-mavx2", "-mno-fma", "-mno-avx512f"],
+            _ if cfg!(target_arch = "x86_64") => &["-mno-avx"],
+            _ => &[],
+        };
+        words.extend(OPTIONS.iter().chain(target).map(OsString::from));
+        let files = std::iter::once(program.clone()).chain(words.first().and_then(|word| find(word)));
+        let stamps: Vec<_> = files.map(|file| stamp(&file)).collect();
+        let identity = format!("{} {program:?} {stamps:?} {words:?}", std::env::consts::ARCH);
+        Ok(Self { program, options: words, identity })
+    }
+
+    /// Gives a shared object. All files are made in `workspace`, which is a new folder.
+    pub fn compile(&self, source: &str, workspace: &Path, limit: Duration) -> Result<Vec<u8>, String> {
+        let [input, output, log] = ["loops.c", "loops.so", "log"].map(|name| workspace.join(name));
+        let run = || {
+            std::fs::write(&input, source)?;
+            let (mut command, log) = (Command::new(&self.program), File::create(&log)?);
+            command.args(&self.options).arg(&input).arg("-o").arg(&output).env("TMPDIR", workspace);
+            supervised::run(
+                command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log),
+                workspace,
+                limit,
+            )
+        };
+        match run().map_err(|error| format!("{self} cannot be run: {error}"))? {
+            Ending::TimedOut => Err(format!("{self} did not finish in {} s", limit.as_secs())),
+            Ending::Failed(status) => {
+                let log = String::from_utf8_lossy(&std::fs::read(&log).unwrap_or_default()).into_owned();
+                let cause = log.lines().find(|line| line.contains("error")).or(log.lines().next());
+                let cause = cause
+                    .map(|line| format!(": {:.300}", line.replace(&*input.to_string_lossy(), "loops.c")));
+                Err(format!("{self} failed ({status}){}", cause.unwrap_or_default()))
+            }
+            Ending::Finished => {
+                std::fs::read(&output).map_err(|error| format!("{self} left no output: {error}"))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.program.display().fmt(f)
+    }
+}
+
+/// The file that a shell would run. Its links are not followed, since a wrapper may go by its own name.
+fn find(name: &OsStr) -> Option<PathBuf> {
+    let found = match Path::new(name).components().count() {
+        1 => std::env::split_paths(&std::env::var_os("PATH")?)
+            .map(|folder| folder.join(name))
+            .find(|file| supervised::is_executable(file))?,
+        _ => Some(PathBuf::from(name)).filter(|file| file.is_file())?,
+    };
+    std::path::absolute(found).ok()
+}
+
+/// What changes when a program is replaced.
+fn stamp(file: &Path) -> impl fmt::Debug + use<> {
+    file.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok()))
+}

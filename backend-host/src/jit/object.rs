@@ -1,0 +1,141 @@
+//! A program's compiled loops, loaded into the process.
+
+use std::io::Write;
+use std::ops::Range;
+use std::path::Path;
+
+use arrayvec::ArrayVec;
+use devmath_hal::{
+    DefaultFloatMode, Frame, HostLoop, InstructionSet, MAX_REDUCTIONS, Program, Scalar, TakeTerms, Terms,
+};
+use libloading::Library;
+
+use crate::operands::Slot;
+
+/// `arguments` of `loops/program.h`.
+#[repr(C)]
+struct Arguments {
+    operands: *const usize,
+    masks: *const usize,
+    scalars: *const Slot,
+}
+
+/// The functions of the files in `loops/`. A program has only those that its kind needs.
+pub struct Object {
+    run: Option<unsafe extern "C" fn(&Arguments, usize, usize, *mut Slot)>,
+    run_streaming: Option<unsafe extern "C" fn(&Arguments, usize, usize)>,
+    run_terms: Option<unsafe extern "C" fn(&Arguments, usize, usize, *mut Terms)>,
+    run_in_order: Option<unsafe extern "C" fn(&Arguments, usize, usize, *const u32)>,
+    run_sorted: Option<unsafe extern "C" fn(&Arguments, usize, *const u32, *const u32)>,
+    _library: Library,
+}
+
+impl Object {
+    /// Loads a shared object by way of a file in `folder`, which is gone again when this returns.
+    ///
+    /// # Safety
+    /// The binary was compiled from [`source::of`](super::source::of), for instructions that the CPU has.
+    pub unsafe fn load(binary: &[u8], folder: &Path) -> Result<Self, String> {
+        let written = || {
+            devmath_codegen::trust::check_files_stay_ours(folder)?;
+            let mut file = tempfile::Builder::new().prefix("devmath-").rand_bytes(12).tempfile_in(folder)?;
+            file.write_all(binary).map(|()| file.into_temp_path())
+        };
+        let path = written().map_err(|error| error.to_string())?;
+        // SAFETY: the file is ours alone, its source has no initialiser, and these are its functions' types.
+        let object = unsafe {
+            let library = Library::new(path.as_os_str()).map_err(|error| {
+                let cause =
+                    std::error::Error::source(&error).map_or_else(|| error.to_string(), <_>::to_string);
+                format!("code cannot be loaded from it, as under `noexec`: {cause}")
+            })?;
+            Self {
+                run: function(&library, "run"),
+                run_streaming: function(&library, "run_streaming"),
+                run_terms: function(&library, "run_terms"),
+                run_in_order: function(&library, "run_in_order"),
+                run_sorted: function(&library, "run_sorted"),
+                _library: library,
+            }
+        };
+        // A wrapper may link in start-up code that flushes subnormals. The caller had the default mode, and keeps it.
+        std::mem::forget(DefaultFloatMode::enter());
+        let has_loop = object.run.is_some()
+            || object.run_terms.is_some()
+            || object.run_in_order.is_some() && object.run_sorted.is_some();
+        if has_loop { Ok(object) } else { Err("the compiler's output has no loop".into()) }
+    }
+}
+
+/// # Safety
+/// `F` is the function's type, and it is not called after the library has been dropped.
+unsafe fn function<F: Copy>(library: &Library, name: &str) -> Option<F> {
+    // SAFETY: the caller knows the type.
+    unsafe { library.get::<F>(name) }.ok().map(|symbol| *symbol)
+}
+
+/// An object with its program and scalars.
+pub struct Native<'a> {
+    pub object: &'a Object,
+    pub program: &'a Program,
+    pub scalars: &'a [Slot],
+}
+
+impl Native<'_> {
+    fn arguments(&self, frame: &Frame) -> Arguments {
+        let (operands, masks) = frame.addresses();
+        Arguments { operands: operands.as_ptr(), masks: masks.as_ptr(), scalars: self.scalars.as_ptr() }
+    }
+}
+
+const WRITTEN: &str = "the source of this kind of program has this loop";
+
+// SAFETY: the loops were generated from the program, and touch what it says at the positions given.
+unsafe impl HostLoop for Native<'_> {
+    unsafe fn run(&self, _: InstructionSet, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
+        let (run, reductions) = (self.object.run.expect(WRITTEN), self.program.reductions());
+        let mut slots = ArrayVec::<Slot, MAX_REDUCTIONS>::new();
+        slots.extend(reductions.iter().map(|_| Slot::default()));
+        // SAFETY: the caller has a valid launch, and there is a slot for each reduction.
+        unsafe { run(&self.arguments(frame), positions.start, positions.end, slots.as_mut_ptr()) };
+        for ((total, slot), &(_, term)) in totals.iter_mut().zip(&slots).zip(reductions) {
+            *total = slot.get(self.program.dtype(term));
+        }
+    }
+
+    unsafe fn run_terms(
+        &self,
+        _: InstructionSet,
+        frame: &Frame,
+        positions: Range<usize>,
+        terms: &mut [Terms],
+        take: TakeTerms<'_>,
+    ) {
+        let (run, arguments) = (self.object.run_terms.expect(WRITTEN), self.arguments(frame));
+        for batch in Terms::batches(positions) {
+            // SAFETY: the caller has a valid launch and terms for each reduction, which hold a batch.
+            unsafe { run(&arguments, batch.start, batch.end, terms.as_mut_ptr()) };
+            take(batch, terms);
+        }
+    }
+
+    unsafe fn run_streaming(&self, frame: &Frame, positions: Range<usize>) -> bool {
+        let Some(run) = self.object.run_streaming else { return false };
+        // SAFETY: the caller has a valid launch, with whole steps from an aligned position.
+        unsafe { run(&self.arguments(frame), positions.start, positions.end) };
+        true
+    }
+
+    unsafe fn run_in_order(&self, frame: &Frame, entries: Range<usize>, order: Option<&[u32]>) {
+        let (run, order) =
+            (self.object.run_in_order.expect(WRITTEN), order.map_or(std::ptr::null(), <[_]>::as_ptr));
+        // SAFETY: the caller has a valid launch, and the order has these entries.
+        unsafe { run(&self.arguments(frame), entries.start, entries.end, order) };
+    }
+
+    unsafe fn run_sorted(&self, frame: &Frame, _: usize, starts: &[u32], indices: &[u32]) {
+        let run = self.object.run_sorted.expect(WRITTEN);
+        // SAFETY: the caller has a valid launch, and one more start than indices.
+        unsafe { run(&self.arguments(frame), indices.len(), starts.as_ptr(), indices.as_ptr()) };
+    }
+}

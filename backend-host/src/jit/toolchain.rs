@@ -1,0 +1,142 @@
+//! Takes a program to loaded code: from the cache, or through a compiler that has passed the probe.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use devmath_codegen::cache::Cache;
+use devmath_codegen::probe::{self, ARRAY_BYTES, SAMPLES};
+use devmath_codegen::trust;
+use devmath_hal::{Error, ErrorKind, Frame, HostLoop, InstructionSet, Program};
+use parking_lot::Mutex;
+
+use super::compiler::Compiler;
+use super::object::{Native, Object};
+use super::source;
+use crate::operands::Slot;
+
+/// A compiler counts as hanging after this long, and a further [`PATIENCE`] times what a program should cost.
+const LEAST_WAIT: Duration = Duration::from_secs(10);
+const PATIENCE: u32 = 20;
+
+/// What the probe found of each compiler, by its identity. A wrapper can change with the environment, so this
+/// does not outlast the process.
+static VERDICTS: Mutex<Vec<(String, Result<(), String>)>> = Mutex::new(Vec::new());
+
+pub struct Toolchain {
+    compiler: Compiler,
+    instructions: InstructionSet,
+    cache: Option<Cache>,
+    /// Where files may be made for a moment, in the order to try. The temporary one is local, but may be `noexec`.
+    folders: Vec<PathBuf>,
+}
+
+impl Toolchain {
+    pub fn from_env(instructions: InstructionSet) -> Result<Self, String> {
+        let compiler = Compiler::from_env(instructions)?;
+        let cache = Cache::from_env(compiler.identity.clone());
+        let folders =
+            std::iter::once(std::env::temp_dir()).chain(cache.as_ref().map(|cache| cache.folder().into()));
+        Ok(Self { folders: folders.collect(), compiler, instructions, cache })
+    }
+
+    /// Says that programs are compiled `when` and where they are kept, or why they cannot be.
+    pub fn survey(&self, when: &str) -> Result<String, String> {
+        self.verdict()?;
+        let kept = match self.cache.as_ref().map(|cache| (cache.folder().display(), cache.check_writable())) {
+            None => "not cached".to_owned(),
+            Some((folder, Ok(()))) => format!("cached in {folder}"),
+            Some((folder, Err(error))) => format!("not cached in {folder}: {error}"),
+        };
+        Ok(format!("by {} {when}, and {kept}", self.compiler))
+    }
+
+    pub fn load_cached(&self, program: &Program) -> Option<Object> {
+        let binary = self.cache.as_ref()?.entry(&source::of(program).ok()?).read()?;
+        // SAFETY: the entry's checksum covers the source and the options, and only what `build` made is stored.
+        let loaded = unsafe { self.load(&binary) };
+        loaded.inspect_err(|reason| tracing::info!("cannot load a cached loop: {reason}")).ok()
+    }
+
+    /// `cost` is about how long it should take.
+    pub fn build(&self, program: &Program, cost: Duration) -> Result<Object, String> {
+        // Another rank may have got here first.
+        if let Some(object) = self.load_cached(program) {
+            return Ok(object);
+        }
+        self.verdict()?;
+        let source = source::of(program).map_err(|error| error.to_string())?;
+        tracing::trace!("{source}");
+        let _span = tracing::debug_span!("compile", name = "host loop", bytes = source.len()).entered();
+        // The next probe shows whether it was this program or the compiler, and so whether to go on trying.
+        let (binary, object) = self
+            .compile(&source, LEAST_WAIT + PATIENCE * cost)
+            .inspect_err(|_| VERDICTS.lock().retain(|(identity, _)| *identity != self.compiler.identity))?;
+        if let Some(cache) = &self.cache {
+            cache.entry(&source).write(|| Ok(binary));
+        }
+        Ok(object)
+    }
+
+    fn compile(&self, source: &str, limit: Duration) -> Result<(Vec<u8>, Object), String> {
+        tracing::debug!("compiling with {}", self.compiler);
+        let workspace = self.in_some_folder(|folder| {
+            let made =
+                trust::check_files_stay_ours(folder).and_then(|()| trust::private_temporary_folder(folder));
+            made.map_err(|error| error.to_string())
+        })?;
+        let binary = self.compiler.compile(source, workspace.path(), limit)?;
+        // SAFETY: this compiler has just made it from a program's source.
+        unsafe { self.load(&binary) }.map(|object| (binary, object))
+    }
+
+    /// # Safety
+    /// As for [`Object::load`].
+    unsafe fn load(&self, binary: &[u8]) -> Result<Object, String> {
+        // SAFETY: the caller knows where the binary came from.
+        self.in_some_folder(|folder| unsafe { Object::load(binary, folder) })
+    }
+
+    fn in_some_folder<T>(&self, attempt: impl Fn(&Path) -> Result<T, String>) -> Result<T, String> {
+        let mut reasons = Vec::new();
+        for (number, folder) in self.folders.iter().enumerate() {
+            let ready = if number == 0 {
+                Ok(())
+            } else {
+                trust::make_private(folder).map_err(|error| error.to_string())
+            };
+            match ready.and_then(|()| attempt(folder)) {
+                Ok(done) => return Ok(done),
+                Err(reason) => reasons.push(format!("{}: {reason}", folder.display())),
+            }
+        }
+        Err(format!("no folder will do, so set TMPDIR to another ({})", reasons.join("; ")))
+    }
+
+    /// Two threads may both run the probe, which is better than one waiting for the other.
+    fn verdict(&self) -> Result<(), String> {
+        let identity = &self.compiler.identity;
+        if let Some((_, verdict)) = VERDICTS.lock().iter().find(|(known, _)| known == identity) {
+            return verdict.clone();
+        }
+        let verdict = self.probe();
+        VERDICTS.lock().push((identity.clone(), verdict.clone()));
+        verdict
+    }
+
+    fn probe(&self) -> Result<(), String> {
+        let caveat = probe::caveat(true, |program, scalars, data| {
+            let compiled = self.compile(&source::of(program)?, LEAST_WAIT);
+            let (_, object) = compiled.map_err(|reason| Error::new(ErrorKind::Compile, reason))?;
+            let (mut frame, scalars) = (Frame::default(), Vec::from_iter(scalars.iter().map(Slot::from)));
+            data.chunks_mut(ARRAY_BYTES).for_each(|array| frame.push_operand(array.as_mut_ptr()));
+            let native = Native { object: &object, program, scalars: &scalars };
+            // SAFETY: the probe's operands are these arrays, of that many elements, and it has no reduction.
+            unsafe { native.run(self.instructions, &frame, 0..SAMPLES, &mut []) };
+            Ok(())
+        });
+        match caveat.map_err(|error| error.to_string())? {
+            Some(caveat) => Err(format!("{} would change results: {caveat}", self.compiler)),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,275 @@
+//! Each operation as a vector loop over a row of values, compiled for every type and instruction set.
+
+use std::marker::PhantomData;
+
+use devmath_hal::tree::{LANES, fold_lanes};
+use devmath_hal::{
+    Arithmetic, BinaryOp, CompareOp, DType, Error, InstructionSet, Result, STREAMING_STEP, Scalar, UnaryOp,
+    with_type,
+};
+
+/// Takes an output, three inputs of which it may ignore some, and a count.
+///
+/// # Safety
+/// Each pointer is valid for what the loop's own comment says, with that many elements unless it says otherwise. An
+/// input is the output itself or apart from it. The CPU has the instructions that the loop was chosen for.
+pub type RowLoop = unsafe fn(*mut u8, *const u8, *const u8, *const u8, usize);
+
+/// Chooses loops.
+#[derive(Clone, Copy)]
+pub struct Rows(pub InstructionSet);
+
+/// An operation that is part of a type.
+pub trait Constant<Op> {
+    const OP: Op;
+}
+
+/// Evaluates an expression with a type alias set to the [`Constant`] of an operation, as `with_type` does for types.
+macro_rules! with_op {
+    ($op:expr, $kind:ident($($name:ident)*), $alias:ident => $body:expr) => {
+        match $op {
+            $($kind::$name => {
+                struct $alias;
+                impl $crate::rows::Constant<$kind> for $alias {
+                    const OP: $kind = $kind::$name;
+                }
+                Ok($body)
+            })*
+            other => Err(Error::unknown_operation(other)),
+        }
+    };
+}
+pub(crate) use with_op;
+
+impl Rows {
+    /// `out = op x`
+    pub fn unary(self, op: UnaryOp, dtype: DType) -> Result<RowLoop> {
+        with_op!(op, UnaryOp(Neg Abs Sqrt Conj), Op => with_type!(dtype, T => self.of::<Unary<T, Op>>()))
+    }
+
+    /// `out = x op y`
+    pub fn binary(self, op: BinaryOp, dtype: DType) -> Result<RowLoop> {
+        with_op!(op, BinaryOp(Add Sub Mul Div Min Max), Op => with_type!(dtype, T => self.of::<Binary<T, Op>>()))
+    }
+
+    /// `out = x op y`, as an `i32`
+    pub fn compare(self, op: CompareOp, dtype: DType) -> Result<RowLoop> {
+        with_op!(op, CompareOp(Eq Ne Lt Le), Op => with_type!(dtype, T => self.of::<Compare<T, Op>>()))
+    }
+
+    /// `out = if x != 0 { y } else { z }`
+    pub fn select(self, dtype: DType) -> RowLoop {
+        with_type!(dtype, T => self.of::<Select<T>>())
+    }
+
+    /// `out = x`, in the same or another type
+    pub fn convert(self, from: DType, to: DType) -> RowLoop {
+        with_type!(from, T => with_type!(to, U => self.of::<Convert<T, U>>()))
+    }
+
+    /// `out = im(x)`, where `out` has this type
+    pub fn imaginary(self, part: DType) -> RowLoop {
+        if part == DType::F32 { self.of::<Imaginary<f32>>() } else { self.of::<Imaginary<f64>>() }
+    }
+
+    /// `out = x[0]`
+    pub fn fill(self, dtype: DType) -> RowLoop {
+        with_type!(dtype, T => self.of::<Fill<T>>())
+    }
+
+    /// `out[k] = x + k`, where `x` is a number that is never followed as a pointer
+    pub fn count_up(self) -> RowLoop {
+        self.of::<CountUp>()
+    }
+
+    /// `out = x`, from `u32` to `i64`
+    pub fn widen_index(self) -> RowLoop {
+        self.of::<WidenIndex>()
+    }
+
+    /// `out[k] = x[y[k]]`, where `y` holds `u32`
+    pub fn gather(self, dtype: DType) -> RowLoop {
+        with_type!(dtype, T => self.of::<Gather<T>>())
+    }
+
+    /// `out[y[k]] = x[k]` for each `k` in turn, where `y` holds `u32`
+    pub fn scatter(self, dtype: DType) -> RowLoop {
+        with_type!(dtype, T => baseline::<Scatter<T>>)
+    }
+
+    /// `out = x` in whole steps, for what [`store`](crate::streaming::store) asks
+    pub fn stream(self, dtype: DType) -> RowLoop {
+        with_type!(dtype, T => self.of::<Stream<T>>())
+    }
+
+    /// Two loops on the [`LANES`] running totals of a chunk, which are `out`. The first adds the terms `x`, from lane
+    /// 0 on. The second folds the lanes into lane 0.
+    pub fn reduce(self, op: BinaryOp, dtype: DType) -> Result<[RowLoop; 2]> {
+        with_op!(op, BinaryOp(Add Min Max), Op => {
+            with_type!(dtype, T => [self.of::<Accumulate<T, Op>>(), self.of::<Fold<T, Op>>()])
+        })
+    }
+
+    fn of<L: Loop>(self) -> RowLoop {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2 if const { L::EXISTS } => avx2::<L>,
+            _ => baseline::<L>,
+        }
+    }
+}
+
+trait Loop {
+    /// Whether its type has its operation. No program asks for the others, so they are not worth compiling.
+    const EXISTS: bool = true;
+
+    /// # Safety
+    /// As for [`RowLoop`].
+    unsafe fn run(out: *mut u8, inputs: [*const u8; 3], count: usize);
+}
+
+unsafe fn baseline<L: Loop>(out: *mut u8, x: *const u8, y: *const u8, z: *const u8, count: usize) {
+    if const { L::EXISTS } {
+        // SAFETY: this is a `RowLoop`, whose caller vouches for the pointers.
+        unsafe { L::run(out, [x, y, z], count) }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+unsafe fn avx2<L: Loop>(out: *mut u8, x: *const u8, y: *const u8, z: *const u8, count: usize) {
+    if const { L::EXISTS } {
+        // SAFETY: this is a `RowLoop`, whose caller vouches for the pointers.
+        unsafe { L::run(out, [x, y, z], count) }
+    }
+}
+
+/// # Safety
+/// The row has that element.
+#[inline(always)]
+unsafe fn at<T>(row: *const u8, k: usize) -> T {
+    // SAFETY: the row has that element.
+    unsafe { row.cast::<T>().add(k).read() }
+}
+
+/// Defines a loop that sets each `out[k]` to an expression.
+///
+/// It computes a block and then stores it. That is vectorised with no test for overlap, which an output that is
+/// also an input would fail.
+macro_rules! elementwise {
+    ($name:ident$(<$($type:ident: $bound:path),*>)? $(if $exists:expr)?, |[$($input:pat),*], $k:ident| -> $result:ty $value:block) => {
+        struct $name$(<$($type),*>(PhantomData<($($type,)*)>))?;
+
+        impl$(<$($type: $bound),*>)? Loop for $name$(<$($type),*>)? {
+            $(const EXISTS: bool = $exists;)?
+
+            #[inline(always)]
+            #[allow(clippy::needless_range_loop, reason = "an iterator would be more code to optimise in every loop")]
+            unsafe fn run(out: *mut u8, [$($input),*]: [*const u8; 3], count: usize) {
+                const BLOCK: usize = 16;
+                let (out, whole) = (out.cast::<$result>(), count - count % BLOCK);
+                // SAFETY: each `k` is below `count`, for which a `RowLoop`'s caller vouches.
+                unsafe {
+                    let mut first = 0;
+                    while first < whole {
+                        let mut block = [bytemuck::Zeroable::zeroed(); BLOCK];
+                        for lane in 0..BLOCK {
+                            let $k = first + lane;
+                            block[lane] = $value;
+                        }
+                        out.add(first).cast::<[$result; BLOCK]>().write(block);
+                        first += BLOCK;
+                    }
+                    for $k in whole..count {
+                        out.add($k).write($value);
+                    }
+                }
+            }
+        }
+    };
+}
+
+elementwise!(Unary<T: Arithmetic, Op: Constant<UnaryOp>> if Op::OP.suits(T::DTYPE), |[x, _, _], k| -> T {
+    T::unary(Op::OP, at(x, k))
+});
+elementwise!(Binary<T: Arithmetic, Op: Constant<BinaryOp>> if Op::OP.suits(T::DTYPE), |[x, y, _], k| -> T {
+    T::binary(Op::OP, at(x, k), at(y, k))
+});
+elementwise!(Compare<T: Arithmetic, Op: Constant<CompareOp>> if Op::OP.suits(T::DTYPE), |[x, y, _], k| -> i32 {
+    i32::from(T::compare(Op::OP, at(x, k), at(y, k)))
+});
+elementwise!(Select<T: Arithmetic>, |[condition, x, y], k| -> T {
+    std::hint::select_unpredictable(at::<i32>(condition, k) != 0, at::<T>(x, k), at::<T>(y, k))
+});
+elementwise!(Convert<T: Arithmetic, U: Arithmetic>, |[x, _, _], k| -> U {
+    U::convert_from(Into::<Scalar>::into(at::<T>(x, k)))
+});
+elementwise!(Imaginary<T: Arithmetic>, |[z, _, _], k| -> T { at::<T>(z, 2 * k + 1) });
+elementwise!(Fill<T: Arithmetic>, |[x, _, _], _k| -> T { at::<T>(x, 0) });
+elementwise!(CountUp, |[first, _, _], k| -> i64 { (first.addr() + k) as i64 });
+elementwise!(WidenIndex, |[x, _, _], k| -> i64 { i64::from(at::<u32>(x, k)) });
+elementwise!(Gather<T: Arithmetic>, |[x, indices, _], k| -> T { at::<T>(x, at::<u32>(indices, k) as usize) });
+
+struct Scatter<T>(PhantomData<T>);
+
+impl<T: Arithmetic> Loop for Scatter<T> {
+    #[inline(always)]
+    unsafe fn run(out: *mut u8, [x, indices, _]: [*const u8; 3], count: usize) {
+        for k in 0..count {
+            // SAFETY: `k` is below `count`, and a mask's indices lie inside its arrays.
+            unsafe { out.cast::<T>().add(at::<u32>(indices, k) as usize).write(at(x, k)) };
+        }
+    }
+}
+
+struct Stream<T>(PhantomData<T>);
+
+impl<T: Arithmetic> Loop for Stream<T> {
+    #[inline(always)]
+    unsafe fn run(out: *mut u8, [x, _, _]: [*const u8; 3], count: usize) {
+        for step in 0..count / STREAMING_STEP {
+            // SAFETY: the step lies within `count`, and the caller has what `store` asks.
+            unsafe { crate::streaming::store(out.cast::<T>().add(step * STREAMING_STEP), &at(x, step)) };
+        }
+    }
+}
+
+struct Accumulate<T, Op>(PhantomData<(T, Op)>);
+
+impl<T: Arithmetic, Op: Constant<BinaryOp>> Loop for Accumulate<T, Op> {
+    const EXISTS: bool = Op::OP.suits(T::DTYPE);
+
+    #[inline(always)]
+    #[allow(
+        clippy::needless_range_loop,
+        reason = "the lanes stay in registers only if their numbers are constants"
+    )]
+    unsafe fn run(out: *mut u8, [terms, _, _]: [*const u8; 3], count: usize) {
+        // SAFETY: `out` holds the lanes, and each term is below `count`.
+        unsafe {
+            let mut lanes: [T; LANES] = at(out, 0);
+            for row in 0..count / LANES {
+                for lane in 0..LANES {
+                    lanes[lane] = T::binary(Op::OP, lanes[lane], at(terms, row * LANES + lane));
+                }
+            }
+            out.cast::<[T; LANES]>().write(lanes);
+            for lane in 0..count % LANES {
+                let term = at(terms, count - count % LANES + lane);
+                out.cast::<T>().add(lane).write(T::binary(Op::OP, at(out, lane), term));
+            }
+        }
+    }
+}
+
+struct Fold<T, Op>(PhantomData<(T, Op)>);
+
+impl<T: Arithmetic, Op: Constant<BinaryOp>> Loop for Fold<T, Op> {
+    const EXISTS: bool = Op::OP.suits(T::DTYPE);
+
+    #[inline(always)]
+    unsafe fn run(out: *mut u8, _: [*const u8; 3], _: usize) {
+        // SAFETY: `out` holds the lanes.
+        unsafe { out.cast::<T>().write(fold_lanes(at(out, 0), |x, y| T::binary(Op::OP, x, y))) }
+    }
+}
