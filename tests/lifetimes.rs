@@ -4,19 +4,23 @@
 #![cfg(target_os = "linux")]
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
-use devmath::{Buffer, Context, registry};
+use devmath::{Argument, Buffer, Context, Script, Variable, registry};
 use rayon::prelude::*;
 
 /// Long enough for `host` to start its threads.
 const LEN: usize = 100_000;
 
 static HEAP_BYTES: AtomicIsize = AtomicIsize::new(0);
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
 
 struct Counting;
 
@@ -26,6 +30,7 @@ static ALLOCATOR: Counting = Counting;
 // SAFETY: it passes every call on to the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         HEAP_BYTES.fetch_add(layout.size() as isize, Relaxed);
         // SAFETY: the caller's promise.
         unsafe { System.alloc(layout) }
@@ -88,6 +93,44 @@ fn a_hundred_contexts_leave_no_memory_thread_or_handle() {
         // This covers the driver's side. A leak of one buffer each time would be twice the margin.
         let grown = 1024 * (status("VmRSS:") - resident);
         assert!(grown < 50 * size_of::<[f32; LEN]>() as isize, "the process grew by {grown} bytes");
+    });
+}
+
+/// A script that is different for each number.
+fn numbered_script(number: u32) -> Script {
+    let terms: String = (0..17).map(|bit| if number >> bit & 1 == 1 { "+x" } else { "-x" }).collect();
+    Script::new("f64 *x", &format!("sum(x{terms})")).unwrap()
+}
+
+#[test]
+fn a_hundred_thousand_distinct_scripts_leave_memory_level_on_the_host() {
+    alone(|| {
+        let ctx = Context::new("host").unwrap();
+        let x = Variable::from(ctx.upload(&[1.0]).unwrap());
+        let peak_over = |numbers: std::ops::Range<u32>| {
+            let heap_after = |number: u32| {
+                let total = ctx.run_script(&numbered_script(number), &[Argument::Array(&x)]).unwrap();
+                assert_eq!(total, [(2.0 * f64::from(number.count_ones()) - 16.0).into()]);
+                HEAP_BYTES.load(Relaxed)
+            };
+            numbers.map(heap_after).max().unwrap()
+        };
+        let (early, late) = (peak_over(0..5000), peak_over(5000..100_000));
+        assert!(late < early + early / 8, "{early} bytes, and then {late}");
+    });
+}
+
+#[test]
+fn a_repeated_script_allocates_nothing_on_the_host() {
+    alone(|| {
+        let ctx = Context::new("host").unwrap();
+        let script = Script::new("f64 *x, f64 s", "x = x * s + sqrt(x) / 3").unwrap();
+        let x = Variable::from(ctx.zeros::<f64>(5000).unwrap());
+        let run = || ctx.run_script(&script, &[Argument::Array(&x), Argument::Value(0.5.into())]).unwrap();
+        run();
+        let before = ALLOCATIONS.get();
+        run();
+        assert_eq!(ALLOCATIONS.get(), before);
     });
 }
 

@@ -1,8 +1,9 @@
-//! How a script's text is read. The conformance matrix checks what scripts compute.
+//! How a script's text is read and its arguments are taken. The conformance matrix checks what scripts compute.
 
-use devmath::{Argument, Context, ErrorKind, Scalar, Script, Variable};
+use devmath::{Argument, Context, ErrorKind, Scalar, Script, Sums, Variable};
 
 const PARAMETERS: &str = "f64 *x, const f32 *y, i32 *n, f64 s, mask m";
+const SCALARS: &str = "f64 *x, i32 *n, f64 &s, i32 &k, const f64 &c, mask m";
 
 fn value_of(parameters: &str, statements: &str) -> Vec<Scalar> {
     let ctx = Context::new("host").unwrap();
@@ -61,9 +62,69 @@ fn a_mistake_is_named() {
         (PARAMETERS, "x = sqrt(x, x)", "sqrt takes 1 in its brackets, not 2"),
         (PARAMETERS, "norm(n)", "i32 has no norm"),
         (PARAMETERS, "mean(x)", "found `mean`"),
+        (PARAMETERS, "x = sum(x)", "`sum` is a statement of its own, or all that a device scalar"),
+        (PARAMETERS, "x, n = 1", "expected a value for each of 2 outputs"),
+        (PARAMETERS, "x, n = 1, 2, 3", "found `,`"),
+        (PARAMETERS, "x, y = 1, 2", "`y` is const"),
+        (SCALARS, "c = sum(x)", "`c` is const"),
+        (SCALARS, "k = sum(n)", "needs a device scalar, `i64 &k`"),
+        (SCALARS, "s = sum(x) / 2", "use that in a later run"),
+        (SCALARS, "x = s[m]", "which a mask cannot index"),
     ] {
         let message = Script::new(parameters, statements).unwrap_err().to_string();
         assert!(message.contains(expected), "{statements}: {message}");
+    }
+}
+
+#[test]
+fn min_of_one_value_is_a_reduction_and_of_two_a_function() {
+    let ctx = Context::new("host").unwrap();
+    let (x, s) = (Variable::from(ctx.upload(&[3.0, 2.0]).unwrap()), ctx.device_scalar(0.0).unwrap());
+    let after = |statement| {
+        let arguments = [Argument::Array(&x), Argument::Array(&s.clone().into())];
+        let script = Script::new("f64 *x, f64 &s", statement).unwrap();
+        assert_eq!((ctx.run_script(&script, &arguments).unwrap(), script.reductions()), (vec![], 0));
+        ctx.download_scalar(&s).unwrap()
+    };
+    assert_eq!(after("s = min(max(x, 2.5))"), 2.5);
+    assert_eq!(after("s = min(max(s, 1), 0.5)"), 0.5);
+}
+
+#[test]
+fn a_device_scalar_that_cannot_work_is_refused_and_nothing_changes() {
+    let ctx = Context::new("host").unwrap();
+    let x = ctx.upload(&[3.0, 2.0]).unwrap();
+    let (whole, inside) = (Variable::from(x.clone()), Variable::from(x.element(1).unwrap()));
+    let apart = Variable::from(ctx.device_scalar(1.0).unwrap());
+    let script = |statements| Script::new("f64 *x, f64 &s", statements).unwrap();
+    for (statements, scalar, kind) in [
+        ("x = x * s", &whole, ErrorKind::LengthMismatch),
+        ("x = x * s", &inside, ErrorKind::Overlap),
+        ("s = sum(x * s)", &apart, ErrorKind::Overlap),
+        ("s = 2; x = x * s", &apart, ErrorKind::LengthMismatch),
+    ] {
+        let arguments = [Argument::Array(&whole), Argument::Array(scalar)];
+        assert_eq!(ctx.run_script(&script(statements), &arguments).unwrap_err().kind(), kind, "{statements}");
+        assert_eq!(ctx.prepare_script(&script(statements), &arguments).unwrap_err().kind(), kind);
+    }
+    let arguments = [Argument::Array(&whole), Argument::Array(&apart)];
+    let error = ctx.start_script_global(&script("x = 0; s = sum(x)"), &arguments).unwrap_err();
+    assert!(error.to_string().contains("use `run_global`"), "{error}");
+    assert_eq!(ctx.download(&x).unwrap(), [3.0, 2.0]);
+}
+
+#[test]
+fn a_kept_script_follows_how_its_arguments_alias_and_how_sums_round() {
+    let ctx = Context::new("host").unwrap();
+    let script = Script::new("f64 *x, f64 *y", "x = x + x; sum(y)").unwrap();
+    let new = || Variable::from(ctx.upload(&[1e100, 1.0, -1e100, 1e50, -1e50]).unwrap());
+    for _ in 0..2 {
+        let total = |ctx: &Context, x, y| {
+            ctx.run_script(&script, &[Argument::Array(x), Argument::Array(y)]).unwrap()[0]
+        };
+        let (exact, [a, b, c]) = (ctx.with_sums(Sums::Exact), [new(), new(), new()]);
+        assert_eq!([total(&exact, &a, &b), total(&exact, &c, &c)], [1.0.into(), 2.0.into()]);
+        assert_ne!(total(&ctx, &a, &b), 1.0.into());
     }
 }
 

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use devmath::hal::Backend;
 use devmath::{Context, DeviceInfo, MemoryInfo};
+use devmath_host::Host;
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
@@ -18,11 +19,15 @@ struct Survey {
     name: String,
     devices: Vec<(DeviceInfo, MemoryInfo)>,
     problems: Vec<String>,
+    /// For `host`: how it compiles scripts, or why it does not.
+    compiler: Option<Result<String, String>>,
 }
 
 impl Survey {
     fn of(backend: &dyn Backend) -> Self {
-        let mut survey = Self { name: backend.name().to_owned(), devices: Vec::new(), problems: Vec::new() };
+        let (name, host) = (backend.name().to_owned(), Host::default());
+        let compiler = (name == host.name()).then(|| host.survey_compiler());
+        let mut survey = Self { name, devices: Vec::new(), problems: Vec::new(), compiler };
         let kinds = backend.devices().inspect_err(|error| survey.problems.push(error.to_string()));
         for index in 0..kinds.map_or(0, |kinds| kinds.len()) {
             match backend.open(index).and_then(|device| Ok((device.info().clone(), device.memory_info()?))) {
@@ -45,6 +50,10 @@ impl Survey {
                 "f64": info.has_f64,
                 "same_bits": info.same_bits(),
                 "bits_caveat": info.bits_caveat,
+                "jit": self.compiler.as_ref().map(|compiler| {
+                    let (Ok(details) | Err(details)) = compiler;
+                    json!({ "compiles": compiler.is_ok(), "details": details })
+                }),
             })
         };
         json!({
@@ -68,6 +77,11 @@ impl Survey {
                 "{spec:<12} {kind:<5} {total:>10}  {f64:<4} {same_bits:<10} {} ({})",
                 info.name, info.details
             )?;
+            match &self.compiler {
+                Some(Ok(how)) => writeln!(out, "{:<12} scripts are compiled {how}", "")?,
+                Some(Err(why)) => writeln!(out, "{:<12} scripts are interpreted: {why}", "")?,
+                None => {}
+            }
             if let Some(caveat) = &info.bits_caveat {
                 writeln!(out, "{:<12} results may differ: {caveat}", "")?;
             }

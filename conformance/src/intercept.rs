@@ -92,6 +92,14 @@ unsafe impl Device for Intercept {
         self.inner.prepare(programs)
     }
 
+    fn prepare_without_loops(&self, programs: &[Program]) -> Result<()> {
+        self.inner.prepare_without_loops(programs)
+    }
+
+    fn source(&self, programs: &[Program]) -> Result<Option<String>> {
+        self.inner.source(programs)
+    }
+
     fn prepare_kernel(&self, kernel: &UserKernel, block: [usize; 3]) -> Result<()> {
         self.inner.prepare_kernel(kernel, block)
     }

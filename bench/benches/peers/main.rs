@@ -17,6 +17,7 @@ mod loops;
 mod openblas;
 mod opencl;
 mod routine;
+mod scripts;
 mod station;
 mod table;
 
@@ -62,6 +63,7 @@ fn main() -> anyhow::Result<()> {
     let timer = Timer { rounds: options.rounds.into(), turn, pause };
     let station = |backend| Station::new(backend, &table, timer, options.max_bytes);
     host::measure(&station("host"))?;
+    scripts::measure(&station("host"))?;
     opencl::measure(&station("opencl"))?;
     cuda::measure(&station("cuda"))?;
     table.finish()

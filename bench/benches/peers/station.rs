@@ -28,6 +28,12 @@ impl<'a> Station<'a> {
         Self { table, timer, backend, limit, ctx: Loaded::new(), arrays: RefCell::default() }
     }
 
+    /// The same table and timing, on another context of this backend.
+    pub fn on(&self, ctx: Context) -> Self {
+        self.arrays.take();
+        Self { ctx: Ok(ctx).into(), ..Self::new(self.backend, self.table, self.timer, self.limit) }
+    }
+
     /// The device that `DEVMATH_BACKEND` names if that is one of this backend's, or else the first.
     pub fn context(&self) -> Result<&Context, String> {
         let open = || {
@@ -106,7 +112,7 @@ impl<'a> Station<'a> {
         row: &Row<'_>,
         size: Size,
         members: impl IntoIterator<Item = (&'static str, M)>,
-        sides: impl Fn(&Arrays, M) -> devmath::Result<[Workload; 2]>,
+        sides: impl Fn(&Arrays, M) -> anyhow::Result<[Workload; 2]>,
     ) -> anyhow::Result<()> {
         let members = members.into_iter().map(|(name, member)| (name.to_owned(), member));
         self.table.measure(

@@ -11,7 +11,7 @@ use crate::arrays::Data;
 /// The number of vectors that the `_many` routines take.
 pub const MANY: usize = 30;
 
-const ALPHA: f64 = 0.375;
+pub(super) const ALPHA: f64 = 0.375;
 
 /// How work is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

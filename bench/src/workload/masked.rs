@@ -124,6 +124,11 @@ pub struct Csr {
 /// `y = A x`, where `A` has random values on the seven diagonals of a cube's Laplacian. The values nearly fill
 /// one of the arrays. The operands are `y`, the values and `x`, and the bytes are those of compressed rows.
 pub fn sparse_product(arrays: &Arrays) -> anyhow::Result<(Workload, Csr)> {
+    sparse_parts(arrays).map(|(workload, csr, ..)| (workload, csr))
+}
+
+/// The same, with its operands and its masks of rows and columns.
+pub(super) fn sparse_parts(arrays: &Arrays) -> anyhow::Result<(Workload, Csr, [Buffer<f64>; 3], [Mask; 2])> {
     let (ctx, n) = (arrays.ctx.clone(), i32::try_from(arrays.len)? / 7);
     let edge = f64::from(n).cbrt() as i32;
     let (mut csr, mut rows) = (Csr { starts: vec![0], columns: Vec::new() }, Vec::new());
@@ -143,6 +148,7 @@ pub fn sparse_product(arrays: &Arrays) -> anyhow::Result<(Workload, Csr)> {
     };
     let expected: Vec<f64> = csr.starts.windows(2).map(|row| (row[0]..row[1]).map(term).sum()).collect();
     let (outputs, operands) = ([y.clone()], [y.clone(), values.clone(), x.clone()]);
+    let masks = [rows.clone(), columns.clone()];
     let call = move || {
         ctx.rzero(&y)?;
         ctx.run(y.at(&rows).set(y.at(&rows) + &values * x.at(&columns))).map(no_values)
@@ -150,5 +156,5 @@ pub fn sparse_product(arrays: &Arrays) -> anyhow::Result<(Workload, Csr)> {
     let workload = Workload::new(12 * entries + 20 * n, &operands, call, move |run| {
         check::stores(&outputs, run, &|_, row| expected[row]).map(drop)
     })?;
-    Ok((workload, csr))
+    Ok((workload, csr, operands, masks))
 }

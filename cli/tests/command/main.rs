@@ -2,6 +2,7 @@
 
 mod bench;
 mod cache;
+mod compiler;
 mod no_device;
 mod opencl_runtimes;
 mod usage;

@@ -1,11 +1,12 @@
-//! Seeded random programs, launched directly on the device and on `reference`.
+//! Seeded random programs, launched directly on the device and on another that shares none of its loops.
 
 use devmath::hal::{
-    BinaryOp, CompareOp, DType, Destination, Groups, Indexing, Launch, MAX_MASKS, MAX_OPERANDS,
-    MAX_REDUCTIONS, MAX_SCALARS, MaskTable, Operand, Program, ProgramBuilder, ReduceOp, Scalar, Schedule,
-    UnaryOp, Value, with_type,
+    Addressing, Backend, BinaryOp, CompareOp, DType, Destination, Groups, Indexing, Launch, MAX_MASKS,
+    MAX_OPERANDS, MAX_REDUCTIONS, MAX_SCALARS, MaskTable, Operand, Program, ProgramBuilder, ReduceOp, Scalar,
+    Schedule, UnaryOp, Value, with_type,
 };
 use devmath::{Context, Result};
+use devmath_host::{Host, Jit};
 use fastrand::Rng;
 
 use super::Cases;
@@ -190,8 +191,11 @@ struct Arguments {
     on_device: Vec<bool>,
 }
 
-/// Compares the device with `reference`, on several kinds of data at each length.
+/// Compares the device with its oracle, on several kinds of data at each length.
+///
+/// `host` interprets a program until it is prepared and compiles it then, so each launch is checked both ways.
 pub fn check(trial: &mut Trial<'_>, program: &Program, lengths: Vec<usize>) -> Check {
+    let mut launches = Vec::new();
     for len in lengths {
         for (values, aligned) in [
             (Values::Ordinary, true),
@@ -199,8 +203,12 @@ pub fn check(trial: &mut Trial<'_>, program: &Program, lengths: Vec<usize>) -> C
             (Values::Special, true),
             (Values::Small, true),
         ] {
-            check_one(trial, program, len, values, aligned)?;
+            launches.push(Example::checked(trial, program, len, values, aligned)?);
         }
+    }
+    if trial.ctx.info().addressing == Addressing::Host && !is_reference(trial) {
+        trial.ctx.device().prepare_without_loops(std::slice::from_ref(program))?;
+        launches.iter().try_for_each(|example| example.check(trial, program, "prepared, "))?;
     }
     Ok(())
 }
@@ -212,15 +220,56 @@ pub fn check_one(
     values: Values,
     aligned: bool,
 ) -> Check {
-    trial.trying(format_args!("length {len}, {values:?}, aligned: {aligned}"));
-    let arguments = draw(&mut trial.rng, program, len, values, aligned);
-    let (found, found_totals) = launch(trial.ctx, program, &arguments)?;
-    let (expected, expected_totals) = launch(trial.reference, program, &arguments)?;
-    for (k, operand) in program.operands().iter().enumerate() {
-        with_type!(operand.dtype, T => compare::<T>(k, &found[k], &expected[k], arguments.arrays[k].1))?;
+    Example::checked(trial, program, len, values, aligned).map(drop)
+}
+
+fn is_reference(trial: &Trial<'_>) -> bool {
+    trial.ctx.info().backend == trial.reference.info().backend
+}
+
+/// `reference` is the oracle of every other device. Its own is the host's interpreter.
+fn oracle(trial: &Trial<'_>) -> Result<Context> {
+    if !is_reference(trial) {
+        return Ok(trial.reference.clone());
     }
-    ensure(found.last() == expected.last(), "a total on the device overran its element")?;
-    expect_scalars(&found_totals, &expected_totals)
+    let mut host = Host::default();
+    host.jit = Some(Jit::Off);
+    Context::from_device(host.open(0)?)
+}
+
+/// One launch, and what the oracle makes of it.
+struct Example {
+    description: String,
+    arguments: Arguments,
+    arrays: Vec<Vec<u8>>,
+    totals: Vec<Scalar>,
+}
+
+impl Example {
+    fn checked(
+        trial: &mut Trial<'_>,
+        program: &Program,
+        len: usize,
+        values: Values,
+        aligned: bool,
+    ) -> Check<Self> {
+        let description = format!("length {len}, {values:?}, aligned: {aligned}");
+        let arguments = draw(&mut trial.rng, program, len, values, aligned);
+        let (arrays, totals) = launch(&oracle(trial)?, program, &arguments)?;
+        let example = Self { description, arguments, arrays, totals };
+        example.check(trial, program, "").map(|()| example)
+    }
+
+    fn check(&self, trial: &mut Trial<'_>, program: &Program, stage: &str) -> Check {
+        trial.trying(format_args!("{stage}{}", self.description));
+        let (found, totals) = launch(trial.ctx, program, &self.arguments)?;
+        for (k, operand) in program.operands().iter().enumerate() {
+            let first = self.arguments.arrays[k].1;
+            with_type!(operand.dtype, T => compare::<T>(k, &found[k], &self.arrays[k], first))?;
+        }
+        ensure(found.last() == self.arrays.last(), "a total on the device overran its element")?;
+        expect_scalars(&totals, &self.totals)
+    }
 }
 
 fn draw(rng: &mut Rng, program: &Program, len: usize, values: Values, aligned: bool) -> Arguments {
