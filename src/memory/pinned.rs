@@ -140,12 +140,35 @@ impl Context {
         if let Some(earlier) = &pinned.pending {
             self.wait_event(earlier)?;
         }
-        let mut turn = self.turn();
-        let done = queue(&mut turn, pinned.block.address.as_ptr())
-            .and_then(|()| Event::record(&self.shared, &mut turn))
-            .inspect_err(|_| turn.drain())?;
-        drop(turn);
-        pinned.pending = Some(done);
+        pinned.pending = Some(self.queue_marked(|turn| queue(turn, pinned.block.address.as_ptr()))?);
         Ok(())
+    }
+
+    /// Gives the event that follows what `queue` queues. After an error nothing is pending.
+    fn queue_marked(&self, queue: impl FnOnce(&mut Turn<'_>) -> Result<()>) -> Result<Event> {
+        let mut turn = self.turn();
+        queue(&mut turn).and_then(|()| Event::record(&self.shared, &mut turn)).inspect_err(|_| turn.drain())
+    }
+
+    /// Queues a copy between a buffer and as many bytes of `pinned` from `offset` on, for the C library, which
+    /// tracks the parts of a pinned buffer itself.
+    ///
+    /// # Safety
+    /// `pinned` has those bytes. Until the event has happened it stays alive, and nothing else writes to them, or
+    /// reads those of a download.
+    #[doc(hidden)]
+    pub unsafe fn transfer_part<T: Element>(
+        &self,
+        device: &Buffer<T>,
+        (pinned, offset): (&PinnedBuffer<i8>, usize),
+        is_upload: bool,
+    ) -> Result<Event> {
+        self.check_owner(&pinned.owner, "the pinned memory")?;
+        self.check_owner(device.untyped.owner(), "the device memory")?;
+        // SAFETY: the caller promises that the bytes lie in the block, and are left alone until the event.
+        self.queue_marked(|turn| unsafe {
+            let host = pinned.block.address.as_ptr().add(offset);
+            if is_upload { turn.upload(&device.untyped, host) } else { turn.download(host, &device.untyped) }
+        })
     }
 }

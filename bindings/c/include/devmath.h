@@ -201,10 +201,22 @@ typedef void (*devmath_rank_hook)(void *data, int *rank, int *size);
  * It returns 0 if that succeeded. */
 typedef int (*devmath_sum_hook)(void *data, int64_t *words, int count);
 
+/* Starts to sum `words` over all ranks into `totals`, as MPI_Iallreduce does. `request` is room for an MPI_Request, or
+ * any 64 bytes. All three stay in place until the wait hook has returned. It returns 0 if the sum has started. */
+typedef int (*devmath_start_hook)(void *data, const int64_t *words, int64_t *totals, int count, void *request);
+
+/* Waits for a sum that has started, as MPI_Wait does. It is called once for each, and returns 0 if that succeeded. */
+typedef int (*devmath_wait_hook)(void *data, void *request);
+
 /* Makes the context's `gl` routines collective, on all of its streams. With both hooks null they are local again.
  * The hooks get `data`, and run on the calling thread. A rank whose call is refused still takes part, and the
  * others get DEVMATH_ERROR_OTHER_RANK. */
 devmath_status devmath_set_ranks(devmath_context *context, devmath_rank_hook rank, devmath_sum_hook sum, void *data);
+
+/* The same with two more hooks, so that a global devmath_script_start does not wait for the other ranks. Every rank
+ * gives them, or none does. */
+devmath_status devmath_set_ranks_async(devmath_context *context, devmath_rank_hook rank, devmath_sum_hook sum,
+    devmath_start_hook start, devmath_wait_hook wait, void *data);
 
 /* ----------------------------------------------------------------------------------------------------------------
  * Memory and the registry. A device address is a host pointer on the CPU, and a device pointer on CUDA and HIP.
@@ -228,8 +240,8 @@ devmath_status devmath_alloc(devmath_context *context, int64_t bytes, const char
  * OpenCL has no addresses to adopt. */
 devmath_status devmath_adopt(devmath_context *context, void *address, int64_t bytes);
 
-/* Frees an allocation once the work on it has finished, or waits for that and gives adopted memory back.
- * Null does nothing. */
+/* Frees an allocation once the work on it has finished. For pinned memory it waits for that, and so it does before
+ * it gives adopted memory back. Null does nothing. */
 devmath_status devmath_free(void *address);
 
 /* Gives the freed memory that the context keeps for reuse back to the driver. */
@@ -251,7 +263,8 @@ devmath_status devmath_report(const char **lines);
 devmath_status devmath_set_policy(const char *policy);
 
 /* ----------------------------------------------------------------------------------------------------------------
- * Copies. One to or from the host has finished when it returns. It runs on the device that owns the memory. */
+ * Copies. One to or from the host has finished when it returns, unless its name ends in _async. It runs on the
+ * device that owns the memory. */
 
 #define DEVMATH_HOST_TO_DEVICE 1
 #define DEVMATH_DEVICE_TO_HOST 2
@@ -273,6 +286,25 @@ devmath_status devmath_transposed_copy(devmath_context *context, void *dst, cons
  * is axis axes[i] of `src`, or with null axes the same axis. */
 devmath_status devmath_copy_array(devmath_context *context, const devmath_array *dst, const devmath_array *src,
     const int *axes, int direction);
+
+/* ----------------------------------------------------------------------------------------------------------------
+ * Pinned memory, and transfers that do not wait. From such a transfer until the wait for it, the host must not write
+ * to its pinned bytes, nor read those of a download. devmath's own copies wait by themselves. */
+
+/* Allocates zeros in page-locked host memory, for transfers of this context. No bytes give null. Pinning is slow, so
+ * keep the memory. devmath_free frees it. */
+devmath_status devmath_alloc_pinned(devmath_context *context, int64_t bytes, void **address);
+
+/* Queues a copy of bytes between the device and any part of pinned memory, and does not wait for it. */
+devmath_status devmath_memcpy_async(devmath_context *context, void *dst, const void *src, int64_t bytes, int direction);
+
+/* The same for the arguments of devmath_copy_array. The device's side may be any section, which the device packs or
+ * unpacks. The pinned side has no gaps. */
+devmath_status devmath_copy_array_async(devmath_context *context, const devmath_array *dst, const devmath_array *src,
+    const int *axes, int direction);
+
+/* Waits for the transfers to and from these bytes of pinned memory, though not for work that was queued after them. */
+devmath_status devmath_wait_pinned(const void *address, int64_t bytes);
 
 /* ----------------------------------------------------------------------------------------------------------------
  * Masks, and tables that lie on the device. Whatever runs through a mask gives what a serial loop over it gives. */
@@ -399,24 +431,61 @@ devmath_status devmath_field_reduce(devmath_context *context, int reduction, dev
     double *result);
 
 /* ----------------------------------------------------------------------------------------------------------------
- * Fused formulas written as text, and the application's own kernels. Neither belongs to a context. */
-
-/* Statements that run in one pass over memory. */
-typedef struct devmath_script devmath_script;
-
-/* One source for CUDA, HIP and OpenCL, with a function that does the same on the CPU. */
-typedef struct devmath_kernel devmath_kernel;
+ * The arguments of scripts and kernels. */
 
 /* The lengths that mark an argument as a scalar on the host, and as a mask's handle. */
 #define DEVMATH_SCALAR (-1)
 #define DEVMATH_MASK_HANDLE (-2)
 
-/* {DEVMATH_F64, x, n} for a vector, {DEVMATH_F64, &alpha, DEVMATH_SCALAR}, or {0, mask, DEVMATH_MASK_HANDLE}. */
+/* {DEVMATH_F64, x, n} for a vector, {DEVMATH_F64, &alpha, DEVMATH_SCALAR}, or {0, mask, DEVMATH_MASK_HANDLE}.
+ * A script's device scalar, declared as "f64 &s", is a vector of one element. */
 typedef struct devmath_argument {
     devmath_type dtype;
     const void *data;
     int64_t length;
 } devmath_argument;
+
+/* ----------------------------------------------------------------------------------------------------------------
+ * Fused formulas written as text. A script belongs to no context. */
+
+/* Statements that run in one pass over memory. */
+typedef struct devmath_script devmath_script;
+
+/* The results of a run that has been started. Releasing it waits, and discards them. */
+typedef struct devmath_pending devmath_pending;
+
+/* Reads parameters such as "f64 *x, const f64 *p, f64 alpha" and statements such as "x = x + alpha * p; sum(x * x)". */
+devmath_status devmath_script_create(const char *parameters, const char *statements, devmath_script **script);
+
+/* Runs a script, and gives a result for each reduction that it does not store in a device scalar. Unless `is_global`
+ * is 0, its reductions span all ranks. */
+devmath_status devmath_script_run(devmath_context *context, devmath_script *script,
+    const devmath_argument *arguments, int argument_count, devmath_number *results, int result_count, int is_global);
+
+/* As devmath_script_run, but it does not wait for the results. A global run waits for this rank's totals, and then
+ * for the other ranks only if the context lacks the hooks of devmath_set_ranks_async. It cannot store a reduction.
+ * With other ranks, even a refusal is reported only by devmath_wait, so that all learn of it at one point. */
+devmath_status devmath_script_start(devmath_context *context, devmath_script *script,
+    const devmath_argument *arguments, int argument_count, int is_global, devmath_pending **pending);
+
+/* Waits for a started run's results, though not for work that was queued after it. Whether the run has succeeded or
+ * not, it releases the handle and sets it to null. It keeps the handle only if it refuses its own arguments. */
+devmath_status devmath_wait(devmath_pending **pending, devmath_number *results, int result_count);
+
+/* Compiles what a run with these arguments needs, and runs nothing. The values of scalars do not matter. */
+devmath_status devmath_script_prepare(devmath_context *context, devmath_script *script,
+    const devmath_argument *arguments, int argument_count);
+
+/* Gives the source that is generated for a run with these arguments, and runs nothing. It lasts until this thread
+ * asks again. */
+devmath_status devmath_script_source(devmath_context *context, devmath_script *script,
+    const devmath_argument *arguments, int argument_count, const char **source);
+
+/* ----------------------------------------------------------------------------------------------------------------
+ * The application's own kernels. A kernel belongs to no context. */
+
+/* One source for CUDA, HIP and OpenCL, with a function that does the same on the CPU. */
+typedef struct devmath_kernel devmath_kernel;
 
 /* The points x_begin <= x < x_end of one row of a grid, counted from 0. */
 typedef struct devmath_row {
@@ -430,13 +499,6 @@ typedef struct devmath_row {
 /* Runs a kernel's points on the CPU, given a pointer to each argument. Several threads call it at once, and it
  * must not call devmath. */
 typedef void (*devmath_host_kernel)(const devmath_row *row, void *const *arguments);
-
-/* Reads parameters such as "f64 *x, const f64 *p, f64 alpha" and statements such as "x = x + alpha * p; sum(x * x)". */
-devmath_status devmath_script_create(const char *parameters, const char *statements, devmath_script **script);
-
-/* Runs a script, and gives a result for each of its reductions. Unless `is_global` is 0, they span all ranks. */
-devmath_status devmath_script_run(devmath_context *context, devmath_script *script,
-    const devmath_argument *arguments, int argument_count, devmath_number *results, int result_count, int is_global);
 
 /* Reads the head of the one KERNEL in `source`. Each device compiles it at its first launch. With a null `on_host` it
  * cannot run on the CPU backends. */

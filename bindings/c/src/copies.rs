@@ -1,4 +1,5 @@
-//! Copies. One to or from the host has finished when it returns. It runs on the device that owns the memory.
+//! Copies. One to or from the host has finished when it returns, unless its name ends in _async. It runs on the
+//! device that owns the memory.
 
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
@@ -6,10 +7,11 @@ use std::sync::Arc;
 
 use devmath::hal::{Addressing, with_type};
 use devmath::registry::{self, OnError};
-use devmath::{Array, Context, Element, Error, ErrorKind, Layout, Result};
+use devmath::{Array, Context, DType, Element, Error, ErrorKind, Layout, Result};
 
 use crate::blocks;
 use crate::context::{devmath_context, resolve};
+use crate::pinned;
 use crate::raw::{List, count, counts, given, invalid, list, list_out, pointer};
 use crate::status::{call, devmath_status};
 use crate::types::{DEVMATH_I8, checked_rank, choice, devmath_array, devmath_type, dtype};
@@ -33,9 +35,7 @@ pub unsafe extern "C" fn devmath_memcpy(
     direction: c_int,
 ) -> devmath_status {
     call("memcpy", || {
-        count("bytes", bytes)?;
-        let [dst, src] =
-            [dst, src.cast_mut()].map(|first| devmath_array::packed(first, DEVMATH_I8, &[bytes]));
+        let (dst, src) = (as_bytes(dst, bytes)?, as_bytes(src, bytes)?);
         // SAFETY: the crate's contract.
         unsafe { copy(&resolve(context)?, &dst, &src, direction, None) }
     })
@@ -92,6 +92,10 @@ pub unsafe extern "C" fn devmath_copy_array(
     })
 }
 
+pub fn as_bytes(first: *const c_void, bytes: i64) -> Result<devmath_array> {
+    count("bytes", bytes).map(|_| devmath_array::packed(first, DEVMATH_I8, &[bytes]))
+}
+
 fn described(first: *mut c_void, dtype: devmath_type, layout: &Layout) -> devmath_array {
     let mut array =
         devmath_array { first, dtype, rank: layout.rank() as c_int, shape: [0; 7], strides: [0; 7] };
@@ -125,6 +129,13 @@ pub unsafe fn copy(
         (DEVMATH_DEVICE_TO_DEVICE, "device to device"),
     ];
     choice("the direction", direction, &directions)?;
+    let (dtype, dst, src) = sides(dst, src)?;
+    // SAFETY: the crate's contract.
+    with_type!(dtype, T => unsafe { copy_elements::<T>(context, &dst, &src, direction, gaps) })
+}
+
+/// The two ends of a copy, and the type that they share.
+pub fn sides(dst: &devmath_array, src: &devmath_array) -> Result<(DType, Side, Side)> {
     let (written, read) = (dtype(dst.dtype)?, dtype(src.dtype)?);
     if written != read {
         return Err(Error::new(
@@ -132,9 +143,7 @@ pub unsafe fn copy(
             format_args!("`dst` holds {written} but `src` holds {read}"),
         ));
     }
-    let (dst, src) = (Side::new("dst", dst, read.size())?, Side::new("src", src, read.size())?);
-    // SAFETY: the crate's contract.
-    with_type!(read, T => unsafe { copy_elements::<T>(context, &dst, &src, direction, gaps) })
+    Ok((read, Side::new("dst", dst, read.size())?, Side::new("src", src, read.size())?))
 }
 
 unsafe fn copy_elements<T: Element>(
@@ -167,6 +176,7 @@ unsafe fn copy_elements<T: Element>(
                 Err(Error::new(ErrorKind::Overlap, "`dst` overlaps `src`"))
             };
         }
+        pinned::wait_for_transfers(&host.span)?;
         let (lowest, len) = (pointer(host.span.start).cast::<T>(), host.layout.storage_len());
         match direction {
             DEVMATH_HOST_TO_DEVICE => {
@@ -178,22 +188,22 @@ unsafe fn copy_elements<T: Element>(
 }
 
 /// The caller's context, with its stream, unless the memory is another's.
-fn owner<T: Element>(context: &Context, array: &Array<T>) -> Context {
+pub fn owner<T: Element>(context: &Context, array: &Array<T>) -> Context {
     Some(array.context())
         .filter(|owner| !Arc::ptr_eq(owner.device(), context.device()))
         .unwrap_or_else(|| context.clone())
 }
 
-struct Side {
+pub struct Side {
     name: &'static str,
     first: usize,
-    layout: Layout,
+    pub layout: Layout,
     /// From the lowest address to just past the highest.
-    span: Range<usize>,
+    pub span: Range<usize>,
 }
 
 impl Side {
-    fn new(name: &'static str, array: &devmath_array, element_size: usize) -> Result<Self> {
+    pub fn new(name: &'static str, array: &devmath_array, element_size: usize) -> Result<Self> {
         let (first, layout) =
             (array.first.expose_provenance(), array.layout().map_err(|error| error.during(name))?);
         let origin = layout.position(layout.lower_bounds()).unwrap_or(0);
@@ -202,11 +212,11 @@ impl Side {
         Ok(Self { name, first, layout, span })
     }
 
-    fn overlaps(&self, other: &Self) -> bool {
+    pub fn overlaps(&self, other: &Self) -> bool {
         self.span.start.max(other.span.start) < self.span.end.min(other.span.end)
     }
 
-    fn named(&self, error: Error) -> Error {
+    pub fn named(&self, error: Error) -> Error {
         blocks::plainly(error).during(format_args!("`{}`", self.name))
     }
 
@@ -222,7 +232,7 @@ impl Side {
         checked.map_err(|error| self.named(error))
     }
 
-    unsafe fn on_device<T: Element>(&self, context: &Context, gaps: Option<OnError>) -> Result<Array<T>> {
+    pub unsafe fn on_device<T: Element>(&self, context: &Context, gaps: Option<OnError>) -> Result<Array<T>> {
         let whole = Layout::column_major(&[self.layout.storage_len()])?;
         // SAFETY: the crate's contract for memory that the registry does not know, and `touch` for the rest.
         let array = unsafe {

@@ -9,12 +9,15 @@ use devmath_named::Routine;
 use smallvec::SmallVec;
 
 use crate::context::{devmath_context, resolve};
-use crate::copies::{DEVMATH_DEVICE_TO_HOST, copy, transposed};
+use crate::copies::{DEVMATH_DEVICE_TO_HOST, Side, copy, transposed};
 use crate::masks::devmath_mask;
 use crate::raw::{self, List, given, invalid, list, text};
 use crate::status::{call, devmath_error_message, devmath_status, set_message};
 use crate::types::{devmath_array, dtype};
-use crate::{handle, routines};
+use crate::{handle, pinned, routines};
+
+/// The length that marks an argument as a section with gaps.
+pub const DEVMATH_FORTRAN_GAPS: c_int = -2147483647;
 
 /// Sets this thread's message.
 #[unsafe(no_mangle)]
@@ -137,4 +140,20 @@ pub unsafe extern "C" fn devmath_fortran_copy(
         let on_error = if stops != 0 { OnError::Stop } else { OnError::Report };
         copy(&resolve(context)?, &dst, &src, direction, Some(on_error))
     })
+}
+
+/// devmath_wait_pinned, for all from a section's lowest element to its highest.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn devmath_fortran_wait_pinned(array: *const devmath_array) -> devmath_status {
+    call("wait", || {
+        // SAFETY: the crate's contract.
+        let array = unsafe { given("array", array)? };
+        pinned::wait(&Side::new("array", array, dtype(array.dtype)?.size())?.span)
+    })
+}
+
+/// The size of the pinned allocation that holds an address, or -1 if there is none.
+#[unsafe(no_mangle)]
+pub extern "C" fn devmath_fortran_pinned_bytes(address: *const c_void) -> i64 {
+    pinned::size_of_holder(address.addr()).map_or(-1, |bytes| bytes as i64)
 }

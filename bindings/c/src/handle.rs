@@ -36,6 +36,11 @@ pub extern "C" fn devmath_release(handle: *mut c_void) -> devmath_status {
     })
 }
 
+/// Ends a handle that has been looked up.
+pub fn remove<H: Handle>(handle: *mut H) {
+    let _dropped_after_the_lock = LIVE.write().remove(&handle.addr());
+}
+
 pub fn new<H: Handle>(object: impl Into<Arc<H::Object>>) -> *mut H {
     let number = 16 * (MADE.fetch_add(1, Ordering::Relaxed) + 1);
     LIVE.write().insert(number, object.into());

@@ -24,17 +24,24 @@ mod memory;
 
 mod copies;
 
+mod pinned;
+
 mod masks;
 
 mod variables;
 
 mod fields;
 
-mod programs;
+mod arguments;
+
+mod scripts;
+
+mod kernels;
 
 // These add nothing to the header.
 mod blocks;
 mod fortran;
+mod hooks;
 mod pairings;
 mod raw;
 mod routines;

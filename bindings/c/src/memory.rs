@@ -3,13 +3,13 @@
 
 use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_void};
-use std::thread::LocalKey;
 
 use devmath::{Error, ErrorKind, registry};
 
 use crate::blocks::{self, Origin};
 use crate::context::{devmath_context, resolve};
-use crate::raw::{Out, c_text, count, pointer, text};
+use crate::pinned;
+use crate::raw::{Out, count, kept, pointer, text};
 use crate::status::{call, devmath_status};
 
 /// A live allocation.
@@ -28,15 +28,6 @@ thread_local! {
     static DEVICE: RefCell<CString> = RefCell::default();
     static LABEL: RefCell<CString> = RefCell::default();
     static REPORT: RefCell<CString> = RefCell::default();
-}
-
-/// Keeps a text for C. An exit handler runs after this thread's places have gone, and then the text stays for good.
-fn kept(place: &'static LocalKey<RefCell<CString>>, text: &str) -> *const c_char {
-    let keep = |place: &RefCell<CString>| {
-        place.replace(c_text(text));
-        place.borrow().as_ptr()
-    };
-    place.try_with(keep).unwrap_or_else(|_| c_text(text).into_raw())
 }
 
 /// Allocates zeros, aligned for any type. No bytes give null. The label is for reports, and may be null.
@@ -74,11 +65,18 @@ pub unsafe extern "C" fn devmath_adopt(
     })
 }
 
-/// Frees an allocation once the work on it has finished, or waits for that and gives adopted memory back.
-/// Null does nothing.
+/// Frees an allocation once the work on it has finished. For pinned memory it waits for that, and so it does before
+/// it gives adopted memory back. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn devmath_free(address: *mut c_void) -> devmath_status {
-    call("free", || if address.is_null() { Ok(()) } else { blocks::remove(address.addr(), false) })
+    call("free", || match address.addr() {
+        0 => Ok(()),
+        // Pinned memory that has been adopted is given back first.
+        address if pinned::size_of_holder(address).is_some() && blocks::owner(address).is_none() => {
+            pinned::remove(address)
+        }
+        address => blocks::remove(address, false),
+    })
 }
 
 /// Gives the freed memory that the context keeps for reuse back to the driver.

@@ -3,10 +3,11 @@
 use std::ffi::{c_int, c_void};
 use std::sync::{Arc, Once};
 
-use devmath::{Communicator, Context, DType, Error, ErrorKind, Result, Variable};
+use devmath::{Context, DType, Result, Variable};
 
 use crate::context::{configure, devmath_context};
-use crate::raw::{ListOut, invalid, pointer};
+use crate::hooks::Hooks;
+use crate::raw::{List, ListOut, invalid};
 use crate::status::{call, devmath_status};
 
 /// Gives this process's rank and the number of ranks. It is asked at every collective call.
@@ -17,6 +18,21 @@ pub type devmath_rank_hook =
 /// It returns 0 if that succeeded.
 pub type devmath_sum_hook =
     Option<unsafe extern "C" fn(data: *mut c_void, words: ListOut<i64>, count: c_int) -> c_int>;
+
+/// Starts to sum `words` over all ranks into `totals`, as MPI_Iallreduce does. `request` is room for an MPI_Request, or
+/// any 64 bytes. All three stay in place until the wait hook has returned. It returns 0 if the sum has started.
+pub type devmath_start_hook = Option<
+    unsafe extern "C" fn(
+        data: *mut c_void,
+        words: List<i64>,
+        totals: ListOut<i64>,
+        count: c_int,
+        request: *mut c_void,
+    ) -> c_int,
+>;
+
+/// Waits for a sum that has started, as MPI_Wait does. It is called once for each, and returns 0 if that succeeded.
+pub type devmath_wait_hook = Option<unsafe extern "C" fn(data: *mut c_void, request: *mut c_void) -> c_int>;
 
 /// Makes the context's `gl` routines collective, on all of its streams. With both hooks null they are local again.
 /// The hooks get `data`, and run on the calling thread. A rank whose call is refused still takes part, and the
@@ -29,13 +45,35 @@ pub unsafe extern "C" fn devmath_set_ranks(
     data: *mut c_void,
 ) -> devmath_status {
     call("set_ranks", || {
-        if rank.is_some() != sum.is_some() {
-            return Err(invalid("one hook is null; give both or neither"));
-        }
-        WARNING.call_once(|| {});
-        let hooks = Arc::new(Hooks { rank, sum, data: data.expose_provenance() });
-        configure(context, |context| context.with_communicator(hooks))
+        set_hooks(context, Hooks { rank, sum, start: None, wait: None, data: data.expose_provenance() })
     })
+}
+
+/// The same with two more hooks, so that a global devmath_script_start does not wait for the other ranks. Every rank
+/// gives them, or none does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn devmath_set_ranks_async(
+    context: *mut devmath_context,
+    rank: devmath_rank_hook,
+    sum: devmath_sum_hook,
+    start: devmath_start_hook,
+    wait: devmath_wait_hook,
+    data: *mut c_void,
+) -> devmath_status {
+    call("set_ranks_async", || {
+        if rank.is_none() || sum.is_none() || start.is_none() || wait.is_none() {
+            return Err(invalid("a hook is null; give all four, or call devmath_set_ranks"));
+        }
+        set_hooks(context, Hooks { rank, sum, start, wait, data: data.expose_provenance() })
+    })
+}
+
+fn set_hooks(context: *mut devmath_context, hooks: Hooks) -> Result<()> {
+    if hooks.rank.is_some() != hooks.sum.is_some() {
+        return Err(invalid("one hook is null; give both or neither"));
+    }
+    WARNING.call_once(|| {});
+    configure(context, |context| context.with_communicator(Arc::new(hooks)))
 }
 
 /// It has been given, or is not needed.
@@ -52,49 +90,6 @@ pub fn warn_if_ranks_are_unknown() {
             );
         }
     });
-}
-
-struct Hooks {
-    rank: devmath_rank_hook,
-    sum: devmath_sum_hook,
-    data: usize,
-}
-
-impl Hooks {
-    fn place(&self) -> (c_int, c_int) {
-        let (mut rank, mut size) = (0, 1);
-        // SAFETY: the application gave the hook and its data for this.
-        self.rank.inspect(|hook| unsafe { hook(pointer(self.data), &mut rank, &mut size) });
-        (rank, size)
-    }
-}
-
-impl Communicator for Hooks {
-    // A rank that is out of range is refused in `sum`.
-    fn rank(&self) -> usize {
-        (self.place().0.max(0) as usize).min(self.size() - 1)
-    }
-
-    fn size(&self) -> usize {
-        self.place().1.max(1) as usize
-    }
-
-    fn sum(&self, words: &mut [i64]) -> Result<()> {
-        let (rank, size) = self.place();
-        if !(0..size).contains(&rank) {
-            return Err(invalid(format_args!("the rank hook gave rank {rank} of {size}")));
-        }
-        for part in words.chunks_mut(c_int::MAX as usize) {
-            // SAFETY: the application gave the hook and its data for this.
-            let status = self.sum.map_or(0, |hook| unsafe {
-                hook(pointer(self.data), part.as_mut_ptr(), part.len() as c_int)
-            });
-            if status != 0 {
-                return Err(Error::new(ErrorKind::Device, format_args!("the sum hook returned {status}")));
-            }
-        }
-        Ok(())
-    }
 }
 
 /// Takes part in a collective call whose arguments have been refused, so that no other rank waits for ever.

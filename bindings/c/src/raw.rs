@@ -1,8 +1,10 @@
 //! Reads and writes what C passes.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::fmt::Display;
+use std::thread::LocalKey;
 
 use devmath::{DType, Error, ErrorKind, Result, Scalar};
 
@@ -30,6 +32,15 @@ pub fn counts(name: &str, values: &[impl Into<i64> + Copy]) -> Result<Vec<usize>
 
 pub fn c_text(text: &str) -> CString {
     CString::new(text.replace('\0', "\\0")).unwrap_or_default()
+}
+
+/// Keeps a text for C. An exit handler runs after this thread's places have gone, and then the text stays for good.
+pub fn kept(place: &'static LocalKey<RefCell<CString>>, text: &str) -> *const c_char {
+    let keep = |place: &RefCell<CString>| {
+        place.replace(c_text(text));
+        place.borrow().as_ptr()
+    };
+    place.try_with(keep).unwrap_or_else(|_| c_text(text).into_raw())
 }
 
 pub fn pointer(address: usize) -> *mut c_void {

@@ -76,7 +76,7 @@ fn in_fortran(rust: &Type) -> Option<String> {
         "f64" => "real(c_double)".into(),
         "c_int" | "devmath_status" | "devmath_type" => "integer(c_int)".into(),
         "c_char" => "character(kind=c_char)".into(),
-        "devmath_rank_hook" | "devmath_sum_hook" | "devmath_host_kernel" => "type(c_funptr)".into(),
+        ours if ours == "devmath_host_kernel" || ours.ends_with("_hook") => "type(c_funptr)".into(),
         ours @ ("devmath_array"
         | "devmath_number"
         | "devmath_device"

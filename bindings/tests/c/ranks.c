@@ -1,4 +1,4 @@
-/* The reduction hook, with two threads as ranks. */
+/* The reduction hooks, with two threads as ranks. */
 
 #define _POSIX_C_SOURCE 200809L
 #include <pthread.h>
@@ -20,6 +20,58 @@ static int add(void *data, int64_t *words, int count) {
 }
 
 static int fail(void *data, int64_t *words, int count) { return (void)data, (void)words, (void)count, 42; }
+
+/* A sum that is made only when it is waited for, so that a start which waited would show. */
+typedef struct {
+    const int64_t *words;
+    int64_t *totals;
+    int count;
+} postponed;
+static int waits[2];
+
+static int postpone(void *data, const int64_t *words, int64_t *totals, int count, void *request) {
+    *(postponed *)request = (postponed){words, totals, count};
+    return (void)data, 0;
+}
+
+static int catch_up(void *data, void *request) {
+    const postponed *sum = request;
+    waits[*(int *)data]++;
+    return add(data, memcpy(sum->totals, sum->words, sum->count * sizeof *sum->words), sum->count);
+}
+
+static int fail_to_wait(void *data, void *request) { return (void)data, (void)request, 43; }
+
+/* `x` holds three of the rank's number plus 1, and `script` sums it. */
+static void start_on_rank(devmath_context *own, devmath_script *script, double *x, void *data) {
+    const int rank = *(int *)data;
+    const devmath_argument all = {DEVMATH_F64, x, 3}, one = {DEVMATH_F64, x, 1}, bad = {DEVMATH_F64, rank ? NULL : x, 3};
+    devmath_pending *first, *second;
+    devmath_number number;
+    /* With two hooks, the sum is made at the start. */
+    OK(devmath_script_start(own, script, &all, 1, 1, &first));
+    OK(devmath_wait(&first, &number, 1));
+    CHECK(number.re == 9);
+
+    REFUSED(devmath_set_ranks_async(own, place, add, postpone, NULL, data), INVALID_ARGUMENT, "all four");
+    OK(devmath_set_ranks_async(own, place, add, postpone, catch_up, data));
+    OK(devmath_script_start(own, script, &all, 1, 1, &first));
+    OK(devmath_script_start(own, script, &one, 1, 1, &second));
+    CHECK(waits[rank] == 0);
+    OK(devmath_wait(&second, &number, 1));
+    CHECK(number.re == 3);
+    OK(devmath_release(first));
+    CHECK(waits[rank] == 2);
+
+    /* Both ranks learn of a refusal when they wait. */
+    OK(devmath_script_start(own, script, &bad, 1, 1, &first));
+    CHECK(devmath_wait(&first, &number, 1) == (rank ? DEVMATH_ERROR_NOT_REGISTERED : DEVMATH_ERROR_OTHER_RANK));
+    CHECK(strstr(devmath_error_message(), rank ? "argument 1" : "rank 1") && !first && number.re == 3);
+
+    OK(devmath_set_ranks_async(own, place, add, postpone, fail_to_wait, data));
+    OK(devmath_script_start(own, script, &all, 1, 1, &first));
+    REFUSED(devmath_wait(&first, &number, 1), DEVICE, "the wait hook returned 43");
+}
 
 static void *run_rank(void *data) {
     const int rank = *(int *)data;
@@ -48,6 +100,7 @@ static void *run_rank(void *data) {
     CHECK(devmath_script_run(own, script, &(devmath_argument){DEVMATH_F64, bad, 3}, 1, &number, 1, 1) == refused);
     OK(devmath_script_run(own, script, &(devmath_argument){DEVMATH_F64, x, 3}, 1, &number, 1, 1));
     CHECK(number.re == 9);
+    start_on_rank(own, script, x, data);
 
     OK(devmath_set_ranks(own, place, fail, data));
     REFUSED(devmath_glsum_f64(own, x, 3, &total), DEVICE, "the sum hook returned 42");

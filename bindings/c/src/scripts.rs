@@ -1,0 +1,206 @@
+//! Fused formulas written as text. A script belongs to no context.
+
+use std::cell::RefCell;
+use std::ffi::{CString, c_char, c_int};
+
+use devmath::{Argument, Context, Error, ErrorKind, Pending, Result, Scalar, Script};
+use parking_lot::Mutex;
+
+use crate::arguments::{Arguments, devmath_argument};
+use crate::context::{devmath_context, resolve};
+use crate::handle::{self, Handle};
+use crate::raw::{List, ListOut, Out, given, invalid, kept, list_out, text};
+use crate::status::{call, devmath_status};
+use crate::types::devmath_number;
+
+/// Statements that run in one pass over memory.
+pub enum devmath_script {}
+
+/// The results of a run that has been started. Releasing it waits, and discards them.
+pub enum devmath_pending {}
+
+impl Handle for devmath_script {
+    type Object = Script;
+    const NOUN: &str = "script";
+}
+
+impl Handle for devmath_pending {
+    type Object = Started;
+    const NOUN: &str = "pending run";
+}
+
+pub struct Started {
+    /// `None` once a thread waits for it.
+    pending: Mutex<Option<Pending<Vec<Scalar>>>>,
+    result_count: usize,
+    /// Why this rank takes part in the collective as one that was refused.
+    refusal: Option<Error>,
+}
+
+thread_local! {
+    static SOURCE: RefCell<CString> = RefCell::default();
+}
+
+/// Reads parameters such as "f64 *x, const f64 *p, f64 alpha" and statements such as "x = x + alpha * p; sum(x * x)".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn devmath_script_create(
+    parameters: *const c_char,
+    statements: *const c_char,
+    script: *mut *mut devmath_script,
+) -> devmath_status {
+    // SAFETY: the crate's contract.
+    call("script", || unsafe {
+        let script = Out::new("script", script)?;
+        Script::new(&text(parameters), &text(statements)).map(|made| script.set(handle::new(made)))
+    })
+}
+
+/// Runs a script, and gives a result for each reduction that it does not store in a device scalar. Unless `is_global`
+/// is 0, its reductions span all ranks.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn devmath_script_run(
+    context: *mut devmath_context,
+    script: *mut devmath_script,
+    arguments: List<devmath_argument>,
+    argument_count: c_int,
+    results: ListOut<devmath_number>,
+    result_count: c_int,
+    is_global: c_int,
+) -> devmath_status {
+    call("script", || {
+        let (context, script) = (resolve(context)?, handle::get(script)?);
+        let is_collective = is_global != 0 && script.has_reductions();
+        let run = if is_collective { Context::run_script_global } else { Context::run_script };
+        let mut found = Arguments::default();
+        // SAFETY: the crate's contract.
+        let checked = unsafe {
+            found
+                .look_up(&context, arguments, argument_count, |k| script.writes(k))
+                .and_then(|()| room(results, result_count, script.reductions()))
+        };
+        let results = checked.inspect_err(|_| drop(run(&context, &script, REFUSED)))?;
+        found.lend(|arguments| run(&context, &script, arguments)).map(|values| deliver(results, values))
+    })
+}
+
+/// As devmath_script_run, but it does not wait for the results. A global run waits for this rank's totals, and then
+/// for the other ranks only if the context lacks the hooks of devmath_set_ranks_async. It cannot store a reduction.
+/// With other ranks, even a refusal is reported only by devmath_wait, so that all learn of it at one point.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn devmath_script_start(
+    context: *mut devmath_context,
+    script: *mut devmath_script,
+    arguments: List<devmath_argument>,
+    argument_count: c_int,
+    is_global: c_int,
+    pending: *mut *mut devmath_pending,
+) -> devmath_status {
+    call("script", || {
+        let (context, script) = (resolve(context)?, handle::get(script)?);
+        let is_collective = is_global != 0 && script.has_reductions();
+        let start = if is_collective { Context::start_script_global } else { Context::start_script };
+        let start_refused = || start(&context, &script, REFUSED);
+        // SAFETY: the crate's contract.
+        let place = unsafe { Out::new("pending", pending) }.inspect_err(|_| drop(start_refused()))?;
+        let mut found = Arguments::default();
+        // SAFETY: the crate's contract.
+        let refusal =
+            unsafe { found.look_up(&context, arguments, argument_count, |k| script.writes(k)) }.err();
+        let pending = match &refusal {
+            None => found.lend(|arguments| start(&context, &script, arguments))?,
+            // With no other ranks this fails, and the refusal is reported at once.
+            Some(refusal) => start_refused().map_err(|_| refusal.clone())?,
+        };
+        let started =
+            Started { pending: Mutex::new(Some(pending)), result_count: script.reductions(), refusal };
+        place.set(handle::new(started));
+        Ok(())
+    })
+}
+
+/// Waits for a started run's results, though not for work that was queued after it. Whether the run has succeeded or
+/// not, it releases the handle and sets it to null. It keeps the handle only if it refuses its own arguments.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn devmath_wait(
+    pending: *mut *mut devmath_pending,
+    results: ListOut<devmath_number>,
+    result_count: c_int,
+) -> devmath_status {
+    // SAFETY: the crate's contract.
+    call("wait", || unsafe {
+        let (number, place) = (*given("pending", pending)?, Out::new("pending", pending)?);
+        let started = handle::get(number)?;
+        let results = room(results, result_count, started.result_count)?;
+        let pending = started.pending.lock().take();
+        let pending = pending.ok_or_else(|| invalid("another thread waits for this run"))?;
+        handle::remove(number);
+        place.set(std::ptr::null_mut());
+        let values = pending.wait();
+        started.refusal.clone().map_or(values, Err).map(|values| deliver(results, values))
+    })
+}
+
+/// Compiles what a run with these arguments needs, and runs nothing. The values of scalars do not matter.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn devmath_script_prepare(
+    context: *mut devmath_context,
+    script: *mut devmath_script,
+    arguments: List<devmath_argument>,
+    argument_count: c_int,
+) -> devmath_status {
+    // SAFETY: the crate's contract.
+    call("script", || unsafe { inspect(context, script, arguments, argument_count, Context::prepare_script) })
+}
+
+/// Gives the source that is generated for a run with these arguments, and runs nothing. It lasts until this thread
+/// asks again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn devmath_script_source(
+    context: *mut devmath_context,
+    script: *mut devmath_script,
+    arguments: List<devmath_argument>,
+    argument_count: c_int,
+    source: *mut *const c_char,
+) -> devmath_status {
+    // SAFETY: the crate's contract.
+    call("script", || unsafe {
+        let source = Out::new("source", source)?;
+        let generated = inspect(context, script, arguments, argument_count, Context::script_source)?;
+        source.set(kept(&SOURCE, &generated));
+        Ok(())
+    })
+}
+
+/// No script is without parameters, so with these arguments a rank takes part as one that was refused.
+const REFUSED: &[Argument<'_>] = &[];
+
+/// Does work that needs a run's arguments, but writes to none of them.
+unsafe fn inspect<T>(
+    context: *mut devmath_context,
+    script: *mut devmath_script,
+    arguments: List<devmath_argument>,
+    count: c_int,
+    work: fn(&Context, &Script, &[Argument<'_>]) -> Result<T>,
+) -> Result<T> {
+    let (context, script, mut found) = (resolve(context)?, handle::get(script)?, Arguments::default());
+    // SAFETY: the crate's contract.
+    unsafe { found.look_up(&context, arguments, count, |_| false)? };
+    found.lend(|arguments| work(&context, &script, arguments))
+}
+
+unsafe fn room<'a>(
+    results: ListOut<devmath_number>,
+    count: c_int,
+    needed: usize,
+) -> Result<&'a mut [devmath_number]> {
+    if usize::try_from(count) != Ok(needed) {
+        let message = format!("there is room for {count} results, but it has {needed}");
+        return Err(Error::new(ErrorKind::LengthMismatch, message));
+    }
+    // SAFETY: the crate's contract.
+    unsafe { list_out("results", results, needed) }
+}
+
+fn deliver(results: &mut [devmath_number], values: Vec<Scalar>) {
+    results.iter_mut().zip(values).for_each(|(result, value)| *result = value.into());
+}
