@@ -36,6 +36,8 @@ program ranks_test
   if (rank == 2) total = devmath_glsum(host, ierr=ierr)
   if (rank /= 2) total = devmath_glsum(x, ierr=ierr)
   call check(ierr == merge(DEVMATH_ERROR_NOT_REGISTERED, DEVMATH_ERROR_OTHER_RANK, rank == 2), 'a refused rank')
+  call test_start()
+  call test_stored_sum()
 
   call MPI_Comm_split(MPI_COMM_WORLD, merge(MPI_UNDEFINED, 0, rank == 0), 0, part)
   call devmath_set_comm(part)
@@ -51,6 +53,47 @@ program ranks_test
   if (rank == 0) print '(a)', 'the communicators pass'
 
 contains
+
+  subroutine test_start()
+    real(real64), pointer :: wide(:)
+    type(devmath_pending) :: local, global
+    integer :: token
+
+    ! Rank 1 starts only once rank 0 has, so a start that waited for the others would never return.
+    token = 0
+    if (rank == 1) call MPI_Recv(token, 1, MPI_INTEGER, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE)
+    call devmath_script_start_global(script, [devmath_arg(x)], global)
+    if (rank == 0) call MPI_Send(token, 1, MPI_INTEGER, 1, 0, MPI_COMM_WORLD)
+    call devmath_script_start(script, [devmath_arg(x)], local)
+    sums%re = -1
+    call devmath_wait(local, sums(1:1))
+    call devmath_wait(global, sums(2:2))
+    call check_same(sums%re, [10.0_real64**rank, 111.0_real64], 'a local and a global start')
+
+    call devmath_alloc(wide, [4])
+    call devmath_script_start_global(script, [devmath_arg(wide(::merge(2, 1, rank == 2)))], global)
+    call devmath_wait(global, sums(1:1), ierr)
+    call check(ierr == merge(DEVMATH_ERROR_NOT_CONTIGUOUS, DEVMATH_ERROR_OTHER_RANK, rank == 2), 'a refused start')
+    call devmath_free(wide)
+  end subroutine
+
+  !> The run has no results, and is collective all the same.
+  subroutine test_stored_sum()
+    real(real64), pointer :: s(:)
+    type(devmath_script) :: store
+    type(devmath_pending) :: pending
+
+    call devmath_alloc(s, [1])
+    call devmath_script_create(store, 'const f64 *x, f64 &s', 's = sum(x)')
+    call devmath_script_start_global(store, [devmath_arg(x), devmath_arg(s)], pending)
+    call devmath_wait(pending, ierr=ierr)
+    call check(ierr == DEVMATH_ERROR_INVALID_ARGUMENT, 'a global start cannot store')
+    call devmath_script_run_global(store, [devmath_arg(x), devmath_arg(s)])
+    call devmath_download(host, s)
+    call check_same(host, [111.0_real64], 'a global sum in a device scalar')
+    call devmath_release(store)
+    call devmath_free(s)
+  end subroutine
 
   function as_matrix(vector) result(matrix)
     real(real64), pointer, intent(in) :: vector(:)
