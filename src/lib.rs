@@ -97,6 +97,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/formulas.md")]
     struct Formulas;
+    #[doc = include_str!("../docs/scripts.md")]
+    struct Scripts;
     #[doc = include_str!("../docs/arrays.md")]
     struct Arrays;
     #[doc = include_str!("../docs/memory.md")]
