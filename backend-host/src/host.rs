@@ -152,6 +152,11 @@ impl Threaded {
         (bytes / self.bytes_per_thread).min(self.threads).min(pieces)
     }
 
+    /// Whether a launch's arrays are too long for the cache.
+    fn is_long(&self, launch: &Launch<'_>) -> bool {
+        launch.len.saturating_mul(bytes_per_position(launch.program)) > self.streaming_bytes
+    }
+
     /// Gives each thread an even share of `0..pieces`.
     fn split(&self, bytes: usize, pieces: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
         let parts = self.parts(bytes, pieces);
@@ -193,12 +198,10 @@ impl Threaded {
     ) {
         let (program, len, reductions) = (launch.program, launch.len, launch.destinations.len());
         let chunks = len.div_ceil(CHUNK);
-        // SAFETY: the caller's promise.
-        let new_tally =
-            || program.has_exact_sum().then(|| unsafe { Tally::new(program, frame, self.instructions) });
+        let new_tally = || program.has_exact_sum().then(|| Tally::new(program, frame, self.instructions));
         let bytes = bytes_touched(launch);
         let parts = self.parts(bytes, chunks);
-        let is_long = len.saturating_mul(bytes_per_position(program)) > self.streaming_bytes;
+        let is_long = self.is_long(launch);
         let streams = is_long && self.instructions == InstructionSet::Avx2 && streaming::suits(program);
         let run = |chunks: Range<usize>, tally: &mut Option<Tally>, totals: &mut [Scalar]| {
             let positions = chunks.start * CHUNK..len.min(chunks.end * CHUNK);
@@ -328,8 +331,10 @@ impl Executor for Threaded {
         match launch.host_loop {
             // SAFETY: a valid launch's own loop computes its program.
             Some(body) => unsafe { self.run(launch, body, totals) },
-            // SAFETY: the launch is valid, and the loop was made from its program and scalars.
-            None => self.loops.with_loop(launch, |body| unsafe { self.run(launch, body, totals) }),
+            None => self.loops.with_loop(launch, self.is_long(launch), |body| {
+                // SAFETY: the launch is valid, and the loop was made from its program and scalars.
+                unsafe { self.run(launch, body, totals) }
+            }),
         }
     }
 }

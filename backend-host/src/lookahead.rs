@@ -1,6 +1,7 @@
 //! Keeps memory busy while a thread works on terms that it has already loaded.
 
-use devmath_hal::{DType, Frame, Indexing, Node, Program, Terms};
+use devmath_codegen::text::loads;
+use devmath_hal::{Frame, Indexing, Operand, Program, Schedule, Terms};
 use smallvec::SmallVec;
 
 const CACHE_LINE: usize = 64;
@@ -8,21 +9,27 @@ const CACHE_LINE: usize = 64;
 /// How far beyond a batch's own positions its prefetches lie.
 const DISTANCE: usize = 2 * Terms::CAPACITY;
 
-/// The address and the element size of each array that a program loads directly.
+/// The address and the element size of each array and mask that a program reads in order.
 pub struct Streams(SmallVec<[(usize, usize); 8]>);
 
 impl Streams {
-    /// # Safety
-    /// The frame has the program's operands.
-    pub unsafe fn new(program: &Program, frame: &Frame) -> Self {
-        let stream = |&(node, dtype): &(Node, DType)| match node {
-            Node::Load(operand) if program.operands()[operand].indexing == Indexing::Direct => {
-                // SAFETY: the caller's promise.
-                Some((unsafe { frame.operand::<u8>(operand) }.addr(), dtype.size()))
+    pub fn new(program: &Program, frame: &Frame) -> Self {
+        let ((operands, masks), mut streams) = (frame.addresses(), SmallVec::<[(usize, usize); 8]>::new());
+        for operand in loads(program) {
+            let Operand { dtype, indexing, .. } = program.operands()[operand];
+            let (address, size) = match indexing {
+                Indexing::Direct => (operands[operand], dtype.size()),
+                Indexing::Masked(mask) if program.schedule() != Schedule::Grouped(mask) => {
+                    (masks[mask], size_of::<u32>())
+                }
+                _ => continue,
+            };
+            // The neighbours of a stencil have the same lines.
+            if !streams.iter().any(|&(other, _)| other.abs_diff(address) < CACHE_LINE) {
+                streams.push((address, size));
             }
-            _ => None,
-        };
-        Self(program.nodes().iter().filter_map(stream).collect())
+        }
+        Self(streams)
     }
 
     /// Share `share` of `shares` of the prefetches for the batch that starts at `first`.

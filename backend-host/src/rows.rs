@@ -41,6 +41,11 @@ macro_rules! with_op {
 }
 pub(crate) use with_op;
 
+/// Whether an operation is among the commonest, of which two can be one loop. That saves storing and loading a row.
+pub fn can_pair(op: BinaryOp, dtype: DType) -> bool {
+    dtype.is_float() && matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul)
+}
+
 impl Rows {
     /// `out = op x`
     pub fn unary(self, op: UnaryOp, dtype: DType) -> Result<RowLoop> {
@@ -50,6 +55,19 @@ impl Rows {
     /// `out = x op y`
     pub fn binary(self, op: BinaryOp, dtype: DType) -> Result<RowLoop> {
         with_op!(op, BinaryOp(Add Sub Mul Div Min Max), Op => with_type!(dtype, T => self.of::<Binary<T, Op>>()))
+    }
+
+    /// `out = (x first y) second z`, or with `is_mirrored` `out = z second (x first y)`, for what [`can_pair`]
+    pub fn pair(self, [first, second]: [BinaryOp; 2], is_mirrored: bool, dtype: DType) -> Result<RowLoop> {
+        with_op!(first, BinaryOp(Add Sub Mul), First => with_op!(second, BinaryOp(Add Sub Mul), Second => {
+            // The other two commute.
+            match (dtype, is_mirrored && second == BinaryOp::Sub) {
+                (DType::F32, false) => self.of::<Pair<f32, First, Second>>(),
+                (DType::F32, true) => self.of::<TakenFrom<f32, First>>(),
+                (_, false) => self.of::<Pair<f64, First, Second>>(),
+                (_, true) => self.of::<TakenFrom<f64, First>>(),
+            }
+        })?)
     }
 
     /// `out = x op y`, as an `i32`
@@ -194,6 +212,12 @@ elementwise!(Unary<T: Arithmetic, Op: Constant<UnaryOp>> if Op::OP.suits(T::DTYP
 });
 elementwise!(Binary<T: Arithmetic, Op: Constant<BinaryOp>> if Op::OP.suits(T::DTYPE), |[x, y, _], k| -> T {
     T::binary(Op::OP, at(x, k), at(y, k))
+});
+elementwise!(Pair<T: Arithmetic, First: Constant<BinaryOp>, Second: Constant<BinaryOp>>, |[x, y, z], k| -> T {
+    T::binary(Second::OP, T::binary(First::OP, at(x, k), at(y, k)), at(z, k))
+});
+elementwise!(TakenFrom<T: Arithmetic, Op: Constant<BinaryOp>>, |[x, y, z], k| -> T {
+    T::binary(BinaryOp::Sub, at(z, k), T::binary(Op::OP, at(x, k), at(y, k)))
 });
 elementwise!(Compare<T: Arithmetic, Op: Constant<CompareOp>> if Op::OP.suits(T::DTYPE), |[x, y, _], k| -> i32 {
     i32::from(T::compare(Op::OP, at(x, k), at(y, k)))

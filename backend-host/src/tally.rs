@@ -33,9 +33,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// # Safety
-    /// The frame has the program's operands.
-    pub unsafe fn new(program: &Program, frame: &Frame, instructions: InstructionSet) -> Self {
+    pub fn new(program: &Program, frame: &Frame, instructions: InstructionSet) -> Self {
         let start = |&(op, term)| {
             let dtype = program.dtype(term);
             if op == ReduceOp::ExactSum {
@@ -44,8 +42,7 @@ impl Tally {
             (dtype, Running::Ordered(Ordered::new(instructions, op, dtype)))
         };
         let reductions: Vec<_> = program.reductions().iter().map(start).collect();
-        // SAFETY: the caller's promise.
-        let streams = unsafe { Streams::new(program, frame) };
+        let streams = Streams::new(program, frame);
         Self { instructions, terms: vec![Terms::default(); reductions.len()], reductions, streams }
     }
 

@@ -8,6 +8,7 @@ use devmath_hal::{
     Value,
 };
 
+use super::analysis::{Analysis, KEPT, Pair, Phase, is_stored};
 use super::tape::{BATCH, Instruction, Place, Scatter, Tape, base};
 use super::update::Update;
 use crate::operands::Slot;
@@ -26,24 +27,12 @@ pub enum Way {
     Reordered,
 }
 
-/// How often a node is evaluated.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Phase {
-    Once,
-    Batch,
-    Entry,
-}
-
-/// The last use of a value that must outlast its phase.
-const KEPT: usize = usize::MAX;
-
 struct Lowering<'a> {
     program: &'a Program,
     rows: Rows,
     way: Way,
-    /// For each node: its phase, the last node that uses it if any does, and its place once it has one.
-    phases: Vec<Phase>,
-    last_uses: Vec<Option<usize>>,
+    analysis: &'a Analysis,
+    /// Each node's place, once it has one.
     places: Vec<Place>,
     /// Each mask's indices for the batch, once something has asked for them.
     indices: [Option<Place>; MAX_MASKS],
@@ -53,23 +42,14 @@ struct Lowering<'a> {
 }
 
 pub fn lower(program: &Program, instructions: InstructionSet, way: Way) -> Result<Tape> {
-    let phases = phases(program);
-    let update = usual_update(program, &phases);
-    let results: Vec<Value> = match update {
-        Some((_, term)) => vec![term],
-        None => {
-            let stored = program.stores().iter().map(|&(_, value)| value);
-            stored.chain(program.reductions().iter().map(|&(_, term)| term)).collect()
-        }
-    };
+    let analysis = &Analysis::of(program);
     let widest = program.nodes().iter().map(|(_, dtype)| dtype.size()).fold(size_of::<u32>(), usize::max);
     let mut lowering = Lowering {
         program,
         rows: Rows(instructions),
         way,
-        last_uses: last_uses(program, &phases, &results),
-        places: vec![Place::UNUSED; phases.len()],
-        phases,
+        places: vec![Place::UNUSED; program.nodes().len()],
+        analysis,
         indices: [None; MAX_MASKS],
         // Rows a whole page apart would look alike to the CPU's check of loads against stores.
         row_bytes: BATCH * widest + CACHE_LINE,
@@ -78,12 +58,12 @@ pub fn lower(program: &Program, instructions: InstructionSet, way: Way) -> Resul
     };
     for phase in [Phase::Once, Phase::Batch, Phase::Entry] {
         for number in 0..program.nodes().len() {
-            if lowering.phases[number] == phase && lowering.last_uses[number].is_some() {
+            if analysis.phases[number] == phase && analysis.last_uses[number].is_some() {
                 lowering.evaluate(number)?;
             }
         }
     }
-    match update {
+    match analysis.update {
         Some((op, term)) => lowering.update(op, term)?,
         None => lowering.store()?,
     }
@@ -91,54 +71,12 @@ pub fn lower(program: &Program, instructions: InstructionSet, way: Way) -> Resul
     Ok(lowering.tape)
 }
 
-fn is_stored(program: &Program, operand: usize) -> bool {
-    program.stores().iter().any(|&(stored, _)| stored == operand)
-}
-
-fn phases(program: &Program) -> Vec<Phase> {
-    let is_grouped = program.schedule() != Schedule::Independent;
-    let mut phases: Vec<Phase> = Vec::with_capacity(program.nodes().len());
-    for &(node, _) in program.nodes() {
-        phases.push(match node {
-            Node::Load(operand) if program.operands()[operand].indexing == Indexing::Uniform => Phase::Once,
-            Node::Load(operand) if is_grouped && is_stored(program, operand) => Phase::Entry,
-            Node::Load(_) | Node::Index => Phase::Batch,
-            _ => node.inputs().map(|input| phases[input.index()]).max().unwrap_or(Phase::Once),
-        });
-    }
-    phases
-}
-
-fn last_uses(program: &Program, phases: &[Phase], results: &[Value]) -> Vec<Option<usize>> {
-    let mut last_uses = vec![None; phases.len()];
-    results.iter().for_each(|result| last_uses[result.index()] = Some(KEPT));
-    for (number, &(node, _)) in program.nodes().iter().enumerate().rev() {
-        if last_uses[number].is_some() {
-            for input in node.inputs().map(Value::index) {
-                let used = if phases[input] == phases[number] { number } else { KEPT };
-                last_uses[input] = last_uses[input].max(Some(used));
-            }
-        }
-    }
-    last_uses
-}
-
-/// The operation and the term, if the program is a scatter with duplicates of the form `y[m] = y[m] op term`.
-fn usual_update(program: &Program, phases: &[Phase]) -> Option<(BinaryOp, Value)> {
-    let &[(operand, value)] = program.stores() else { return None };
-    let node = |value: Value| program.nodes()[value.index()].0;
-    let Node::Binary(op, x, y) = node(value) else { return None };
-    let commutes = matches!(op, BinaryOp::Add | BinaryOp::Mul | BinaryOp::Min | BinaryOp::Max);
-    let (element, term) = if commutes && node(y) == Node::Load(operand) { (y, x) } else { (x, y) };
-    let is_serial = |value: Value| phases[value.index()] == Phase::Entry;
-    (node(element) == Node::Load(operand) && is_serial(element) && !is_serial(term)).then_some((op, term))
-}
-
 impl Lowering<'_> {
     fn evaluate(&mut self, number: usize) -> Result<()> {
         let (program, rows, (node, dtype)) = (self.program, self.rows, self.program.nodes()[number]);
         let order = Place::new(base::ORDER, 0, size_of::<u32>());
-        let mut inputs: Vec<Place> = node.inputs().map(|input| self.places[input.index()]).collect();
+        let mut inputs: Vec<Place> =
+            self.analysis.inputs(program, number).map(|input| self.places[input]).collect();
         let mut reading = |run: RowLoop, places: &[Place]| {
             inputs.extend(places);
             run
@@ -154,7 +92,7 @@ impl Lowering<'_> {
                     }
                     // Another store or a reduction wants the elements after they have been overwritten.
                     Indexing::Direct
-                        if self.last_uses[number] == Some(KEPT) && is_stored(program, operand) =>
+                        if self.analysis.last_uses[number] == Some(KEPT) && is_stored(program, operand) =>
                     {
                         reading(rows.convert(dtype, dtype), &[elements])
                     }
@@ -171,14 +109,17 @@ impl Lowering<'_> {
             Node::Index if self.way == Way::Reordered => reading(rows.widen_index(), &[order]),
             Node::Index => reading(rows.count_up(), &[Place::new(base::NULL, 0, 1)]),
             Node::Unary(op, _) => rows.unary(op, dtype)?,
-            Node::Binary(op, ..) => rows.binary(op, dtype)?,
+            Node::Binary(op, ..) => match self.analysis.pairs[number] {
+                Some(Pair { first, is_mirrored, .. }) => rows.pair([first, op], is_mirrored, dtype)?,
+                None => rows.binary(op, dtype)?,
+            },
             Node::Compare(op, x, _) => rows.compare(op, program.dtype(x))?,
             Node::Select(..) => rows.select(dtype),
             Node::Convert(x) => rows.convert(program.dtype(x), dtype),
             Node::Imaginary(_) => rows.imaginary(dtype),
             other => return Err(Error::unknown_operation(other)),
         };
-        let phase = self.phases[number];
+        let phase = self.analysis.phases[number];
         self.places[number] = match self.output_for(number) {
             Some(output) => output,
             None if phase == Phase::Entry => Place::new(base::SCRATCH, self.reserve(CACHE_LINE), 0),
@@ -197,18 +138,18 @@ impl Lowering<'_> {
         let is_free = |operand: usize| {
             let load = program.nodes().iter().position(|&(node, _)| node == Node::Load(operand));
             program.operands()[operand].indexing == Indexing::Direct
-                && load.is_none_or(|load| self.last_uses[load].is_none_or(|last| last <= number))
+                && load.is_none_or(|load| self.analysis.last_uses[load].is_none_or(|last| last <= number))
         };
         let (operand, _) =
             program.stores().iter().find(|&&(k, value)| value.index() == number && is_free(k))?;
-        (self.way == Way::Plain && self.phases[number] == Phase::Batch)
+        (self.way == Way::Plain && self.analysis.phases[number] == Phase::Batch)
             .then(|| Place::new(*operand, 0, program.nodes()[number].1.size()))
     }
 
     fn release_inputs(&mut self, number: usize) {
-        for input in self.program.nodes()[number].0.inputs().map(Value::index) {
+        for input in self.analysis.inputs(self.program, number) {
             if let Some(row) = self.places[input].in_scratch()
-                && self.last_uses[input] == Some(number)
+                && self.analysis.last_uses[input] == Some(number)
                 && !self.free_rows.contains(&row)
             {
                 self.free_rows.push(row);
@@ -218,7 +159,8 @@ impl Lowering<'_> {
 
     fn store(&mut self) -> Result<()> {
         let program = self.program;
-        let is_serial = program.stores().iter().any(|&(_, value)| self.phases[value.index()] == Phase::Entry);
+        let is_serial =
+            program.stores().iter().any(|&(_, value)| self.analysis.phases[value.index()] == Phase::Entry);
         for &(operand, value) in program.stores() {
             let (dtype, row) = (program.dtype(value), self.places[value.index()]);
             let elements = Place::new(operand, 0, dtype.size());

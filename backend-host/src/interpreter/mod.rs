@@ -3,6 +3,7 @@
 //! The program is lowered once to a tape of vector loops. Each takes a whole batch of positions before the next
 //! starts, which spreads the cost of finding out what it is.
 
+mod analysis;
 mod lowering;
 mod tape;
 mod update;
@@ -17,6 +18,7 @@ use smallvec::SmallVec;
 use self::lowering::{Way, lower};
 use self::tape::{BATCH, Instruction, Place, Tape, base};
 use crate::compiled::Aligned;
+use crate::lookahead::{Lookahead, Streams};
 use crate::operands::Slot;
 use crate::ordered::Ordered;
 
@@ -52,6 +54,8 @@ impl Tapes {
 pub struct Interpreter<'a> {
     pub tapes: &'a Tapes,
     pub scalars: &'a [Slot],
+    /// Whether the arrays are too long for the cache.
+    pub is_long: bool,
 }
 
 /// The addresses of one call.
@@ -74,6 +78,23 @@ impl Machine {
             // SAFETY: lowering gives each loop places of its types, which are rows of a whole batch or operands. It
             // makes an output an input only where both are the same elements.
             unsafe { run(address(out), address(x), address(y), address(z), count) };
+        }
+    }
+
+    /// Runs a batch, and asks for a later one's elements between its loops. Memory would otherwise idle during every
+    /// loop that has only rows to read.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    unsafe fn run_ahead(&self, instructions: &[Instruction], batch: Range<usize>, streams: &Streams) {
+        let (lookahead, mut asked) = (streams.lookahead(batch.start, 0, 1), 0);
+        for (done, instruction) in (1..).zip(instructions.chunks(1)) {
+            while asked * instructions.len() < done * BATCH {
+                lookahead.fetch(asked);
+                asked += Lookahead::STEP;
+            }
+            // SAFETY: the caller vouches for the instructions and the positions.
+            unsafe { self.run(instruction, batch.start, 0, batch.len()) };
         }
     }
 }
@@ -108,11 +129,16 @@ impl Interpreter<'_> {
         machine.0[base::SCRATCH] = scratch.as_mut_ptr().cast();
         machine.0[extra.0] = extra.1;
 
+        // An exact sum looks ahead by itself, and a reordered scatter has no next lines to ask for.
+        let streams = (self.is_long && extra == NO_EXTRA).then(|| Streams::new(&self.tapes.program, frame));
         // SAFETY: the machine has every base of the tape, and no batch is longer than the first.
         unsafe {
             machine.run(&tape.once, 0, 0, positions.len().min(BATCH));
             for batch in Terms::batches(positions) {
-                machine.run(&tape.each_batch, batch.start, 0, batch.len());
+                match &streams {
+                    Some(streams) => machine.run_ahead(&tape.each_batch, batch.clone(), streams),
+                    None => machine.run(&tape.each_batch, batch.start, 0, batch.len()),
+                }
                 finish(&mut machine, batch);
             }
         }

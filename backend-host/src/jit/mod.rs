@@ -97,16 +97,18 @@ impl Loops {
         self.compile(program, &*self.entry(program)?).map(drop)
     }
 
-    /// Calls `run` with the best loop that there is for the launch.
+    /// Calls `run` with the best loop that there is for the launch. `is_long` says that its arrays do not fit
+    /// the cache.
     pub fn with_loop(
         &self,
         launch: &Launch<'_>,
+        is_long: bool,
         run: impl FnOnce(&dyn HostLoop) -> Result<()>,
     ) -> Result<()> {
         let (program, entry) = (launch.program, self.entry(launch.program)?);
         let mut scalars = ArrayVec::<Slot, MAX_SCALARS>::new();
         scalars.extend(launch.scalars.iter().map(Slot::from));
-        let interpreter = Interpreter { tapes: &entry.tapes, scalars: &scalars };
+        let interpreter = Interpreter { tapes: &entry.tapes, scalars: &scalars, is_long };
 
         let has_paid =
             || entry.interpreted_nanoseconds.load(Relaxed) >= compiling_cost(program).as_nanos() as u64;
