@@ -163,16 +163,35 @@ fn narrow<I: Copy + Display + TryInto<usize>>(
 /// The `starts` and the `order` of [`Groups`], if any index repeats.
 fn group(indices: &[u32]) -> Option<(Vec<u32>, Option<Vec<u32>>)> {
     let order = (!indices.is_sorted()).then(|| {
-        let mut pairs: Vec<u64> =
-            (0..).zip(indices).map(|(position, &index)| u64::from(index) << 32 | position).collect();
-        pairs.sort_unstable();
-        pairs.into_iter().map(|pair| pair as u32).collect::<Vec<u32>>()
+        let span = indices.iter().max().map_or(0, |&largest| largest as usize + 1);
+        if span <= 2 * indices.len() { order_by_counting(indices, span) } else { order_by_sorting(indices) }
     });
     let sorted = |entry: u32| indices[order.as_ref().map_or(entry, |order| order[entry as usize]) as usize];
     let len = indices.len() as u32;
     let is_start = |&entry: &u32| entry == 0 || entry == len || sorted(entry - 1) != sorted(entry);
     let starts: Vec<u32> = (0..=len).filter(is_start).collect();
     (starts.len() <= indices.len()).then_some((starts, order))
+}
+
+/// The positions by index, and those of one index in their own order.
+fn order_by_sorting(indices: &[u32]) -> Vec<u32> {
+    let mut pairs: Vec<u64> =
+        (0..).zip(indices).map(|(position, &index)| u64::from(index) << 32 | position).collect();
+    pairs.sort_unstable();
+    pairs.into_iter().map(|pair| pair as u32).collect()
+}
+
+/// The same in linear time, with a word for each of the `span` indices that may occur.
+fn order_by_counting(indices: &[u32], span: usize) -> Vec<u32> {
+    let mut next = vec![0_u32; span];
+    indices.iter().for_each(|&index| next[index as usize] += 1);
+    next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+    let mut order = vec![0; indices.len()];
+    for (position, &index) in indices.iter().enumerate() {
+        order[next[index as usize] as usize] = position as u32;
+        next[index as usize] += 1;
+    }
+    order
 }
 
 #[cfg(test)]
@@ -183,6 +202,16 @@ mod tests {
     fn entries_are_grouped_by_index_in_mask_order() {
         assert_eq!(group(&[7, 2, 7, 2, 5]), Some((vec![0, 2, 3, 5], Some(vec![1, 3, 4, 0, 2]))));
         assert_eq!(group(&[2, 2, 5]), Some((vec![0, 2, 3], None)));
+    }
+
+    #[test]
+    fn counting_and_sorting_give_one_order() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for span in [1, 7, 1000] {
+            let indices: Vec<u32> = (0..500).map(|_| rng.u32(..span)).collect();
+            assert_eq!(order_by_counting(&indices, span as usize), order_by_sorting(&indices));
+        }
+        assert_eq!(group(&[70, 2, 70, 2, 5]), group(&[7, 2, 7, 2, 5]));
     }
 
     #[test]
