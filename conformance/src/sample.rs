@@ -47,6 +47,10 @@ pub enum Values {
 
 impl Values {
     pub fn draw<T: Sample>(self, rng: &mut Rng, count: usize) -> Vec<T> {
+        // Most arrays are ordinary, and their loop is several times quicker on its own.
+        if self == Self::Ordinary {
+            return (0..count).map(|_| T::ordinary(rng)).collect();
+        }
         let one = |_| match self {
             Self::Special if rng.u8(..4) > 0 => T::special(rng),
             Self::Small if rng.u8(..4) > 0 => T::small(rng),
@@ -63,6 +67,7 @@ pub fn expect<T: Sample>(what: impl std::fmt::Display, found: T, expected: T) ->
     ensure(false, format_args!("{what} is {}, expected {}", found.show(), expected.show()))
 }
 
+#[inline]
 fn pick<T: Copy>(rng: &mut Rng, values: &[T]) -> T {
     values[rng.usize(..values.len())]
 }
@@ -71,10 +76,12 @@ macro_rules! integers {
     ($($type:ty),*) => {$(
         impl Sample for $type {
             // Every magnitude is as likely as another, so that quotients are not all 0 or 1.
+            #[inline]
             fn ordinary(rng: &mut Rng) -> Self {
                 (rng.u64(..) as Self) >> rng.u32(..Self::BITS - 2)
             }
 
+            #[inline]
             fn special(rng: &mut Rng) -> Self {
                 pick(rng, &[0, 1, -1, 2, -2, Self::MIN, Self::MIN + 1, Self::MAX, Self::MAX - 1])
             }
@@ -85,20 +92,23 @@ macro_rules! integers {
 macro_rules! floats {
     ($($type:ty: $bits:ty),*) => {$(
         impl Sample for $type {
+            #[inline]
             fn ordinary(rng: &mut Rng) -> Self {
                 let (bits, fraction_bits) = (rng.u64(..), Self::MANTISSA_DIGITS - 1);
                 let exponent = Self::MAX_EXP as u64 - 9 + (bits >> 59 & 15);
-                let magnitude = Self::from_bits((exponent << fraction_bits | bits & ((1 << fraction_bits) - 1)) as $bits);
-                if bits >> 63 == 1 { -magnitude } else { magnitude }
+                let magnitude = (exponent << fraction_bits | bits & ((1 << fraction_bits) - 1)) as $bits;
+                // A branch on the sign would be mispredicted half the time, which took a fifth of the matrix's time.
+                Self::from_bits(magnitude | ((bits >> 63) as $bits).rotate_right(1))
             }
 
+            #[inline]
             fn special(rng: &mut Rng) -> Self {
-                let signalling_nan = Self::from_bits(Self::INFINITY.to_bits() | 0x1234);
-                let (least, subnormal) = (Self::from_bits(1), Self::from_bits(Self::MIN_POSITIVE.to_bits() / 3));
-                let magnitudes =
-                    [0.0, 1.0, Self::INFINITY, Self::NAN, signalling_nan, least, subnormal, Self::MIN_POSITIVE, Self::MAX];
-                let magnitude = pick(rng, &magnitudes);
-                if rng.bool() { -magnitude } else { magnitude }
+                let magnitudes = &const {
+                    let signalling_nan = Self::from_bits(Self::INFINITY.to_bits() | 0x1234);
+                    let (least, subnormal) = (Self::from_bits(1), Self::from_bits(Self::MIN_POSITIVE.to_bits() / 3));
+                    [0.0, 1.0, Self::INFINITY, Self::NAN, signalling_nan, least, subnormal, Self::MIN_POSITIVE, Self::MAX]
+                };
+                Self::from_bits(pick(rng, magnitudes).to_bits() ^ <$bits>::from(rng.bool()).rotate_right(1))
             }
 
             fn agrees(self, other: Self) -> bool {
@@ -107,10 +117,12 @@ macro_rules! floats {
         }
 
         impl Sample for Complex<$type> {
+            #[inline]
             fn ordinary(rng: &mut Rng) -> Self {
                 Self::new(Sample::ordinary(rng), Sample::ordinary(rng))
             }
 
+            #[inline]
             fn special(rng: &mut Rng) -> Self {
                 let mut part = || if rng.u8(..4) > 0 { Sample::special(rng) } else { Sample::ordinary(rng) };
                 Self::new(part(), part())

@@ -40,18 +40,24 @@ impl MaskKind {
             Self::Sparse => ((0..entries).map(|entry| 3 * entry + rng.usize(..3)).collect(), 3 * entries),
             Self::Duplicates => ((0..entries).map(|_| rng.usize(..crowded)).collect(), crowded),
             Self::Sorted => {
-                let (mut indices, vector_len) = Self::Duplicates.draw(rng, entries);
-                indices.sort_unstable();
-                (indices, vector_len)
+                let (indices, vector_len) = Self::Duplicates.draw(rng, entries);
+                (sorted(indices, vector_len), vector_len)
             }
             Self::Rows => {
                 let rows = entries / 13 + 2;
                 let row = |entry: usize| if entry.is_multiple_of(4) { rows / 2 } else { rng.usize(..rows) };
-                let mut indices: Vec<usize> = (0..entries).map(row).collect();
-                indices.sort_unstable();
-                (indices, rows)
+                (sorted((0..entries).map(row), rows), rows)
             }
             Self::Single => (vec![rng.usize(..5); entries], 5),
         }
     }
+}
+
+/// Sorts by counting, since the indices lie in a short vector.
+fn sorted(indices: impl IntoIterator<Item = usize>, vector_len: usize) -> Vec<usize> {
+    let mut counts = vec![0; vector_len];
+    indices.into_iter().for_each(|index| counts[index] += 1);
+    let mut sorted = Vec::new();
+    counts.into_iter().enumerate().for_each(|(index, count)| sorted.resize(sorted.len() + count, index));
+    sorted
 }
