@@ -90,7 +90,12 @@ impl Variant {
 
     /// Each length with each placement. The plain variants have every length.
     fn layouts(self, trial: &Trial<'_>) -> Vec<(usize, Placement)> {
-        let lengths = if self.placements.len() == 1 { trial.every_length() } else { trial.some_lengths() };
+        let mut lengths =
+            if self.placements.len() == 1 { trial.every_length() } else { trial.some_lengths() };
+        // PoCL compiles a kernel again when it meets a grid of 2^16 threads, unless that grid came first.
+        if trial.ctx.info().backend == "opencl" {
+            lengths.rotate_right(1);
+        }
         lengths
             .into_iter()
             .flat_map(|len| self.placements.iter().map(move |&placement| (len, placement)))
