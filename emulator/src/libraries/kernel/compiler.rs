@@ -41,33 +41,40 @@ pub fn check_compiler() -> anyhow::Result<()> {
 /// The shared object, or the compiler's log.
 pub fn compile(source: &str, options: Options) -> io::Result<Result<Vec<u8>, String>> {
     let version = VERSION.as_deref().map_err(|reason| io::Error::other(reason.clone()))?;
-    let text = format!("{}{PRELUDE}#line 1 \"kernel\"\n{source}\n", vendor_macros(source, options.vendor));
+    let text = format!("{}{PRELUDE}#line 1 \"kernel\"\n{source}\n", vendor_macros(options.vendor));
     let flags = format!("{LANGUAGE} {CODE} {}", arithmetic(options.contracts));
-
     let folder = super::work_folder()?;
-    let cached = folder.join(format!("{:016x}.so", digest((version, &flags, LINKING, &text))));
-    // Whoever comes second waits for the first, instead of doing the same work.
-    let turn = File::create(cached.with_extension("lock"))?;
-    turn.lock()?;
+    let entry =
+        |text: &str| folder.join(format!("{:016x}.so", digest((version, &flags, LINKING, source, text))));
+
+    let cached = entry(&text);
     if !cached.exists() {
         let expanded = match gxx(&format!("{LANGUAGE} -E -P -DEMULATOR_FINDING_KERNELS -"), &text)? {
             Ok(expanded) => expanded,
             Err(log) => return Ok(Err(log)),
         };
-        let unfinished = cached.with_extension("part");
-        let mut command = gxx_command(&format!("{flags} - {LINKING} -o"));
-        if let Err(log) = run(command.arg(&unfinished), &(text + &exports(&expanded)))? {
-            return Ok(Err(log));
+        // Most kernels expand alike for both vendors, and then one compilation serves both.
+        let shared = entry(&format!("{PRELUDE}{expanded}"));
+        // Whoever comes second waits for the first, instead of doing the same work.
+        let turn = File::create(shared.with_extension("lock"))?;
+        turn.lock()?;
+        if !shared.exists() {
+            let unfinished = shared.with_extension("part");
+            let mut command = gxx_command(&format!("{flags} - {LINKING} -o"));
+            if let Err(log) = run(command.arg(&unfinished), &(text + &exports(&expanded)))? {
+                return Ok(Err(log));
+            }
+            std::fs::rename(unfinished, &shared)?;
         }
-        std::fs::rename(unfinished, &cached)?;
+        if !cached.exists() {
+            std::fs::hard_link(shared, &cached)?;
+        }
     }
     std::fs::read(cached).map(Ok)
 }
 
-/// Left out of text that cannot tell the vendors apart, so that one compilation serves both.
-fn vendor_macros(source: &str, vendor: Vendor) -> &'static str {
+fn vendor_macros(vendor: Vendor) -> &'static str {
     match vendor {
-        _ if !["__CUDACC", "__HIP", "__shfl"].iter().any(|name| source.contains(name)) => "",
         Vendor::Nvidia => "#define __CUDACC__ 1\n#define __CUDACC_RTC__ 1\n",
         Vendor::Amd => "#define __HIP__ 1\n#define __HIPCC__ 1\n#define __HIPCC_RTC__ 1\n",
     }
