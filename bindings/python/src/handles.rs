@@ -1,6 +1,7 @@
-//! What Python holds on to: vectors, masks, streams and scripts.
+//! What Python holds on to: vectors, masks and streams.
 
 use std::ops::Deref;
+use std::sync::Arc;
 
 use devmath::Variable;
 use devmath::hal::with_type;
@@ -35,31 +36,41 @@ impl<T: Send> Drop for Detached<T> {
 
 /// Elements that lie side by side on a device.
 #[pyclass(frozen, module = "devmath._native")]
-pub struct Vector(pub Detached<Variable>);
+pub struct Vector {
+    pub variable: Variable,
+    /// Where the first element lies.
+    #[pyo3(get)]
+    address: usize,
+    /// Shared by all views, and dropped after `variable`. So only the last of them releases the GIL.
+    whole: Arc<Detached<Variable>>,
+}
 
 impl From<Variable> for Vector {
     fn from(variable: Variable) -> Self {
-        Self(variable.into())
+        let address =
+            with_type!(variable.dtype(), T => variable.buffer::<T>().expect("it holds T").address());
+        Self { whole: Arc::new(variable.clone().into()), variable, address }
     }
 }
 
-#[pymethods]
 impl Vector {
-    /// The elements from `start` up to `stop`, in the same memory.
-    fn view(&self, start: usize, stop: usize) -> Result<Self> {
-        Ok(self.0.view(start..stop)?.into())
+    /// Whether both have the same elements, given that they belong to one context.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let extent = |vector: &Self| (vector.variable.shape()[0], vector.variable.dtype());
+        self.address == other.address && extent(self) == extent(other)
     }
 
-    /// Where the first element lies.
-    #[getter]
-    fn address(&self) -> Result<usize> {
-        Ok(with_type!(self.0.dtype(), T => self.0.buffer::<T>()?.address()))
+    /// The elements from `start` up to `stop`, in the same memory.
+    pub fn view(&self, start: usize, stop: usize) -> Result<Self> {
+        let variable = self.variable.view(start..stop)?;
+        let address = self.address + start * variable.dtype().size();
+        Ok(Self { variable, address, whole: Arc::clone(&self.whole) })
     }
 }
 
 /// Handles for the core's calls. None is the last, since Python holds the vectors during a call.
 pub fn variables(vectors: &[Bound<'_, Vector>]) -> Vec<Variable> {
-    vectors.iter().map(|vector| vector.get().0.clone()).collect()
+    vectors.iter().map(|vector| vector.get().variable.clone()).collect()
 }
 
 /// Checked indices on a device.
@@ -69,15 +80,3 @@ pub struct Mask(pub Detached<devmath::Mask>);
 /// A further queue of a context.
 #[pyclass(frozen, module = "devmath._native")]
 pub struct Stream(pub Detached<devmath::Stream>);
-
-/// The statements of a fused run, read and checked.
-#[pyclass(frozen, module = "devmath._native")]
-pub struct Script(pub devmath::Script);
-
-#[pymethods]
-impl Script {
-    #[new]
-    fn new(parameters: &str, statements: &str) -> Result<Self> {
-        Ok(Self(devmath::Script::new(parameters, statements)?))
-    }
-}

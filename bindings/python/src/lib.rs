@@ -1,21 +1,34 @@
-//! The native module under the Python package: flat vectors, and calls on them with the GIL released.
+//! The native module under the Python package: formulas, indexing, and calls with the GIL released.
 //!
-//! Shapes, memory order, read-only arrays and the exchange protocols are the package's work. The module is
-//! private to it, and trusts the addresses and streams that it is given.
+//! It has what a short run would spend its time on. Making arrays, the exchange protocols and most errors' wording
+//! are the package's work. The module is private to it, and trusts the addresses and streams that it is given.
 
+mod array;
 mod dlpack;
+mod formula;
 mod handles;
+mod layout;
+mod package;
 mod queue;
+mod run;
 mod values;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
+    use crate::array::ArrayBase;
+    #[pymodule_export]
     use crate::dlpack::{Tensor, export_tensor};
     #[pymodule_export]
-    use crate::handles::{Mask, Script, Stream, Vector};
+    use crate::formula::{DeviceScalarBase, Formula, Masked, Operation, Place, Reduction, Statement, Store};
+    #[pymodule_export]
+    use crate::handles::{Mask, Stream, Vector};
+    #[pymodule_export]
+    use crate::layout::Layout;
     #[pymodule_export]
     use crate::queue::Queue;
+    #[pymodule_export]
+    use crate::run::Pending;
     #[pymodule_export]
     use crate::values::routines;
 

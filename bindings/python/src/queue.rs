@@ -1,13 +1,15 @@
 //! A context and its calls. Whatever takes the context's lock runs with the GIL released.
 
 use devmath::hal::{self, Addressing, with_type};
-use devmath::{Argument, Array, Context, DType, Element, Layout, Part, Sums, Variable};
+use devmath::{Array, Context, DType, Element, Layout, Part, Sums, Variable};
 use devmath_named::Routine;
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
-use crate::handles::{Detached, Mask, Script, Stream, Vector, variables};
-use crate::values::{Failure, Packed, Result, elements, invalid, pack, unpack, unpack_all};
+use crate::handles::{Detached, Mask, Stream, Vector, variables};
+use crate::run::{Pending, Request};
+use crate::values::{Failure, Packed, Result, elements, invalid, pack, unpack_all};
 
 /// A device and a stream of work on it.
 #[pyclass(frozen, module = "devmath._native")]
@@ -18,7 +20,7 @@ pub struct Queue {
 }
 
 impl Queue {
-    fn work<T: Send>(
+    pub fn work<T: Send>(
         &self,
         py: Python<'_>,
         work: impl FnOnce(&Context) -> devmath::Result<T> + Send,
@@ -32,7 +34,7 @@ impl Queue {
         Ok(py.detach(|| work(&self.context))?)
     }
 
-    fn summing<T: Send>(
+    pub fn summing<T: Send>(
         &self,
         py: Python<'_>,
         exact: bool,
@@ -122,7 +124,7 @@ impl Queue {
 
     /// Puts this queue behind the work on the vector on every other.
     fn claim(&self, py: Python<'_>, vector: &Vector) -> Result<()> {
-        self.work(py, |context| claim(context, &vector.0))
+        self.work(py, |context| claim(context, &vector.variable))
     }
 
     /// Puts this queue behind another library's stream.
@@ -148,8 +150,8 @@ impl Queue {
     }
 
     fn upload_into(&self, vector: &Vector, host: &Bound<'_, PyAny>) -> PyResult<()> {
-        with_type!(vector.0.dtype(), T => {
-            self.with_host::<T, _>(host, |context, data| context.upload_into(&vector.0.buffer()?, data))
+        with_type!(vector.variable.dtype(), T => {
+            self.with_host::<T, _>(host, |context, data| context.upload_into(&vector.variable.buffer()?, data))
         })
     }
 
@@ -159,10 +161,10 @@ impl Queue {
         if buffer.readonly() {
             return Err(Failure::from(invalid("the host array is read-only")).into());
         }
-        with_type!(vector.0.dtype(), T => {
+        with_type!(vector.variable.dtype(), T => {
             // SAFETY: the buffer is writable and outlives the slice, and the package shares it with nothing.
             let data = unsafe { elements::<T>(&buffer).map_err(Failure::from)?.as_mut() };
-            Ok(self.work(host.py(), |context| context.download_into(data, &vector.0.buffer()?))?)
+            Ok(self.work(host.py(), |context| context.download_into(data, &vector.variable.buffer()?))?)
         })
     }
 
@@ -195,7 +197,7 @@ impl Queue {
         src: (Bound<'_, Vector>, Vec<isize>),
     ) -> Result<()> {
         let (to, from) = (Layout::strided(&shape, &dst.1)?, Layout::strided(&shape, &src.1)?);
-        let (dst, src) = (&dst.0.get().0, &src.0.get().0);
+        let (dst, src) = (&dst.0.get().variable, &src.0.get().variable);
         self.work(py, |context| {
             with_type!(dst.dtype(), T => context.copy_array(
                 &Array::from_buffer(dst.buffer::<T>()?, to)?,
@@ -230,8 +232,8 @@ impl Queue {
         xs: Vec<Bound<'_, Vector>>,
         ss: Vec<Vec<u8>>,
     ) -> Result<()> {
-        let (xs, ss) = (variables(&xs), unpack_all(y.0.dtype(), &ss)?);
-        self.work(py, |context| devmath_named::add2s2_many(context, &y.0, &xs, &ss))
+        let (xs, ss) = (variables(&xs), unpack_all(y.variable.dtype(), &ss)?);
+        self.work(py, |context| devmath_named::add2s2_many(context, &y.variable, &xs, &ss))
     }
 
     fn glsc3_many(
@@ -243,31 +245,57 @@ impl Queue {
         exact: bool,
     ) -> Result<Vec<Packed>> {
         let vs = variables(&vs);
-        let sums = self.summing(py, exact, |context| devmath_named::glsc3_many(context, &w.0, &vs, &c.0))?;
+        let sums = self.summing(py, exact, |context| {
+            devmath_named::glsc3_many(context, &w.variable, &vs, &c.variable)
+        })?;
         Ok(sums.into_iter().map(pack).collect())
     }
 
     fn keep_part(&self, py: Python<'_>, a: &Vector, imaginary: bool) -> Result<()> {
         let part = if imaginary { Part::Im } else { Part::Re };
-        self.work(py, |context| devmath_named::keep_part(context, &a.0, part))
+        self.work(py, |context| devmath_named::keep_part(context, &a.variable, part))
     }
 
-    /// Runs a script whose parameters are its arrays, then its masks, then its scalars.
-    fn run(
+    /// `Context.run`. Here and below, `context` is the package's object that holds this queue.
+    fn run<'py>(
         &self,
-        py: Python<'_>,
-        script: &Script,
-        vectors: Vec<Bound<'_, Vector>>,
-        masks: Vec<Bound<'_, Mask>>,
-        scalars: Vec<Packed>,
+        context: &Bound<'py, PyAny>,
+        statements: &Bound<'py, PyTuple>,
         exact: bool,
-    ) -> Result<Vec<Packed>> {
-        let mut arguments: Vec<_> = vectors.iter().map(|vector| Argument::Array(&vector.get().0)).collect();
-        arguments.extend(masks.iter().map(|mask| Argument::Mask(&mask.get().0)));
-        for (dtype, bytes) in &scalars {
-            arguments.push(Argument::Value(unpack(element_type(dtype)?, bytes)?));
-        }
-        let results = self.summing(py, exact, |context| context.run_script(&script.0, &arguments))?;
-        Ok(results.into_iter().map(pack).collect())
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let request = Request { routine: "run", context, statements, exact };
+        let values = request.submit(self, Context::run_script)?;
+        request.results().of(context.py(), &values.unwrap_or_default())
+    }
+
+    fn start<'py>(
+        this: Bound<'py, Self>,
+        context: &Bound<'py, PyAny>,
+        statements: &Bound<'py, PyTuple>,
+        exact: bool,
+    ) -> PyResult<Pending> {
+        let request = Request { routine: "start", context, statements, exact };
+        let running = request.submit(this.get(), Context::start_script)?;
+        Ok(Pending::new(this.unbind(), running, request.results()))
+    }
+
+    fn prepare<'py>(
+        &self,
+        context: &Bound<'py, PyAny>,
+        statements: &Bound<'py, PyTuple>,
+        exact: bool,
+    ) -> PyResult<()> {
+        let request = Request { routine: "prepare", context, statements, exact };
+        request.submit(self, Context::prepare_script).map(drop)
+    }
+
+    fn source<'py>(
+        &self,
+        context: &Bound<'py, PyAny>,
+        statements: &Bound<'py, PyTuple>,
+        exact: bool,
+    ) -> PyResult<String> {
+        let request = Request { routine: "source", context, statements, exact };
+        request.submit(self, Context::script_source).map(Option::unwrap_or_default)
     }
 }

@@ -6,6 +6,9 @@ use devmath::{DType, Element, Error, ErrorKind, Scalar};
 use devmath_named::ROUTINES;
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt};
+
+use crate::package::{FLOAT64, FROM_NATIVE, UNPACK};
 
 /// A devmath error on its way to becoming the package's exception of that kind.
 pub struct Failure(Error);
@@ -21,16 +24,47 @@ impl From<Error> for Failure {
 impl From<Failure> for PyErr {
     fn from(Failure(error): Failure) -> Self {
         let arguments = (format!("{:?}", error.kind()), error.to_string());
-        Python::attach(|py| {
-            let exception = py.import("devmath._errors")?.call_method1("from_native", arguments)?;
-            Ok(PyErr::from_value(exception))
-        })
-        .unwrap_or_else(|other| other)
+        Python::attach(|py| FROM_NATIVE.call(py, arguments).map_or_else(|other| other, PyErr::from_value))
     }
 }
 
 pub fn invalid(message: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::InvalidArgument, message)
+}
+
+/// The package's exception of a kind.
+pub fn refusal(kind: ErrorKind, message: impl std::fmt::Display) -> PyErr {
+    Failure(Error::new(kind, message)).into()
+}
+
+pub fn mistyped(message: impl std::fmt::Display) -> PyErr {
+    refusal(ErrorKind::TypeMismatch, message)
+}
+
+/// A Python number in a type, or `None` wherever NumPy's conversion might warn or the package's might refuse.
+pub fn plain_scalar(value: &Bound<'_, PyAny>, dtype: DType) -> Option<Scalar> {
+    let real = if let Ok(real) = value.cast::<PyFloat>() {
+        real.value()
+    } else {
+        let whole: i32 = value.cast_exact::<PyInt>().ok()?.extract().ok()?;
+        if matches!(dtype, DType::I32 | DType::I64) {
+            return Some(Scalar::I32(whole).convert(dtype));
+        }
+        whole.into()
+    };
+    let fits = match dtype.part() {
+        DType::F64 => true,
+        DType::F32 => real == 0.0 || (f32::MIN_POSITIVE.into()..=f32::MAX.into()).contains(&real.abs()),
+        _ => false,
+    };
+    fits.then(|| Scalar::F64(real).convert(dtype))
+}
+
+pub fn numpy_scalar(py: Python<'_>, value: Scalar) -> PyResult<Bound<'_, PyAny>> {
+    match value {
+        Scalar::F64(real) => FLOAT64.call(py, (real,)),
+        _ => UNPACK.call(py, (value.dtype().name(), value.as_bytes())),
+    }
 }
 
 /// A scalar as its type's name and its bytes, so that no bit changes on the way.

@@ -29,7 +29,8 @@ def test_everything_public_is_listed_and_has_a_docstring():
         item = getattr(devmath, name)
         assert item.__doc__, name
         for member_name, member in inspect.getmembers(item):
-            if not member_name.startswith("_") and (inspect.isfunction(member) or type(member) is property):
+            is_ours = inspect.isroutine(member) or type(member) is property
+            if is_ours and not member_name.startswith("_"):
                 assert member.__doc__, f"{name}.{member_name}"
 
 

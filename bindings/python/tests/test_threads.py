@@ -52,6 +52,8 @@ CALLS = {
     "reduction": lambda ctx, x, y: ctx.glsum(x, exact=True),
     "many": lambda ctx, x, y: ctx.add2s2_many(x, [y, y, y], [1, 2, 3]),
     "run": lambda ctx, x, y: ctx.run(x.set(2 * x)),
+    "start": lambda ctx, x, y: ctx.start(devmath.sum(x)),
+    "prepare": lambda ctx, x, y: ctx.prepare(x.set(2 * x)),
     "transpose": lambda ctx, x, y: ctx.transpose(x, y),
     "upload": lambda ctx, x, y: ctx.array([1.0]),
     "download": lambda ctx, x, y: x.numpy(),
@@ -65,6 +67,11 @@ CALLS = {
 def test_a_call_releases_the_gil(ctx, name):
     x, y = ctx.zeros((8, 8)), ctx.zeros((8, 8))
     assert lets_another_thread_run(lambda: CALLS[name](ctx, x, y), PATIENCE)
+
+
+@pytest.mark.usefixtures("no_switching")
+def test_a_wait_releases_the_gil(ctx):
+    assert lets_another_thread_run(ctx.start(devmath.sum(ctx.zeros(8))).wait, PATIENCE)
 
 
 def test_python_sees_work_that_is_half_done(host):

@@ -8,7 +8,7 @@
 14.0
 """
 
-from ._array import Array, Mask
+from ._array import Array, DeviceScalar, Mask
 from ._context import Context, Stream
 from ._errors import (
     CompileError,
@@ -31,9 +31,6 @@ from ._errors import (
     WrongContextError,
 )
 from ._formula import (
-    Formula,
-    Place,
-    Statement,
     abs,
     conj,
     convert,
@@ -50,8 +47,10 @@ from ._formula import (
     select,
     sqrt,
     sum,
+    together,
 )
 from ._native import VERSION as _VERSION
+from ._native import Formula, Pending, Place, Reduction, Statement
 
 __version__ = _VERSION
 __all__ = [
@@ -59,6 +58,7 @@ __all__ = [
     "CompileError",
     "Context",
     "DeviceError",
+    "DeviceScalar",
     "Error",
     "ExchangeError",
     "Formula",
@@ -71,8 +71,10 @@ __all__ = [
     "OutOfMemoryError",
     "OutOfRangeError",
     "OverlapError",
+    "Pending",
     "Place",
     "ReadOnlyError",
+    "Reduction",
     "Statement",
     "Stream",
     "TypeMismatchError",
@@ -96,6 +98,7 @@ __all__ = [
     "select",
     "sqrt",
     "sum",
+    "together",
 ]
 
 # Tracebacks and `help` then show the names that programs use.

@@ -1,20 +1,27 @@
-"""Arrays and masks on a device."""
+"""Arrays, scalars and masks on a device."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _exporting, _native
 from ._dtypes import DType
-from ._errors import ExchangeError, LengthMismatchError, NotContiguousError, TypeMismatchError
-from ._formula import AnyArray, Place
-from ._layout import Key, Layout, Order, ShapeLike, checked_order, dense, integers, section
+from ._errors import (
+    ExchangeError,
+    LengthMismatchError,
+    NotContiguousError,
+    OutOfRangeError,
+    TypeMismatchError,
+)
+from ._formula import AnyArray
+from ._layout import Key, Order, ShapeLike, checked_order, integers, is_addressable
+from ._native import ArrayBase, DeviceScalarBase, Layout, Masked, Place
 
 if TYPE_CHECKING:
     from ._context import Context
@@ -41,41 +48,28 @@ class Mask:
         return f"<devmath.Mask of {self._entries} entries into {self._vector_len} elements>"
 
 
-class Masked(Place):
-    """An array's elements at the positions that a mask names."""
-
-    __slots__ = ("array", "mask")
-
-    def __init__(self, array: Array, mask: Mask) -> None:
-        self.array, self.mask = array, mask
-
-
-class Array(Place):
+class Array(ArrayBase):
     """An array without gaps on a device, made by `Context.array`, `Context.zeros` or `Context.adopt`.
 
     Indexing, `reshape` and `T` give views of the same memory, which lives until the last of them goes.
-    Operators build a `Formula`.
+    An index holds integers, slices and `...`, and must select a contiguous part. Operators build a `Formula`.
     """
 
-    __slots__ = ("__weakref__", "_context", "_dtype", "_layout", "_vector", "_why_read_only")
+    __slots__ = ("__weakref__",)
 
-    _context: Context
-    _dtype: DType
-    _layout: Layout
-    _vector: _native.Vector
-    _why_read_only: str
-
-    def __init__(self, *_: object) -> None:
+    def __new__(cls, *_: object) -> Array:
         raise TypeMismatchError("an array is made by `ctx.array`, `ctx.zeros` or `ctx.adopt`")
 
     @classmethod
     def _new(
-        cls, context: Context, vector: _native.Vector, dtype: DType, layout: Layout, why_read_only: str = ""
+        cls,
+        context: Context,
+        vector: _native.Vector,
+        dtype: DType,
+        layout: Layout,
+        why_read_only: str | None = None,
     ) -> Array:
-        array = cls.__new__(cls)
-        array._context, array._vector, array._dtype, array._layout = context, vector, dtype, layout
-        array._why_read_only = why_read_only
-        return array
+        return ArrayBase.__new__(cls, context, vector, dtype, layout, why_read_only)
 
     @property
     def context(self) -> Context:
@@ -120,7 +114,7 @@ class Array(Place):
     @property
     def T(self) -> Array:
         """A view with the axes reversed, and so in the other order."""
-        return self._view(self._vector, dense(self.shape[::-1], "F" if self.order == "C" else "C"))
+        return self._view(Layout(self.shape[::-1], "F" if self.order == "C" else "C"))
 
     def numpy(self) -> NDArray[Any]:
         """A copy on the host with the same shape and order, once all earlier work on it has finished."""
@@ -132,9 +126,17 @@ class Array(Place):
         """The elements that a mask names, to be read in a formula or `set`."""
         return Masked(self, mask)
 
+    def element(self, *index: SupportsIndex) -> DeviceScalar:
+        """One element, named by an integer for each axis, as a device scalar that shares its memory."""
+        if len(index) != self.ndim:
+            raise OutOfRangeError(
+                f"element: give an index for each of the {self.ndim} axes, not {len(index)}"
+            )
+        return DeviceScalar._new(self[integers(index, "element: an index")])
+
     def reshape(self, shape: ShapeLike, *, order: Order = "C") -> Array:
         """A view as `numpy.reshape` gives it. It never copies, so `order` must be the array's own."""
-        if dense(self.shape, checked_order(order, "reshape: `order`")) != self._layout:
+        if Layout(self.shape, checked_order(order, "reshape: `order`")) != self._layout:
             raise NotContiguousError(
                 f'reshape: the array is in {self.order} order; pass order="{self.order}"'
             )
@@ -143,17 +145,12 @@ class Array(Place):
         extents = list(given)
         if -1 in given and known > 0:
             extents[given.index(-1)] = self.size // known
-        if math.prod(extents) != self.size or any(extent < 0 for extent in extents):
+        if math.prod(extents) != self.size or min(extents, default=0) < 0 or not is_addressable(extents):
             raise LengthMismatchError(f"reshape: {self.size} elements cannot take the shape {given}")
-        return self._view(self._vector, dense(extents, order))
+        return self._view(Layout(extents, order))
 
-    def _view(self, vector: _native.Vector, layout: Layout) -> Array:
-        return Array._new(self._context, vector, self._dtype, layout, self._why_read_only)
-
-    def __getitem__(self, key: Key) -> Array:
-        """A view of the part that integers, slices and `...` select, which must be contiguous."""
-        first, layout = section(self._layout, key)
-        return self._view(self._vector.view(first, first + layout.size), layout)
+    def _view(self, layout: Layout) -> Array:
+        return Array._new(self._context, self._vector, self._dtype, layout, self._why_read_only)
 
     def __setitem__(self, key: Key, values: ArrayLike | AnyArray) -> None:
         """Copies a scalar, or values of the same shape from anywhere, into a contiguous part."""
@@ -205,3 +202,45 @@ class Array(Place):
     def __cuda_array_interface__(self) -> dict[str, Any]:
         """Version 3 of the CUDA array interface. Only arrays on `cuda` have it."""
         return _exporting.cuda_array_interface(self)
+
+
+class DeviceScalar(DeviceScalarBase):
+    """One value on a device, made by `Context.device_scalar` or `Array.element`.
+
+    A reduction can `store` its result in it and a formula can use it like any scalar, so neither makes the
+    host wait. Unlike a number, it has a type of its own. A run that `set`s it has one position.
+    """
+
+    __slots__ = ("__weakref__",)
+
+    def __new__(cls, *_: object) -> DeviceScalar:
+        raise TypeMismatchError("a device scalar is made by `ctx.device_scalar` or `a.element`")
+
+    @classmethod
+    def _new(cls, array: Array) -> DeviceScalar:
+        return DeviceScalarBase.__new__(cls, array)
+
+    @property
+    def context(self) -> Context:
+        """The context that made it."""
+        return self._array.context
+
+    @property
+    def dtype(self) -> DType:
+        """Its type."""
+        return self._array.dtype
+
+    def numpy(self) -> Any:
+        """Its value as a NumPy scalar, once all earlier work on it has finished."""
+        return self._array.numpy()[()]
+
+    def __float__(self) -> float:
+        if self.dtype.kind == "c":
+            raise TypeMismatchError(f"a device scalar of {self.dtype} is no float; read it with `s.numpy()`")
+        return float(self.numpy())
+
+    def __repr__(self) -> str:
+        return f"<devmath.DeviceScalar {self.dtype} on {self.context.spec}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeMismatchError("a device scalar cannot be pickled or copied so; use `s.numpy()`")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,10 +11,10 @@ from typing import Any, Literal, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _copies, _importing, _native, _script
+from . import _copies, _importing, _native
 from ._arguments import alike, as_array, as_mask, check_dtype, check_layout, check_writable
-from ._array import Array, Mask
-from ._dtypes import CORE_NAMES, Scalar, element_type, flattened, integer, pack, unpack
+from ._array import Array, DeviceScalar, Mask
+from ._dtypes import CORE_NAMES, Scalar, element_type, flattened, integer, natural_type, pack, unpack
 from ._errors import (
     InvalidArgumentError,
     LengthMismatchError,
@@ -24,8 +23,9 @@ from ._errors import (
     TypeMismatchError,
     WrongContextError,
 )
-from ._formula import AnyArray, Statement
-from ._layout import Order, ShapeLike, checked_order, checked_shape, dense, permutation
+from ._formula import AnyArray
+from ._layout import Order, ShapeLike, checked_order, checked_shape, is_addressable, permutation
+from ._native import Layout, Pending, Statement
 from ._routines import Routines
 
 _SIGNATURES = {
@@ -116,10 +116,11 @@ class Context(Routines):
 
     def zeros(self, shape: ShapeLike, dtype: DTypeLike = np.float64, order: Order = "C") -> Array:
         """A new array of zeros."""
-        layout = dense(checked_shape(shape, "zeros: `shape`"), checked_order(order, "zeros: `order`"))
+        extents, order = checked_shape(shape, "zeros: `shape`"), checked_order(order, "zeros: `order`")
         element = element_type(dtype, "zeros: `dtype`")
-        if math.prod(max(extent, 1) for extent in layout.shape) * element.itemsize > sys.maxsize:
-            raise OutOfMemoryError(f"zeros: the size of the shape {layout.shape} overflows 64 bits")
+        if not is_addressable(extents, element.itemsize):
+            raise OutOfMemoryError(f"zeros: the size of the shape {extents} overflows 64 bits")
+        layout = Layout(extents, order)
         return Array._new(self, self._queue.zeros(CORE_NAMES[element], layout.size), element, layout)
 
     def array(
@@ -134,6 +135,16 @@ class Context(Routines):
         return _copies.new_array(
             self, data, element, None if order is None else checked_order(order, "array: `order`")
         )
+
+    def device_scalar(self, value: Scalar, dtype: DTypeLike | None = None) -> DeviceScalar:
+        """A new scalar on the device. Its type defaults to NumPy's for the value."""
+        what = "device_scalar: `value`"
+        widest = natural_type(value, what)
+        if dtype is None:
+            element = element_type(getattr(value, "dtype", widest), what)
+        else:
+            element = element_type(dtype, "device_scalar: `dtype`")
+        return DeviceScalar._new(self.array(unpack(CORE_NAMES[element], pack(value, element, what))))
 
     def adopt(self, source: AnyArray, *, writable: bool | None = None) -> Array:
         """An array in the memory of another library's, which must be contiguous and on this device.
@@ -177,10 +188,22 @@ class Context(Routines):
         It returns `None` with no reduction, the value with one, and a tuple with several. Given a list of
         statements, it always returns a tuple. With `exact`, each sum is the true sum, rounded once.
         """
-        values = _script.run(self, statements, bool(exact))
-        if len(values) > 1 or any(isinstance(given, list | tuple) for given in statements):
-            return tuple(values)
-        return values[0] if values else None
+        return self._queue.run(self, statements, bool(exact))
+
+    def start(self, *statements: Statement | Sequence[Statement], exact: bool = False) -> Pending:
+        """As `run`, but it does not wait for the reductions. `Pending.wait` gives what `run` would."""
+        return self._queue.start(self, statements, bool(exact))
+
+    def prepare(self, *statements: Statement | Sequence[Statement], exact: bool = False) -> None:
+        """Checks and compiles statements without running them, so that their first run is as quick as any.
+
+        It serves all runs of that form, with any scalars and any arrays that alias in the same way.
+        """
+        self._queue.prepare(self, statements, bool(exact))
+
+    def source(self, *statements: Statement | Sequence[Statement], exact: bool = False) -> str:
+        """The source that is generated for a run of these statements, for a person to read. Nothing runs."""
+        return self._queue.source(self, statements, bool(exact))
 
     def add2s2_many(self, y: AnyArray, xs: Iterable[AnyArray], ss: Iterable[Scalar]) -> None:
         """t = 0, then t = t + xs[k] * ss[k] for each k in order, then y = y + t"""

@@ -12,9 +12,9 @@ from ._arguments import check_writable
 from ._array import Array
 from ._dtypes import CORE_NAMES, DType, element_type, flattened, is_scalar, pack
 from ._errors import LengthMismatchError, LimitExceededError, TypeMismatchError
-from ._formula import Formula
 from ._importing import adopt, check_unmasked, is_on_gpu
-from ._layout import Order, dense
+from ._layout import Order
+from ._native import Formula, Layout
 
 if TYPE_CHECKING:
     from ._context import Context
@@ -55,7 +55,7 @@ def new_array(context: Context, data: object, dtype: DType | None, order: Order 
         return array
     host = on_host(context, data if source is None else source, what)
     dtype = element_type(host.dtype, what) if dtype is None else dtype
-    layout = dense(host.shape, order or ("F" if host.flags.f_contiguous else "C"))
+    layout = Layout(host.shape, order or ("F" if host.flags.f_contiguous else "C"))
     vector = context._queue.upload(CORE_NAMES[dtype], flattened(host, dtype, layout.order, what))
     return Array._new(context, vector, dtype, layout)
 

@@ -73,9 +73,9 @@ def natural_type(value: Any, what: str) -> DType:
     raise TypeMismatchError(f"{what} must be a number, not {type(value).__name__}")
 
 
-def widest(*dtypes: DType) -> DType:
-    """The type whose kind holds all the others."""
-    return max(dtypes, key=lambda dtype: _KIND_RANKS[dtype.kind])
+def scalar_type(value: object, what: str) -> str | None:
+    """The core's name for the natural type of a scalar, or `None` for anything else."""
+    return CORE_NAMES[natural_type(value, what)] if is_scalar(value) else None
 
 
 def pack(value: Any, dtype: DType, what: str) -> bytes:
@@ -89,6 +89,11 @@ def pack(value: Any, dtype: DType, what: str) -> bytes:
         shown = value if abs(int(value)) < 10**40 else "a number of over 40 digits"
         raise OutOfRangeError(f"{what} is {shown}, which is outside the range of {dtype}") from None
     return packed
+
+
+def pack_as(value: Any, core_name: str, what: str) -> bytes:
+    """`pack`, for the native module."""
+    return pack(value, _BY_CORE_NAME[core_name], what)
 
 
 def unpack(core_name: str, packed: bytes) -> Any:

@@ -89,5 +89,4 @@ def from_native(kind: str, message: str) -> Error:
     """The exception for an error of the core, in the names that a Python program knows."""
     if kind not in ("Compile", "Device", "UnknownBackend"):
         message = _CORE_TYPE_NAME.sub(_numpy_name, message)
-    message = re.sub("^script:", "run:", message)
     return _BY_KIND.get(kind, Error)(message)

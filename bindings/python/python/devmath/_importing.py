@@ -35,7 +35,8 @@ from ._exporting import (
     device_of,
 )
 from ._formula import is_array
-from ._layout import dense, of_strides
+from ._layout import is_addressable
+from ._native import Layout
 
 if TYPE_CHECKING:
     from ._context import Context
@@ -172,12 +173,12 @@ def _describe(context: Context, source: object, what: str) -> _Memory:
     return _from_cuda_array_interface(context, source, what)
 
 
-def _why_read_only(source: object, read_only: bool | None, writable: bool | None) -> str:
-    """Empty for memory that may be written."""
+def _why_read_only(source: object, read_only: bool | None, writable: bool | None) -> str | None:
+    """`None` for memory that may be written."""
     if read_only or writable is False:
         return "it is read-only"
     if type(source) is np.ndarray:
-        return ""
+        return None
     libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
     if libraries & _IMMUTABLE_LIBRARIES:
         return "it is read-only, as all arrays of its library are"
@@ -186,7 +187,7 @@ def _why_read_only(source: object, read_only: bool | None, writable: bool | None
             "it counts as read-only, since its legacy DLPack capsule cannot say; if it is not, use "
             "`ctx.adopt(x, writable=True)`"
         )
-    return ""
+    return None
 
 
 def adopt(context: Context, source: object, what: str, writable: bool | None = None) -> Array:
@@ -194,14 +195,14 @@ def adopt(context: Context, source: object, what: str, writable: bool | None = N
     address, dtype, shape, strides, read_only, lender = _describe(context, source, what)
     if any(extent < 0 for extent in shape) or (strides is not None and len(strides) != len(shape)):
         raise ExchangeError(f"{what} has the malformed shape {shape} or strides {strides}")
-    layout = dense(shape, "C") if strides is None else of_strides(shape, strides, dtype.itemsize)
+    if not is_addressable(shape):
+        raise ExchangeError(f"{what} has the impossible shape {tuple(shape)}")
+    layout = Layout(shape, "C") if strides is None else Layout.of_strides(shape, strides, dtype.itemsize)
     if layout is None:
         raise NotContiguousError(
             f"{what} is not contiguous in C or Fortran order: its shape is {tuple(shape)} and its strides "
             f"are {tuple(strides or ())} bytes; pass a contiguous copy"
         )
-    if layout.size > sys.maxsize:
-        raise ExchangeError(f"{what} has the impossible shape {layout.shape}")
     why_read_only = _why_read_only(source, read_only, writable)
     if writable and why_read_only:
         raise ReadOnlyError(f"{what} must be writable, but {why_read_only}")

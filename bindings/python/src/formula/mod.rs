@@ -1,0 +1,114 @@
+//! Formulas and statements: trees that operators build, and that compute nothing until a context runs them.
+//!
+//! A node never changes. Its inputs are the objects that the program gave, and a run finds out what they are.
+
+mod operation;
+mod operator;
+mod place;
+mod statement;
+
+use pyo3::prelude::*;
+use pyo3::pyclass::CompareOp;
+use pyo3::types::{PyDict, PyFloat, PyInt, PyTuple};
+use smallvec::smallvec;
+
+pub use self::operation::Operation;
+pub use self::operator::{Operator, Reducer};
+pub use self::place::{DeviceScalarBase, Masked, Place};
+pub use self::statement::{Reduction, Statement, Store};
+use crate::package::IS_OPERAND;
+use crate::values::mistyped;
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// A value for each element, built from arrays and scalars with `+ - * /`, comparisons and functions.
+///
+/// Both sides of an operator have one element type, and a scalar takes the type of what it meets. A
+/// comparison gives the int32 1 or 0. Integers are divided with `devmath.quotient`.
+#[pyclass(frozen, subclass, module = "devmath")]
+pub struct Formula;
+
+#[pymethods]
+impl Formula {
+    /// NumPy then leaves `ndarray * formula` to the formula's operators.
+    #[classattr]
+    #[pyo3(name = "__array_ufunc__")]
+    const ARRAY_UFUNC: Option<bool> = None;
+
+    fn __add__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::ADD, [this, other], other)
+    }
+
+    fn __radd__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::ADD, [other, this], other)
+    }
+
+    fn __sub__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::SUB, [this, other], other)
+    }
+
+    fn __rsub__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::SUB, [other, this], other)
+    }
+
+    fn __mul__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::MUL, [this, other], other)
+    }
+
+    fn __rmul__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::MUL, [other, this], other)
+    }
+
+    fn __truediv__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::DIV, [this, other], other)
+    }
+
+    fn __rtruediv__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::DIV, [other, this], other)
+    }
+
+    fn __richcmp__<'py>(
+        this: &Bound<'py, Self>,
+        other: &Object<'py>,
+        op: CompareOp,
+    ) -> PyResult<Object<'py>> {
+        infix(op.into(), [this, other], other)
+    }
+
+    fn __neg__(this: Bound<'_, Self>) -> PyResult<Object<'_>> {
+        Operation::object(this.py(), Operator::NEG, smallvec![this.into_any().unbind()])
+    }
+
+    fn __pos__(this: Bound<'_, Self>) -> Bound<'_, Self> {
+        this
+    }
+
+    fn __abs__(this: Bound<'_, Self>) -> PyResult<Object<'_>> {
+        Operation::object(this.py(), Operator::ABS, smallvec![this.into_any().unbind()])
+    }
+
+    fn __bool__(&self) -> PyResult<bool> {
+        Err(mistyped(
+            "a formula has a value for each element, and so no truth value; use `devmath.select`, or multiply \
+             comparisons in place of `and`",
+        ))
+    }
+
+    #[pyo3(signature = (*_args, **_kwargs))]
+    fn __array__(&self, _args: &Bound<'_, PyTuple>, _kwargs: Option<&Bound<'_, PyDict>>) -> PyResult<()> {
+        Err(mistyped("a formula has no elements yet; compute it with `ctx.run(x.set(formula))`"))
+    }
+}
+
+/// `other` is the side that need not be a formula.
+fn infix<'py>(operator: Operator, sides: [&Object<'py>; 2], other: &Object<'py>) -> PyResult<Object<'py>> {
+    let py = other.py();
+    let is_operand = other.is_instance_of::<Formula>()
+        || other.is_instance_of::<PyFloat>()
+        || other.is_instance_of::<PyInt>()
+        || IS_OPERAND.call(py, (operator.name(), other))?.is_truthy()?;
+    if !is_operand {
+        return Ok(py.NotImplemented().into_bound(py));
+    }
+    Operation::object(py, operator, sides.into_iter().map(|side| side.clone().unbind()).collect())
+}

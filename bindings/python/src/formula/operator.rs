@@ -1,0 +1,121 @@
+//! The operators, functions and reductions of a formula, and the names by which the package asks for them.
+
+use devmath::DType;
+use devmath::hal::{BinaryOp, CompareOp, ReduceOp, UnaryOp};
+use pyo3::pyclass;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Operator {
+    Index,
+    Unary(UnaryOp),
+    Re,
+    Im,
+    Convert(DType),
+    /// Its `Div` refuses integers, since Python's `/` never truncates.
+    Binary(BinaryOp),
+    Quotient,
+    Compare(CompareOp),
+    /// The comparison with its sides exchanged.
+    Mirrored(CompareOp),
+    Select,
+}
+
+/// A conversion has the name of its type instead.
+const NAMES: &[(&str, Operator)] = &[
+    ("+", Operator::ADD),
+    ("-", Operator::SUB),
+    ("*", Operator::MUL),
+    ("/", Operator::DIV),
+    ("==", Operator::Compare(CompareOp::Eq)),
+    ("!=", Operator::Compare(CompareOp::Ne)),
+    ("<", Operator::Compare(CompareOp::Lt)),
+    ("<=", Operator::Compare(CompareOp::Le)),
+    (">", Operator::Mirrored(CompareOp::Lt)),
+    (">=", Operator::Mirrored(CompareOp::Le)),
+    ("negative", Operator::NEG),
+    ("abs", Operator::ABS),
+    ("sqrt", Operator::Unary(UnaryOp::Sqrt)),
+    ("conj", Operator::Unary(UnaryOp::Conj)),
+    ("re", Operator::Re),
+    ("im", Operator::Im),
+    ("minimum", Operator::Binary(BinaryOp::Min)),
+    ("maximum", Operator::Binary(BinaryOp::Max)),
+    ("quotient", Operator::Quotient),
+    ("select", Operator::Select),
+    ("index", Operator::Index),
+];
+
+impl Operator {
+    pub const ADD: Self = Self::Binary(BinaryOp::Add);
+    pub const SUB: Self = Self::Binary(BinaryOp::Sub);
+    pub const MUL: Self = Self::Binary(BinaryOp::Mul);
+    pub const DIV: Self = Self::Binary(BinaryOp::Div);
+    pub const NEG: Self = Self::Unary(UnaryOp::Neg);
+    pub const ABS: Self = Self::Unary(UnaryOp::Abs);
+
+    pub fn named(name: &str) -> Option<Self> {
+        let listed = NAMES.iter().find(|(known, _)| *known == name).map(|&(_, operator)| operator);
+        listed.or_else(|| DType::ALL.iter().find(|dtype| dtype.name() == name).copied().map(Self::Convert))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Convert(dtype) => dtype.name(),
+            _ => NAMES.iter().find(|(_, known)| *known == self).expect("every operator is listed").0,
+        }
+    }
+
+    pub fn input_count(self) -> usize {
+        match self {
+            Self::Index => 0,
+            Self::Unary(_) | Self::Re | Self::Im | Self::Convert(_) => 1,
+            Self::Binary(_) | Self::Quotient | Self::Compare(_) | Self::Mirrored(_) => 2,
+            Self::Select => 3,
+        }
+    }
+}
+
+impl From<pyclass::CompareOp> for Operator {
+    fn from(op: pyclass::CompareOp) -> Self {
+        match op {
+            pyclass::CompareOp::Eq => Self::Compare(CompareOp::Eq),
+            pyclass::CompareOp::Ne => Self::Compare(CompareOp::Ne),
+            pyclass::CompareOp::Lt => Self::Compare(CompareOp::Lt),
+            pyclass::CompareOp::Le => Self::Compare(CompareOp::Le),
+            pyclass::CompareOp::Gt => Self::Mirrored(CompareOp::Lt),
+            pyclass::CompareOp::Ge => Self::Mirrored(CompareOp::Le),
+        }
+    }
+}
+
+/// What a reduction does with its terms.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Reducer {
+    Sum,
+    Norm,
+    Min,
+    Max,
+}
+
+impl Reducer {
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Sum, Self::Norm, Self::Min, Self::Max].into_iter().find(|reducer| reducer.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sum => "sum",
+            Self::Norm => "norm",
+            Self::Min => "min",
+            Self::Max => "max",
+        }
+    }
+
+    pub fn op(self) -> ReduceOp {
+        match self {
+            Self::Sum | Self::Norm => ReduceOp::Sum,
+            Self::Min => ReduceOp::Min,
+            Self::Max => ReduceOp::Max,
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! The package's functions that this module calls, for rare cases and for the wording of errors.
+
+use pyo3::call::PyCallArgs;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+
+/// A Python function that is imported at its first call.
+pub struct Function {
+    module: &'static str,
+    name: &'static str,
+    imported: PyOnceLock<Py<PyAny>>,
+}
+
+impl Function {
+    const fn new(module: &'static str, name: &'static str) -> Self {
+        Self { module, name, imported: PyOnceLock::new() }
+    }
+
+    pub fn call<'py>(&self, py: Python<'py>, arguments: impl PyCallArgs<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.imported.import(py, self.module, self.name)?.call1(arguments)
+    }
+}
+
+pub static AS_ARRAY: Function = Function::new("devmath._arguments", "as_array");
+pub static AS_MASK: Function = Function::new("devmath._arguments", "as_mask");
+pub static CHECK_LAYOUT: Function = Function::new("devmath._arguments", "check_layout");
+pub static CHECK_WRITABLE: Function = Function::new("devmath._arguments", "check_writable");
+pub static INTEGER: Function = Function::new("devmath._dtypes", "integer");
+pub static PACK: Function = Function::new("devmath._dtypes", "pack_as");
+pub static SCALAR_TYPE: Function = Function::new("devmath._dtypes", "scalar_type");
+pub static UNPACK: Function = Function::new("devmath._dtypes", "unpack");
+pub static FROM_NATIVE: Function = Function::new("devmath._errors", "from_native");
+pub static IS_OPERAND: Function = Function::new("devmath._formula", "is_operand");
+pub static FLOAT64: Function = Function::new("numpy", "float64");

@@ -1,0 +1,59 @@
+//! A run's way from Python to the core: read the statements, find the script for their form, and call it.
+
+mod cache;
+mod form;
+mod plan;
+mod results;
+mod typing;
+mod walk;
+
+use devmath::{Argument, Context, Error, Script};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+pub use self::results::{Pending, Results};
+use self::walk::{Walk, flatten};
+use crate::queue::Queue;
+use crate::values::Failure;
+
+/// Statements as a method of `devmath.Context` was given them.
+pub struct Request<'a, 'py> {
+    /// The method's name.
+    pub routine: &'static str,
+    pub context: &'a Bound<'py, PyAny>,
+    pub statements: &'a Bound<'py, PyTuple>,
+    pub exact: bool,
+}
+
+impl Request<'_, '_> {
+    /// Gives their script to one of the core's calls, with the GIL released. With no statements there is no call.
+    pub fn submit<T: Send>(
+        &self,
+        queue: &Queue,
+        call: impl FnOnce(&Context, &Script, &[Argument<'_>]) -> devmath::Result<T> + Send,
+    ) -> PyResult<Option<T>> {
+        let routine = self.routine;
+        let statements = flatten(routine, self.statements)?;
+        if statements.is_empty() {
+            return Ok(None);
+        }
+        let mut walk = Walk::new(routine, self.context);
+        statements.iter().try_for_each(|statement| walk.statement(statement))?;
+        let plan = cache::plan(&walk.steps).map_err(|error| Failure::from(error.during(routine)))?;
+        let arguments = walk.arguments(&plan.scalar_types)?;
+        let work = |context: &Context| {
+            call(context, &plan.script, &arguments).map_err(|error| renamed(error, routine))
+        };
+        Ok(Some(queue.summing(self.context.py(), self.exact, work)?))
+    }
+
+    pub fn results(&self) -> Results {
+        Results { is_tuple: self.statements.iter().any(|given| walk::is_list(&given)) }
+    }
+}
+
+/// The core's error under the name of the method that the program called, which knows of no script.
+fn renamed(error: Error, routine: &str) -> Error {
+    let message = error.to_string();
+    Error::new(error.kind(), message.strip_prefix("script: ").unwrap_or(&message)).during(routine)
+}

@@ -1,0 +1,297 @@
+//! Reads statements into their form and their arguments, and checks what the core cannot see: shapes, orders
+//! and read-only arrays. Every run does this, so the usual cases call no Python.
+
+use devmath::hal::MAX_NODES;
+use devmath::{Argument, DType, ErrorKind, Scalar};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
+use smallvec::{SmallVec, smallvec};
+
+use super::form::{Access, Number, Parameter, Step};
+use crate::array::ArrayBase;
+use crate::formula::{DeviceScalarBase, Masked, Operation, Operator, Reduction, Statement, Store};
+use crate::handles::Mask;
+use crate::package::{AS_ARRAY, AS_MASK, CHECK_LAYOUT, CHECK_WRITABLE, PACK, SCALAR_TYPE};
+use crate::values::{Failure, mistyped, plain_scalar, refusal, unpack};
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// Ends the reading of a list that holds itself, or that doubles at every level.
+const MAX_LISTED: usize = 1 << 20;
+
+/// The statements in nested lists and tuples, in order. All count as used, also if one is then refused.
+pub fn flatten<'py>(routine: &str, given: &Bound<'py, PyTuple>) -> PyResult<SmallVec<[Object<'py>; 8]>> {
+    let (mut flat, mut listed) = (SmallVec::new(), 0);
+    let mut waiting: SmallVec<[_; 8]> = given.iter().rev().collect();
+    while let Some(item) = waiting.pop() {
+        if let Ok(statement) = item.cast::<Statement>() {
+            statement.get().mark_used();
+        } else if is_list(&item) {
+            let before = waiting.len();
+            item.try_iter()?.try_for_each(|inner| inner.map(|inner| waiting.push(inner)))?;
+            waiting[before..].reverse();
+            listed += waiting.len() - before;
+            if listed > MAX_LISTED {
+                let message =
+                    format!("{routine}: the lists hold more than {MAX_LISTED} items, or hold themselves");
+                return Err(refusal(ErrorKind::LimitExceeded, message));
+            }
+            continue;
+        }
+        flat.push(item);
+    }
+    Ok(flat)
+}
+
+pub fn is_list(item: &Object<'_>) -> bool {
+    item.is_instance_of::<PyList>() || item.is_instance_of::<PyTuple>()
+}
+
+/// What a parameter is given.
+enum Given<'a, 'py> {
+    Array(Bound<'py, ArrayBase>),
+    Mask { source: &'a Object<'py>, native: Bound<'py, Mask> },
+    Scalar(&'a Object<'py>),
+}
+
+/// The first array that is indexed directly, or through one mask. The others must have its layout.
+struct Model<'py> {
+    access: Access,
+    array: Bound<'py, ArrayBase>,
+}
+
+pub struct Walk<'a, 'py> {
+    routine: &'static str,
+    context: &'a Object<'py>,
+    pub steps: SmallVec<[Step; 64]>,
+    parameters: SmallVec<[(Parameter, Given<'a, 'py>); 16]>,
+    models: SmallVec<[Model<'py>; 2]>,
+    /// Other libraries' arrays, each adopted once.
+    adopted: Vec<(&'a Object<'py>, Bound<'py, ArrayBase>)>,
+    nodes: usize,
+}
+
+impl<'a, 'py> Walk<'a, 'py> {
+    pub fn new(routine: &'static str, context: &'a Object<'py>) -> Self {
+        let (steps, parameters, models, adopted) = Default::default();
+        Self { routine, context, steps, parameters, models, adopted, nodes: 0 }
+    }
+
+    pub fn statement(&mut self, statement: &'a Object<'py>) -> PyResult<()> {
+        let py = statement.py();
+        if let Ok(store) = statement.cast_exact::<Store>() {
+            for (place, value) in &store.get().assignments {
+                let output = self.output(place.bind(py))?;
+                self.formula(value.bind(py))?;
+                self.steps.push(Step::Output(output));
+            }
+            self.steps.push(Step::Store);
+        } else if let Ok(reduction) = statement.cast_exact::<Reduction>() {
+            let Reduction { reducer, term, target } = reduction.get();
+            self.formula(term.bind(py))?;
+            let target = target.as_ref().map(|target| self.output(target.bind(py))).transpose()?;
+            self.steps.push(Step::Reduce(*reducer, target.map(|access| access.parameter)));
+        } else {
+            let (routine, found) = (self.routine, statement.get_type().name()?);
+            return Err(mistyped(format_args!(
+                "{routine}: a statement is `x.set(..)` or a reduction such as `devmath.sum(..)`, not {found}"
+            )));
+        }
+        Ok(())
+    }
+
+    /// An argument for each parameter. `dtypes` has the type that each takes in the script, if it is a scalar.
+    pub fn arguments(&self, dtypes: &[Option<DType>]) -> PyResult<SmallVec<[Argument<'_>; 16]>> {
+        let mut arguments = SmallVec::new();
+        for (number, ((_, given), dtype)) in self.parameters.iter().zip(dtypes).enumerate() {
+            arguments.push(match given {
+                Given::Array(array) => Argument::Array(&array.get().vector.get().variable),
+                Given::Mask { native, .. } => Argument::Mask(&native.get().0),
+                Given::Scalar(value) => Argument::Value(self.scalar(
+                    number,
+                    value,
+                    dtype.expect("every scalar has been typed"),
+                )?),
+            });
+        }
+        Ok(arguments)
+    }
+
+    fn scalar(&self, number: usize, value: &Object<'py>, dtype: DType) -> PyResult<Scalar> {
+        if let Some(scalar) = plain_scalar(value, dtype) {
+            return Ok(scalar);
+        }
+        let what = format!("{}: `{}`", self.routine, self.name(number as Number));
+        let packed = PACK.call(value.py(), (value, dtype.name(), what))?;
+        Ok(unpack(dtype, packed.extract()?).map_err(Failure::from)?)
+    }
+
+    /// It keeps a stack of its own, since a formula may be deeper than the thread's.
+    fn formula(&mut self, root: &'a Object<'py>) -> PyResult<()> {
+        enum Task<'a, 'py> {
+            Visit(&'a Object<'py>),
+            Apply(Operator),
+        }
+        let mut tasks: SmallVec<[_; 32]> = smallvec![Task::Visit(root)];
+        while let Some(task) = tasks.pop() {
+            match task {
+                Task::Apply(operator) => self.steps.push(Step::Apply(operator)),
+                Task::Visit(node) => {
+                    self.count_node()?;
+                    if let Ok(operation) = node.cast_exact::<Operation>() {
+                        let Operation { operator, inputs } = operation.get();
+                        tasks.push(Task::Apply(*operator));
+                        inputs.iter().rev().for_each(|input| tasks.push(Task::Visit(input.bind(root.py()))));
+                    } else {
+                        let access = self.leaf(node)?;
+                        self.steps.push(Step::Read(access));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A formula that shares its parts is written out in full, so counting stops at the core's limit.
+    fn count_node(&mut self) -> PyResult<()> {
+        self.nodes += 1;
+        if self.nodes > MAX_NODES {
+            let message =
+                format!("{}: there are more than {MAX_NODES} operations; use two runs", self.routine);
+            return Err(refusal(ErrorKind::LimitExceeded, message));
+        }
+        Ok(())
+    }
+
+    fn output(&mut self, place: &'a Object<'py>) -> PyResult<Access> {
+        self.count_node()?;
+        self.place(place, true)?.ok_or_else(|| mistyped("only arrays and device scalars can be set"))
+    }
+
+    fn leaf(&mut self, leaf: &'a Object<'py>) -> PyResult<Access> {
+        if let Some(access) = self.place(leaf, false)? {
+            return Ok(access);
+        }
+        let Some(dtype) = self.scalar_type(leaf)? else {
+            let array = self.foreign(leaf)?;
+            return self.array(&array, None, false);
+        };
+        Ok(Access { parameter: self.declare(Parameter::Scalar(dtype), Given::Scalar(leaf)), mask: None })
+    }
+
+    /// `None` for anything but the package's own places.
+    fn place(&mut self, place: &'a Object<'py>, is_written: bool) -> PyResult<Option<Access>> {
+        let py = place.py();
+        if let Ok(array) = place.cast::<ArrayBase>() {
+            self.array(array, None, is_written).map(Some)
+        } else if let Ok(masked) = place.cast_exact::<Masked>() {
+            let mask = self.mask(masked.get().mask.bind(py))?;
+            self.array(masked.get().array.bind(py), Some(mask), is_written).map(Some)
+        } else if let Ok(scalar) = place.cast::<DeviceScalarBase>() {
+            let array = scalar.get().array.bind(py);
+            let parameter = self.memory(array, Parameter::DeviceScalar)?;
+            self.check_writable(array, parameter, is_written)?;
+            Ok(Some(Access { parameter, mask: None }))
+        } else {
+            Ok(None)
+        }
+    }
+
+    fn array(
+        &mut self,
+        array: &Bound<'py, ArrayBase>,
+        mask: Option<Number>,
+        is_written: bool,
+    ) -> PyResult<Access> {
+        let access = Access { parameter: self.memory(array, Parameter::Array)?, mask };
+        match self.models.iter().find(|model| model.access.mask == mask) {
+            None => self.models.push(Model { access, array: array.clone() }),
+            Some(model) if model.array.get().layout.get() == array.get().layout.get() => {}
+            Some(model) => {
+                let [model_name, name] = [model.access, access].map(|access| self.name(access.parameter));
+                CHECK_LAYOUT.call(array.py(), (self.routine, model_name, &model.array, name, array))?;
+            }
+        }
+        self.check_writable(array, access.parameter, is_written).map(|()| access)
+    }
+
+    fn check_writable(
+        &self,
+        array: &Bound<'py, ArrayBase>,
+        parameter: Number,
+        is_written: bool,
+    ) -> PyResult<()> {
+        if is_written && array.get().why_read_only.is_some() {
+            CHECK_WRITABLE.call(array.py(), (self.routine, self.name(parameter), array))?;
+        }
+        Ok(())
+    }
+
+    /// The parameter for an array's elements. Equal views share one, however often a program has sliced them.
+    fn memory(&mut self, array: &Bound<'py, ArrayBase>, role: fn(DType) -> Parameter) -> PyResult<Number> {
+        let vector = array.get().vector.get();
+        let parameter = role(vector.variable.dtype());
+        let known = self.parameters.iter().position(|(other, given)| {
+            matches!(given, Given::Array(other) if other.get().vector.get().is_same(vector))
+                && *other == parameter
+        });
+        let number = match known {
+            Some(number) => number as Number,
+            None => self.declare(parameter, Given::Array(array.clone())),
+        };
+        // It may still be this context's, on another stream.
+        if !array.get().context.is(self.context) {
+            AS_ARRAY.call(array.py(), (self.context, self.routine, self.name(number), array))?;
+        }
+        Ok(number)
+    }
+
+    fn mask(&mut self, mask: &'a Object<'py>) -> PyResult<Number> {
+        let is_same = |given: &Given<'_, '_>| matches!(given, Given::Mask { source, .. } if source.is(mask));
+        if let Some(number) = self.parameters.iter().position(|(_, given)| is_same(given)) {
+            return Ok(number as Number);
+        }
+        let checked = AS_MASK.call(mask.py(), (self.context, self.routine, mask))?;
+        let native = checked.getattr(intern!(mask.py(), "_native"))?.cast_into()?;
+        Ok(self.declare(Parameter::Mask, Given::Mask { source: mask, native }))
+    }
+
+    /// The widest type of a scalar's kind, or `None` for anything else.
+    fn scalar_type(&self, value: &Object<'py>) -> PyResult<Option<DType>> {
+        if value.is_instance_of::<PyFloat>() {
+            return Ok(Some(DType::F64));
+        }
+        if value.is_instance_of::<PyInt>() {
+            return Ok(Some(DType::I64));
+        }
+        let what = format!("{}: `{}`", self.routine, self.next_name(Parameter::Scalar(DType::F64)));
+        let name = SCALAR_TYPE.call(value.py(), (value, what))?;
+        Ok(name.extract::<Option<&str>>()?.map(str::parse).transpose().map_err(Failure::from)?)
+    }
+
+    fn foreign(&mut self, source: &'a Object<'py>) -> PyResult<Bound<'py, ArrayBase>> {
+        if let Some((_, array)) = self.adopted.iter().find(|(known, _)| known.is(source)) {
+            return Ok(array.clone());
+        }
+        let name = self.next_name(Parameter::Array(DType::F64));
+        let array = AS_ARRAY.call(source.py(), (self.context, self.routine, name, source))?.cast_into()?;
+        self.adopted.push((source, array.clone()));
+        Ok(array)
+    }
+
+    fn declare(&mut self, parameter: Parameter, given: Given<'a, 'py>) -> Number {
+        self.steps.push(Step::Declare(parameter));
+        self.parameters.push((parameter, given));
+        (self.parameters.len() - 1) as Number
+    }
+
+    fn name(&self, number: Number) -> String {
+        let earlier = &self.parameters[..number.into()];
+        self.parameters[earlier.len()].0.name(earlier.iter().map(|(parameter, _)| *parameter))
+    }
+
+    fn next_name(&self, parameter: Parameter) -> String {
+        parameter.name(self.parameters.iter().map(|(parameter, _)| *parameter))
+    }
+}
