@@ -1,4 +1,4 @@
-//! Where the elements of an array without gaps lie, and which of them an index selects. Strides count elements.
+//! Where the elements of an array without gaps lie, and which an index selects. Strides count elements.
 
 use devmath::ErrorKind;
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -88,8 +88,8 @@ impl Layout {
         let Some(found) = Self::with_strides(extents, &strides, 1) else {
             let (shape, order) = (self.shape(key.py())?, self.order());
             let message = format!(
-                "view: {key:?} of an array of shape {shape} in {order} order is not contiguous; use a mask, or \
-                 transpose it first"
+                "view: {key:?} of an array of shape {shape} in {order} order is not contiguous; use a \
+                 mask, or transpose it first"
             );
             return Err(refusal(ErrorKind::NotContiguous, message));
         };

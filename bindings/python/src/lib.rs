@@ -1,7 +1,8 @@
 //! The native module under the Python package: formulas, indexing, and calls with the GIL released.
 //!
-//! It has what a short run would spend its time on. Making arrays, the exchange protocols and most errors' wording
-//! are the package's work. The module is private to it, and trusts the addresses and streams that it is given.
+//! It has what a short run would spend its time on. Making arrays, the exchange protocols and most errors'
+//! wording are the package's work. The module is private to it, and trusts the addresses and streams that it
+//! is given.
 
 mod array;
 mod dlpack;

@@ -43,18 +43,25 @@ import threading
 def work():
     for grow in (lambda f: -f), (lambda f: x + f), (lambda f: f * f):
         formula = x
-        for _ in range(200_000):
+        for _ in range(50_000):
             formula = grow(formula)
         try:
             ctx.run(x.set(formula))
         except devmath.LimitExceededError:
             del formula
             print("refused")
+    # Nodes may hold each other by mistake too.
+    for grow in devmath.sum, x.at:
+        formula = x
+        for _ in range(50_000):
+            formula = grow(formula)
+        del formula
+    print("dropped")
 
 threading.stack_size(256 * 1024)
 threading.Thread(target=work).start()
 """
-    assert in_a_process(program).split() == [b"refused"] * 3
+    assert in_a_process(program).split() == [b"refused"] * 3 + [b"dropped"]
 
 
 def test_lists_without_end_are_refused(host):

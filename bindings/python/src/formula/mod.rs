@@ -2,6 +2,7 @@
 //!
 //! A node never changes. Its inputs are the objects that the program gave, and a run finds out what they are.
 
+mod input;
 mod operation;
 mod operator;
 mod place;
@@ -12,6 +13,7 @@ use pyo3::pyclass::CompareOp;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyTuple};
 use smallvec::smallvec;
 
+use self::input::Input;
 pub use self::operation::Operation;
 pub use self::operator::{Operator, Reducer};
 pub use self::place::{DeviceScalarBase, Masked, Place};
@@ -76,7 +78,7 @@ impl Formula {
     }
 
     fn __neg__(this: Bound<'_, Self>) -> PyResult<Object<'_>> {
-        Operation::object(this.py(), Operator::NEG, smallvec![this.into_any().unbind()])
+        Operation::object(this.py(), Operator::NEG, smallvec![this.into()])
     }
 
     fn __pos__(this: Bound<'_, Self>) -> Bound<'_, Self> {
@@ -84,13 +86,13 @@ impl Formula {
     }
 
     fn __abs__(this: Bound<'_, Self>) -> PyResult<Object<'_>> {
-        Operation::object(this.py(), Operator::ABS, smallvec![this.into_any().unbind()])
+        Operation::object(this.py(), Operator::ABS, smallvec![this.into()])
     }
 
     fn __bool__(&self) -> PyResult<bool> {
         Err(mistyped(
-            "a formula has a value for each element, and so no truth value; use `devmath.select`, or multiply \
-             comparisons in place of `and`",
+            "a formula has a value for each element, and so no truth value; use `devmath.select`, or \
+             multiply comparisons in place of `and`",
         ))
     }
 
@@ -110,5 +112,5 @@ fn infix<'py>(operator: Operator, sides: [&Object<'py>; 2], other: &Object<'py>)
     if !is_operand {
         return Ok(py.NotImplemented().into_bound(py));
     }
-    Operation::object(py, operator, sides.into_iter().map(|side| side.clone().unbind()).collect())
+    Operation::object(py, operator, sides.into_iter().map(|side| side.clone().into()).collect())
 }

@@ -1,17 +1,15 @@
 //! The inner nodes of a formula.
 
-use std::cell::{Cell, RefCell};
-
 use devmath::ErrorKind;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use pyo3::{PyTraverseError, PyVisit};
 use smallvec::SmallVec;
 
-use super::{Formula, Object, Operator};
+use super::{Formula, Input, Object, Operator};
 use crate::values::refusal;
 
-type Inputs = SmallVec<[Py<PyAny>; 3]>;
+type Inputs = SmallVec<[Input; 3]>;
 
 /// An operator or a function, and its inputs.
 #[pyclass(frozen, extends = Formula, module = "devmath._native")]
@@ -38,36 +36,16 @@ impl Operation {
                 format_args!("there is no `{name}` of {count} inputs"),
             ));
         };
-        let inputs = inputs.iter().map(Bound::unbind).collect();
+        let inputs = inputs.iter().map(Input::from).collect();
         Ok(PyClassInitializer::from(Formula).add_subclass(Self { operator, inputs }))
     }
 
     /// For `copy` and `pickle`.
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(&str, Bound<'py, PyTuple>)> {
-        Ok((self.operator.name(), PyTuple::new(py, &self.inputs)?))
+        Ok((self.operator.name(), PyTuple::new(py, self.inputs.iter().map(|input| input.bind(py)))?))
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        self.inputs.iter().try_for_each(|input| visit.call(input))
-    }
-}
-
-thread_local! {
-    /// The inputs of dropped operations, which the outermost drop lets go of one by one.
-    static ORPHANS: RefCell<Vec<Py<PyAny>>> = const { RefCell::new(Vec::new()) };
-    static IS_DROPPING: Cell<bool> = const { Cell::new(false) };
-}
-
-/// A formula may be deeper than the stack, so dropping it must not recurse.
-impl Drop for Operation {
-    fn drop(&mut self) {
-        // This fails only while the thread ends, and the inputs then go with the operation.
-        let _ = ORPHANS.try_with(|orphans| {
-            orphans.borrow_mut().extend(self.inputs.drain(..));
-            if !IS_DROPPING.replace(true) {
-                std::iter::from_fn(|| orphans.borrow_mut().pop()).for_each(drop);
-                IS_DROPPING.set(false);
-            }
-        });
+        self.inputs.iter().try_for_each(|input| visit.call(&**input))
     }
 }

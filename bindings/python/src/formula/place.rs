@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
 use smallvec::smallvec;
 
-use super::{Formula, Object, Store};
+use super::{Formula, Input, Object, Store};
 use crate::array::ArrayBase;
 use crate::values::mistyped;
 
@@ -22,7 +22,7 @@ impl Place {
 impl Place {
     /// The statement that stores a formula here. It takes effect in `Context.run`.
     fn set(this: Bound<'_, Self>, value: Py<PyAny>) -> PyResult<Bound<'_, Store>> {
-        Bound::new(this.py(), Store::initializer(smallvec![(this.unbind(), value)]))
+        Bound::new(this.py(), Store::initializer(smallvec![(this.unbind(), value.into())]))
     }
 
     fn __iadd__(&self, _other: &Object<'_>) -> PyResult<()> {
@@ -51,14 +51,14 @@ fn refuse_update() -> PyResult<()> {
 #[pyclass(frozen, extends = Place, module = "devmath._native")]
 pub struct Masked {
     pub array: Py<ArrayBase>,
-    pub mask: Py<PyAny>,
+    pub mask: Input,
 }
 
 #[pymethods]
 impl Masked {
     #[new]
     fn new(array: Py<ArrayBase>, mask: Py<PyAny>) -> PyClassInitializer<Self> {
-        Place::initializer().add_subclass(Self { array, mask })
+        Place::initializer().add_subclass(Self { array, mask: mask.into() })
     }
 
     /// For `copy`.
@@ -68,7 +68,7 @@ impl Masked {
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
         visit.call(&self.array)?;
-        visit.call(&self.mask)
+        visit.call(&*self.mask)
     }
 }
 

@@ -12,7 +12,7 @@ use pyo3::types::PyTuple;
 use pyo3::{PyTraverseError, PyVisit};
 use smallvec::SmallVec;
 
-use super::{DeviceScalarBase, Object, Place, Reducer};
+use super::{DeviceScalarBase, Input, Object, Place, Reducer};
 use crate::values::{mistyped, refusal};
 
 /// A store or a reduction, which does nothing until it is given to `Context.run`.
@@ -69,7 +69,7 @@ impl Drop for Statement {
     }
 }
 
-type Assignment = (Py<Place>, Py<PyAny>);
+type Assignment = (Py<Place>, Input);
 
 /// Sets one place, or several from the values that they all had before.
 #[pyclass(frozen, extends = Statement, module = "devmath._native")]
@@ -87,8 +87,8 @@ impl Store {
 #[pymethods]
 impl Store {
     #[new]
-    fn new(assignments: Vec<Assignment>) -> PyClassInitializer<Self> {
-        Self::initializer(assignments.into())
+    fn new(assignments: Vec<(Py<Place>, Py<PyAny>)>) -> PyClassInitializer<Self> {
+        Self::initializer(assignments.into_iter().map(|(place, value)| (place, value.into())).collect())
     }
 
     /// One store with the assignments of all these.
@@ -109,7 +109,7 @@ impl Store {
                 )));
             };
             let own = store.get().assignments.iter();
-            assignments.extend(own.map(|(place, value)| (place.clone_ref(py), value.clone_ref(py))));
+            assignments.extend(own.map(|(place, value)| (place.clone_ref(py), value.clone_ref(py).into())));
             if assignments.len() > MAX_OPERANDS {
                 let message = format!("together: there are more outputs than the limit of {MAX_OPERANDS}");
                 return Err(refusal(ErrorKind::LimitExceeded, message));
@@ -123,13 +123,13 @@ impl Store {
 
     /// For `copy`.
     fn __getnewargs__(&self) -> (Vec<(&Py<Place>, &Py<PyAny>)>,) {
-        (self.assignments.iter().map(|(place, value)| (place, value)).collect(),)
+        (self.assignments.iter().map(|(place, value)| (place, &**value)).collect(),)
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
         self.assignments
             .iter()
-            .try_for_each(|(place, value)| visit.call(place).and_then(|()| visit.call(value)))
+            .try_for_each(|(place, value)| visit.call(place).and_then(|()| visit.call(&**value)))
     }
 }
 
@@ -137,7 +137,7 @@ impl Store {
 #[pyclass(frozen, extends = Statement, module = "devmath")]
 pub struct Reduction {
     pub reducer: Reducer,
-    pub term: Py<PyAny>,
+    pub term: Input,
     pub target: Option<Py<DeviceScalarBase>>,
 }
 
@@ -160,7 +160,7 @@ impl Reduction {
         let reducer = Reducer::named(name).ok_or_else(|| {
             refusal(ErrorKind::InvalidArgument, format_args!("there is no reduction `{name}`"))
         })?;
-        Ok(Self { reducer, term, target }.initializer())
+        Ok(Self { reducer, term: term.into(), target }.initializer())
     }
 
     /// The statement that leaves the result in a device scalar of its type, so that the host need not wait.
@@ -178,7 +178,7 @@ impl Reduction {
             let message = "store: the result already goes to a scalar; copy it from there with `t.set(s)`";
             return Err(refusal(ErrorKind::InvalidArgument, message));
         }
-        let (term, target) = (self.term.clone_ref(py), Some(target.clone().unbind()));
+        let (term, target) = (self.term.clone_ref(py).into(), Some(target.clone().unbind()));
         Bound::new(py, Self { reducer: self.reducer, term, target }.initializer())
     }
 
@@ -188,7 +188,7 @@ impl Reduction {
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        visit.call(&self.term)?;
+        visit.call(&*self.term)?;
         visit.call(&self.target)
     }
 }

@@ -26,7 +26,7 @@ pub struct Request<'a, 'py> {
 }
 
 impl Request<'_, '_> {
-    /// Gives their script to one of the core's calls, with the GIL released. With no statements there is no call.
+    /// Gives their script to one of the core's calls, with the GIL released. No statements make no call.
     pub fn submit<T: Send>(
         &self,
         queue: &Queue,

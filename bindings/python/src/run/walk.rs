@@ -101,7 +101,7 @@ impl<'a, 'py> Walk<'a, 'py> {
         Ok(())
     }
 
-    /// An argument for each parameter. `dtypes` has the type that each takes in the script, if it is a scalar.
+    /// An argument for each parameter. `dtypes` has the type that each takes, if it is a scalar.
     pub fn arguments(&self, dtypes: &[Option<DType>]) -> PyResult<SmallVec<[Argument<'_>; 16]>> {
         let mut arguments = SmallVec::new();
         for (number, ((_, given), dtype)) in self.parameters.iter().zip(dtypes).enumerate() {
