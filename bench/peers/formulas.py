@@ -1,0 +1,337 @@
+"""Python formulas on `host` beside NumPy, numexpr, Numba and SciPy, as a Markdown table with targets.
+
+Both sides of a row take turns in one process, on the same arrays. A peer that is missing gives a row that is
+not measured. A wrong result ends the run with status 1; a missed target does not.
+"""
+
+import argparse
+import importlib
+import math
+import os
+import platform
+import re
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import devmath
+
+# How long a side's turn lasts. Short work is repeated to fill it.
+TURN_SECONDS = 0.03
+# The wait before each turn, in which the other side's idle threads stop spinning.
+PAUSE_SECONDS = 0.002
+SMALL, LARGE = 64, 2**24
+ALPHA = 0.7
+
+
+class Contest(NamedTuple):
+    """Two ways to do one piece of work."""
+
+    ours: Callable[[], object]
+    theirs: Callable[[], object]
+    # Sets the output to what it was at first, runs one side, and says whether it then has the right bits.
+    is_right: Callable[[Callable[[], object]], bool]
+    array_bytes: int
+    # Each array once if it is read, and once if it is written.
+    bytes_moved: int
+
+
+class Row(NamedTuple):
+    name: str
+    baseline: str
+    # The module that the baseline needs.
+    peer: str
+    # Our speed over the baseline's. `None` is for a row that is only reported.
+    target: float | None
+    elements: int
+    contest: Callable[[devmath.Context, Any, int], Contest]
+
+
+def random_array(ctx: devmath.Context, n: int, seed: int) -> tuple[devmath.Array, NDArray[Any]]:
+    """An array, and NumPy's view of the same memory."""
+    array = ctx.array(np.random.default_rng(seed).standard_normal(n))
+    return array, np.asarray(array)
+
+
+def checker(output: NDArray[Any], expected: NDArray[Any]) -> Callable[[Callable[[], object]], bool]:
+    at_first = output.copy()
+
+    def is_right(side: Callable[[], object]) -> bool:
+        output[...] = at_first
+        side()
+        return output.tobytes() == expected.tobytes()
+
+    return is_right
+
+
+class Axpy:
+    """y = y + alpha x"""
+
+    def __init__(self, ctx: devmath.Context, n: int) -> None:
+        self.ctx = ctx
+        (self.x, self.host_x), (self.y, self.host_y) = random_array(ctx, n, 1), random_array(ctx, n, 2)
+
+    def beside(self, theirs: Callable[[], object]) -> Contest:
+        ctx, x, y = self.ctx, self.x, self.y
+        ctx.prepare(y.set(y + ALPHA * x))
+        is_right = checker(self.host_y, self.host_y + ALPHA * self.host_x)
+        return Contest(lambda: ctx.run(y.set(y + ALPHA * x)), theirs, is_right, x.nbytes, 3 * x.nbytes)
+
+
+class Stencil:
+    """The five-point Laplacian at n points, of a square grid that lies row after row."""
+
+    def __init__(self, ctx: devmath.Context, n: int) -> None:
+        self.ctx, self.edge = ctx, math.isqrt(n)
+        size = n + 2 * self.edge
+        (self.u, self.host_u), (self.w, self.host_w) = random_array(ctx, size, 1), random_array(ctx, size, 2)
+
+    def statement(self) -> devmath.Statement:
+        u, m = self.u, self.edge
+        return self.w[m:-m].set(
+            u[: -2 * m] + u[m - 1 : -m - 1] - 4.0 * u[m:-m] + u[m + 1 : 1 - m] + u[2 * m :]
+        )
+
+    def in_numpy(self) -> None:
+        u, m = self.host_u, self.edge
+        self.host_w[m:-m] = u[: -2 * m] + u[m - 1 : -m - 1] - 4.0 * u[m:-m] + u[m + 1 : 1 - m] + u[2 * m :]
+
+    def host_views(self) -> dict[str, NDArray[Any]]:
+        """The output, and the points in the order that they are added."""
+        u, m = self.host_u, self.edge
+        points = u[: -2 * m], u[m - 1 : -m - 1], u[m:-m], u[m + 1 : 1 - m], u[2 * m :]
+        return dict(
+            zip(
+                ["out", "south", "west", "centre", "east", "north"], [self.host_w[m:-m], *points], strict=True
+            )
+        )
+
+    def beside(self, theirs: Callable[[], object], is_kept: bool = False) -> Contest:
+        ctx, kept, write = self.ctx, self.statement(), self.statement
+        ctx.prepare(kept)
+        out, south, west, centre, east, north = self.host_views().values()
+        is_right = checker(out, south + west - 4.0 * centre + east + north)
+        ours = (lambda: ctx.run(kept)) if is_kept else (lambda: ctx.run(write()))
+        return Contest(ours, theirs, is_right, out.nbytes, 2 * out.nbytes)
+
+
+def kept_stencil_beside_numpy(ctx: devmath.Context, _: Any, n: int) -> Contest:
+    stencil = Stencil(ctx, n)
+    return stencil.beside(lambda: stencil.in_numpy(), is_kept=True)
+
+
+def stencil_beside_numpy(ctx: devmath.Context, _: Any, n: int) -> Contest:
+    stencil = Stencil(ctx, n)
+    return stencil.beside(lambda: stencil.in_numpy())
+
+
+def axpy_beside_numexpr(ctx: devmath.Context, numexpr: Any, n: int) -> Contest:
+    axpy = Axpy(ctx, n)
+    names = {"x": axpy.host_x, "y": axpy.host_y, "alpha": ALPHA}
+    return axpy.beside(lambda: numexpr.evaluate("y + alpha * x", names, out=axpy.host_y))
+
+
+def stencil_beside_numexpr(ctx: devmath.Context, numexpr: Any, n: int) -> Contest:
+    stencil = Stencil(ctx, n)
+    views, text = stencil.host_views(), "south + west - 4.0 * centre + east + north"
+    return stencil.beside(lambda: numexpr.evaluate(text, views, out=views["out"]))
+
+
+def axpy_beside_numba(ctx: devmath.Context, numba: Any, n: int) -> Contest:
+    def loop(y: Any, x: Any, alpha: float) -> None:
+        for i in numba.prange(y.size):
+            y[i] = y[i] + alpha * x[i]
+
+    axpy, compiled = Axpy(ctx, n), numba.njit(parallel=True)(loop)
+    return axpy.beside(lambda: compiled(axpy.host_y, axpy.host_x, ALPHA))
+
+
+def stencil_beside_numba(ctx: devmath.Context, numba: Any, n: int) -> Contest:
+    # With a view for each point no index can be negative, and Numba vectorises the loop.
+    def loop(out: Any, south: Any, west: Any, centre: Any, east: Any, north: Any) -> None:
+        for i in numba.prange(out.size):
+            out[i] = south[i] + west[i] - 4.0 * centre[i] + east[i] + north[i]
+
+    stencil, compiled = Stencil(ctx, n), numba.njit(parallel=True)(loop)
+    views = stencil.host_views()
+    return stencil.beside(lambda: compiled(**views))
+
+
+def product_beside_scipy(ctx: devmath.Context, scipy: Any, n: int) -> Contest:
+    """The seven-point Laplacian on a cube of about n points."""
+    edge = max(round(n ** (1 / 3)), 2)
+    line = scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(edge, edge))
+    matrix = scipy.sparse.kronsum(scipy.sparse.kronsum(line, line), line, format="csr")
+    entries, n = matrix.tocoo(), edge**3
+    (x, host_x), (y, host_y) = random_array(ctx, n, 1), random_array(ctx, n, 2)
+    rows, columns, values = ctx.mask(entries.row, n), ctx.mask(entries.col, n), ctx.array(entries.data)
+    clear, add_products = y.set(0.0), y.at(rows).set(y.at(rows) + values * x.at(columns))
+    ctx.prepare(clear)
+    ctx.prepare(add_products)
+    expected = np.bincount(entries.row, entries.data * host_x[entries.col], n)
+
+    def ours() -> NDArray[Any]:
+        ctx.run(clear)
+        ctx.run(add_products)
+        return host_y
+
+    def is_right(side: Callable[[], object]) -> bool:
+        return np.asarray(side()).tobytes() == expected.tobytes()
+
+    # Those of compressed rows: a value and a column for each entry, and a start, x and y for each row.
+    return Contest(ours, lambda: matrix @ host_x, is_right, values.nbytes, 12 * matrix.nnz + 20 * n)
+
+
+ROWS = [
+    Row("python/numpy/kept/stencil", "NumPy", "numpy", 2.0, SMALL, kept_stencil_beside_numpy),
+    Row("python/numpy/afresh/stencil", "NumPy", "numpy", 0.33, SMALL, stencil_beside_numpy),
+    Row("python/numexpr/axpy", "numexpr", "numexpr", 1.5, LARGE, axpy_beside_numexpr),
+    Row("python/numexpr/stencil", "numexpr", "numexpr", 1.5, LARGE, stencil_beside_numexpr),
+    Row("python/numba/axpy", "parallel Numba loop", "numba", 0.95, LARGE, axpy_beside_numba),
+    Row("python/numba/stencil", "parallel Numba loop", "numba", 0.95, LARGE, stencil_beside_numba),
+    Row("python/scipy/product", "SciPy, on one thread", "scipy", None, 48**3, product_beside_scipy),
+]
+
+
+def seconds(side: Callable[[], object], calls: int) -> float:
+    began = time.perf_counter()
+    for _ in range(calls):
+        side()
+    return time.perf_counter() - began
+
+
+def calls_in_turn(side: Callable[[], object]) -> int:
+    calls = 1
+    while (share := seconds(side, calls) / TURN_SECONDS) < 0.25:
+        calls *= 4
+    return math.ceil(calls / share)
+
+
+def take_turn(side: Callable[[], object], calls: int) -> float:
+    time.sleep(PAUSE_SECONDS)
+    # Wakes threads and refills caches. A call that takes half a turn does not feel either.
+    if calls > 2:
+        seconds(side, math.ceil(calls / 8))
+    return seconds(side, calls) / calls
+
+
+def measure(row: Row, contest: Contest, rounds: int) -> NDArray[np.float64]:
+    """For each round, our seconds for one call and the baseline's."""
+    sides = contest.ours, contest.theirs
+    for side, name in zip(sides, ("devmath", row.baseline), strict=True):
+        if not contest.is_right(side):
+            sys.exit(f"{row.name}: the result of {name} is wrong")
+    calls, times = [calls_in_turn(side) for side in sides], np.zeros((rounds, 2))
+    for number in range(rounds):
+        # Each side goes first in every other round, so that a drift favours neither.
+        for which in number % 2, 1 - number % 2:
+            times[number, which] = take_turn(sides[which], calls[which])
+    return times
+
+
+def cells(row: Row, contest: Contest, times: NDArray[np.float64]) -> list[str]:
+    ours, theirs = np.median(times, axis=0)
+    low, ratio, high = np.quantile(times[:, 1] / times[:, 0], [0.25, 0.5, 0.75])
+    # For a short call, the time says more than the bandwidth.
+    detail = f" ({ours * 1e6:.2f} µs against {theirs * 1e6:.2f})" if row.elements == SMALL else ""
+    return [
+        f"`{row.name}`{detail}",
+        size_text(contest.array_bytes),
+        row.baseline,
+        *(f"{contest.bytes_moved / side / 1e9:.1f}" for side in (ours, theirs)),
+        f"{ratio:.2f}",
+        f"{low:.2f} to {high:.2f}",
+        str(row.target or "none"),
+        "" if row.target is None else "yes" if ratio >= row.target else "**no**",
+    ]
+
+
+def size_text(size: int) -> str:
+    power = min((size.bit_length() - 1) // 10, 3)
+    return f"{round(size / 1024**power, 1):g} {['B', 'KiB', 'MiB', 'GiB'][power]}"
+
+
+def size_in_bytes(text: str) -> int:
+    found = re.fullmatch(r"(\d+) ?([KMG]?)(i?B)?", text, re.IGNORECASE)
+    size = int(found[1]) << 10 * ["", "K", "M", "G"].index(found[2].upper()) if found else 0
+    if size < 8 * SMALL:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size of {8 * SMALL} bytes or more, such as 64K")
+    return size
+
+
+def machine(threads: int) -> str:
+    cpus = Path("/proc/cpuinfo")
+    model = re.search(r"^model name\s*: (.*)", cpus.read_text(), re.MULTILINE) if cpus.exists() else None
+    return f"Machine: {model[1] if model else platform.machine()}, CPUs: {threads}, {sys.platform}"
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("filter", nargs="*", help="measure only the rows whose name contains one of these")
+    parser.add_argument(
+        "--max-bytes",
+        type=size_in_bytes,
+        default=8 * LARGE,
+        metavar="SIZE",
+        help="shrink larger arrays to this size, such as 64K, for a smoke test",
+    )
+    parser.add_argument("--rounds", type=int, default=9, metavar="N", help="how many turns each side has")
+    options = parser.parse_args()
+    if not 1 <= options.rounds <= 99:
+        parser.error(f"--rounds is {options.rounds}, but must be from 1 to 99")
+    options.rows = [row for row in ROWS if any(text.lower() in row.name for text in options.filter or [""])]
+    if not options.rows:
+        parser.error(f"no row's name contains any of {options.filter}; a name reads like {ROWS[2].name}")
+    return options
+
+
+def main() -> None:
+    options = parse_options()
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = os.environ.get("DEVMATH_THREADS") or str(cpus)
+    # Every side gets as many threads, which spin about as long as devmath's.
+    for name in "DEVMATH_THREADS", "NUMBA_NUM_THREADS", "NUMEXPR_MAX_THREADS", "NUMEXPR_NUM_THREADS":
+        os.environ[name] = threads
+    os.environ["GOMP_SPINCOUNT"] = "10000"
+    ctx = devmath.Context("host")
+    notes = [
+        f"{machine(cpus)}; {options.rounds} rounds",
+        f"{ctx.spec} ({ctx.name}), threads: {threads}; Python {platform.python_version()}",
+    ]
+
+    print("| Work | Array | Baseline | GB/s | Baseline's GB/s | Ratio | Quartiles | Target | Met |")
+    print("|---|---|---|---|---|---|---|---|---|")
+    for row in options.rows:
+        try:
+            peer = importlib.import_module(row.peer)
+        except ImportError as error:
+            notes.append(f"SKIPPED {row.peer}: {error}; run `pip install {row.peer}`")
+            line = [
+                f"`{row.name}`",
+                "",
+                row.baseline,
+                "",
+                "",
+                "not measured",
+                "",
+                str(row.target or "none"),
+                "",
+            ]
+        else:
+            notes.append(f"{row.peer} {peer.__version__}")
+            contest = row.contest(ctx, peer, min(row.elements, options.max_bytes // 8))
+            line = cells(row, contest, measure(row, contest, options.rounds))
+            del contest
+        print(f"| {' | '.join(line)} |", flush=True)
+    print()
+    for note in dict.fromkeys(notes):
+        print(f"- {note}")
+
+
+if __name__ == "__main__":
+    main()
