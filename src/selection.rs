@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use devmath_hal::fork::Lock;
 use devmath_hal::{Backend, Device};
-use parking_lot::Mutex;
 
 use crate::{DeviceKind, Error, ErrorKind, Result};
 
@@ -24,7 +24,7 @@ const LOCAL_RANK_VARIABLES: [&str; 6] = [
     "SLURM_LOCALID",
 ];
 
-static REGISTERED: Mutex<Vec<Arc<dyn Backend>>> = Mutex::new(Vec::new());
+static REGISTERED: Lock<Vec<Arc<dyn Backend>>> = Lock::new(Vec::new());
 
 /// Every backend that [`Context::new`](crate::Context::new) can name, whether or not it can start here.
 pub fn backends() -> Vec<Arc<dyn Backend>> {

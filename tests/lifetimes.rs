@@ -3,15 +3,17 @@
 //! Each test has a process to itself, since it counts what the process holds or looks at how it ends.
 #![cfg(target_os = "linux")]
 
+mod alone;
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::{Cell, OnceCell};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::process::Command;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 use devmath::{Argument, Buffer, Context, Script, Variable, registry};
 use rayon::prelude::*;
+
+use crate::alone::alone;
 
 /// Long enough for `host` to start its threads.
 const LEN: usize = 100_000;
@@ -41,19 +43,6 @@ unsafe impl GlobalAlloc for Counting {
         // SAFETY: the caller's promise.
         unsafe { System.dealloc(first, layout) }
     }
-}
-
-/// Runs the calling test again in a child, which does the work and must then exit cleanly.
-fn alone(work: impl FnOnce()) {
-    const CHILD: &str = "DEVMATH_TEST_CHILD";
-    if std::env::var_os(CHILD).is_some() {
-        return work();
-    }
-    let mut child = Command::new(std::env::current_exe().unwrap());
-    let output =
-        child.args(["--exact", std::thread::current().name().unwrap()]).env(CHILD, "1").output().unwrap();
-    let (out, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    assert!(output.status.success() && out.contains(" 1 passed"), "{}\n{out}\n{log}", output.status);
 }
 
 /// A buffer of threes with work still queued on two streams, and no other handle to its context.
@@ -155,28 +144,6 @@ fn a_process_ends_with_a_busy_buffer_in_a_static() {
     alone(|| {
         assert_threes(KEPT.get_or_init(busy_buffer));
         KEPT.get().unwrap().context().cadd(KEPT.get().unwrap(), 1.0).unwrap();
-    });
-}
-
-#[test]
-fn a_forked_child_uses_and_drops_a_host_context() {
-    alone(|| {
-        let ctx = Context::new("host").unwrap();
-        let x = ctx.upload(&vec![2.0; 10 * LEN]).unwrap();
-        ctx.cadd(&x, 1.0).unwrap();
-        let mut status = -1;
-        // SAFETY: no call is running, so no lock is held, and the child ends without returning.
-        unsafe {
-            let child = libc::fork();
-            if child == 0 {
-                // A child that hangs is ended by the signal.
-                libc::alarm(120);
-                let work = AssertUnwindSafe(move || ctx.glsum(&x).unwrap() == 30.0 * LEN as f64);
-                libc::_exit(i32::from(!catch_unwind(work).unwrap_or(false)));
-            }
-            libc::waitpid(child, &mut status, 0);
-        }
-        assert_eq!(status, 0);
     });
 }
 

@@ -19,9 +19,12 @@ pub mod nvrtc;
 use std::sync::Arc;
 
 use devmath_gpu::Engine;
+use devmath_hal::fork::DriverHome;
 use devmath_hal::{Backend, Device, DeviceKind, Error, Result};
 
 const NAME: &str = "cuda";
+
+static HOME: DriverHome = DriverHome::new("CUDA");
 
 /// The `cuda` backend.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,10 +36,11 @@ impl Backend for Cuda {
     }
 
     fn devices(&self) -> Result<Vec<DeviceKind>> {
-        Ok(vec![DeviceKind::Gpu; library::start()?])
+        HOME.devices(|| Ok(vec![DeviceKind::Gpu; library::start()?]))
     }
 
     fn open(&self, index: usize) -> Result<Arc<dyn Device>> {
+        HOME.claim()?;
         let count = library::start()?;
         if index >= count {
             return Err(Error::no_such_device(NAME, index, count));

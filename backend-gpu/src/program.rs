@@ -8,11 +8,8 @@ use devmath_hal::{
 use crate::exact::Merge;
 use crate::kernel::Kernel;
 use crate::library::{Arguments, Compiled, Library, midway};
-use crate::scratch::{Array, Scratch};
+use crate::scratch::{Array, SLOT, Scratch};
 use crate::{Driver, transpose};
-
-/// The bytes that a total takes on the device, whatever its type.
-const SLOT: usize = 16;
 
 /// Runs a program that has no reduction.
 ///

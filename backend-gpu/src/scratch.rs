@@ -1,8 +1,11 @@
 //! Device memory for the partial results of reductions.
 
-use devmath_hal::{Memory, Result, Stream};
+use devmath_hal::{MAX_REDUCTIONS, Memcpy, Memory, Result, Stream};
 
 use crate::Driver;
+
+/// The bytes that a total takes on the device, whatever its type.
+pub const SLOT: usize = 16;
 
 /// Two pairs of arrays. The levels of a fold go back and forth between the first, and those of a merge
 /// between the second.
@@ -36,6 +39,17 @@ impl Scratch {
         }
         let bytes = bytes.next_power_of_two().max(4096);
         let memory = driver.alloc(bytes)?;
+        // The totals are downloaded as a row of slots, which smaller types do not fill.
+        static ZEROS: [u8; MAX_REDUCTIONS * SLOT] = [0; _];
+        // SAFETY: the array is larger than the zeros, which never change, and nothing else has it.
+        unsafe {
+            let cleared = driver.memcpy(
+                stream,
+                Memcpy::ToDevice { dst: memory.at(0), src: ZEROS.as_ptr() },
+                ZEROS.len(),
+            );
+            cleared.inspect_err(|_| driver.free(stream, memory))?;
+        }
         if let Some((smaller, _)) = array.replace((memory, bytes)) {
             // SAFETY: only this stream has used it.
             unsafe { driver.free(stream, smaller) };

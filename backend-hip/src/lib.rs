@@ -12,11 +12,14 @@ mod runtime;
 use std::sync::Arc;
 
 use devmath_gpu::Engine;
+use devmath_hal::fork::DriverHome;
 use devmath_hal::{Backend, Device, DeviceKind, Error, Result};
 
 use crate::runtime::Runtime;
 
 const NAME: &str = "hip";
+
+static HOME: DriverHome = DriverHome::new("HIP");
 
 /// The `hip` backend.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,10 +31,11 @@ impl Backend for Hip {
     }
 
     fn devices(&self) -> Result<Vec<DeviceKind>> {
-        Ok(vec![DeviceKind::Gpu; Runtime::get()?.start()?])
+        HOME.devices(|| Ok(vec![DeviceKind::Gpu; Runtime::get()?.start()?]))
     }
 
     fn open(&self, index: usize) -> Result<Arc<dyn Device>> {
+        HOME.claim()?;
         let runtime = Runtime::get()?;
         let count = runtime.start()?;
         if index >= count {

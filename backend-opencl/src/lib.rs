@@ -10,6 +10,7 @@ use std::ffi::c_void;
 use std::sync::{Arc, LazyLock};
 
 use devmath_gpu::Engine;
+use devmath_hal::fork::DriverHome;
 use devmath_hal::{Backend, DeviceKind, Error, ErrorKind, Result};
 use opencl3::context::{Context, context::retain_context};
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
@@ -19,6 +20,8 @@ use crate::driver::OpenClDriver;
 use crate::error::Checked;
 
 const NAME: &str = "opencl";
+
+static HOME: DriverHome = DriverHome::new("OpenCL");
 
 /// Found once: some runtimes crash when two threads make the first call together.
 static DEVICES: LazyLock<Result<Vec<(Device, DeviceKind)>>> = LazyLock::new(find_devices);
@@ -33,6 +36,7 @@ impl OpenCl {
     /// # Safety
     /// `context` is a live `cl_context`, and `device` the `cl_device_id` of one of its devices.
     pub unsafe fn open_in(context: *mut c_void, device: *mut c_void) -> Result<Arc<dyn devmath_hal::Device>> {
+        HOME.claim()?;
         let (devices, device) = (DEVICES.clone()?, Device::new(device));
         // A sub-device goes by the index of the device that it is a part of.
         let parent = |part: &Device| part.parent_device().ok().filter(|id| !id.is_null()).map(Device::new);
@@ -52,10 +56,11 @@ impl Backend for OpenCl {
     }
 
     fn devices(&self) -> Result<Vec<DeviceKind>> {
-        Ok(DEVICES.clone()?.into_iter().map(|(_, kind)| kind).collect())
+        HOME.devices(|| Ok(DEVICES.clone()?.into_iter().map(|(_, kind)| kind).collect()))
     }
 
     fn open(&self, index: usize) -> Result<Arc<dyn devmath_hal::Device>> {
+        HOME.claim()?;
         let devices = DEVICES.clone()?;
         let &(device, kind) =
             devices.get(index).ok_or_else(|| Error::no_such_device(NAME, index, devices.len()))?;

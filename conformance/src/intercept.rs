@@ -36,6 +36,8 @@ pub struct Intercept {
     pub ration: usize,
     calls: Mutex<Calls>,
     hook: Hook,
+    /// Called before whatever may take long: a compilation, or a wait on the host.
+    pub before_delay: Box<dyn Fn() + Send + Sync>,
 }
 
 impl Intercept {
@@ -46,6 +48,7 @@ impl Intercept {
             ration: usize::MAX,
             calls: Mutex::default(),
             hook: Box::new(|launch, forward| forward(launch)),
+            before_delay: Box::new(|| {}),
         }
     }
 
@@ -66,6 +69,11 @@ impl Intercept {
         *self.calls.lock()
     }
 
+    fn note_wait(&self) {
+        self.calls.lock().host_waits += 1;
+        (self.before_delay)();
+    }
+
     /// The hook may forward only launches that are valid for the memory that they name.
     pub fn on_launch(
         self,
@@ -83,12 +91,15 @@ unsafe impl Device for Intercept {
 
     unsafe fn launch(&self, stream: Stream, launch: &Launch<'_>, totals: &mut [Scalar]) -> Result<()> {
         self.calls.lock().launches += 1;
-        self.calls.lock().host_waits += usize::from(launch.destinations.contains(&Destination::Host));
+        if launch.destinations.contains(&Destination::Host) {
+            self.note_wait();
+        }
         // SAFETY: the caller's promise, passed on.
         (self.hook)(launch, &mut |launch| unsafe { self.inner.launch(stream, launch, totals) })
     }
 
     fn prepare(&self, programs: &[Program]) -> Result<()> {
+        (self.before_delay)();
         self.inner.prepare(programs)
     }
 
@@ -101,6 +112,7 @@ unsafe impl Device for Intercept {
     }
 
     fn prepare_kernel(&self, kernel: &UserKernel, block: [usize; 3]) -> Result<()> {
+        (self.before_delay)();
         self.inner.prepare_kernel(kernel, block)
     }
 
@@ -172,7 +184,7 @@ unsafe impl Device for Intercept {
     }
 
     unsafe fn synchronize(&self, stream: Stream) -> Result<()> {
-        self.calls.lock().host_waits += 1;
+        self.note_wait();
         // SAFETY: the caller's promise, passed on.
         unsafe { self.inner.synchronize(stream) }
     }
@@ -190,7 +202,7 @@ unsafe impl Device for Intercept {
     }
 
     unsafe fn synchronize_event(&self, event: Event) -> Result<()> {
-        self.calls.lock().host_waits += 1;
+        self.note_wait();
         // SAFETY: the caller's promise, passed on.
         unsafe { self.inner.synchronize_event(event) }
     }

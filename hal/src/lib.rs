@@ -23,6 +23,8 @@ mod device;
 mod error;
 pub mod exact;
 mod float_mode;
+#[doc(hidden)]
+pub mod fork;
 mod handle;
 mod host_loop;
 mod info;

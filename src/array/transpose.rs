@@ -57,10 +57,11 @@ impl Context {
         }
         if are_disjoint(dst, src) {
             // SAFETY: they have just been checked.
-            return unsafe { self.turn().copy_disjoint(dst, src) };
+            return unsafe { self.turn_to_queue().copy_disjoint(dst, src) };
         }
         let storage = View::uninitialised(self, src.storage.dtype, src.layout.len())?;
-        let (between, mut turn) = (Strided { storage: &storage, layout: &src.layout.packed() }, self.turn());
+        let (between, mut turn) =
+            (Strided { storage: &storage, layout: &src.layout.packed() }, self.turn_to_queue());
         // SAFETY: the new memory has their shape, and shares nothing with either.
         unsafe { turn.copy_disjoint(between, src).and_then(|()| turn.copy_disjoint(dst, between)) }
     }

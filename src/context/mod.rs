@@ -1,8 +1,10 @@
 //! A device with a stream, and the one gate through which every call reaches it.
 
 mod order;
+mod refusing;
 mod shared;
 mod stream;
+mod turn;
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,8 +12,9 @@ use std::sync::Arc;
 use devmath_hal::{DType, Device};
 
 pub(crate) use self::order::{Touch, Usage};
-pub(crate) use self::shared::{Shared, Turn};
+pub(crate) use self::shared::Shared;
 pub use self::stream::{Event, Stream};
+pub(crate) use self::turn::Turn;
 use crate::{Communicator, DeviceInfo, Error, ErrorKind, MemoryInfo, Result, Sums, selection};
 use devmath_hal::DefaultFloatMode;
 
@@ -101,6 +104,26 @@ impl Context {
     #[inline]
     pub(crate) fn turn(&self) -> Turn<'_> {
         self.shared.turn_on(self.stream.as_ref().map_or(self.shared.first_stream, Stream::name))
+    }
+
+    /// A turn for a call that queues work and may return before it has run.
+    #[inline]
+    pub(crate) fn turn_to_queue(&self) -> Turn<'_> {
+        let mut turn = self.turn();
+        if self.shared.queues_work {
+            turn.hold_back();
+        }
+        turn
+    }
+
+    /// Compiles, without holding up the context's other calls.
+    pub(crate) fn compile(&self, compile: impl Fn(&dyn Device) -> Result<()>) -> Result<()> {
+        self.turn().with_room(|turn| turn.unlocked(&compile))
+    }
+
+    /// Whether a wait or a compilation during a turn would hold up work that could run meanwhile.
+    pub(crate) fn could_stall(&self, turn: &Turn<'_>) -> bool {
+        self.shared.queues_work && turn.state.streams.has_company()
     }
 
     /// Refuses an argument that belongs to `owner`, unless that is this context.

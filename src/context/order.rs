@@ -43,7 +43,16 @@ impl Usage {
     }
 }
 
+/// How far a stream may be ahead of its device.
+#[derive(Default)]
+pub struct Backlog {
+    /// An event some calls back, and the calls that have been queued since.
+    pub marker: Option<hal::Event>,
+    pub calls: u32,
+}
+
 struct Clock {
+    backlog: Backlog,
     name: StreamName,
     epoch: u64,
     /// The last epoch that the host has seen finish.
@@ -63,14 +72,32 @@ impl Streams {
     pub fn add(&mut self, handle: hal::Stream) -> StreamName {
         let name = StreamName { number: self.made, handle };
         self.made += 1;
-        self.clocks.push(Clock { name, epoch: 1, finished: 0, awaited: Vec::new() });
+        self.clocks.push(Clock {
+            backlog: Backlog::default(),
+            name,
+            epoch: 1,
+            finished: 0,
+            awaited: Vec::new(),
+        });
         name
     }
 
-    /// Forgets a stream that has been waited for. Its stamps count as finished from now on.
-    pub fn remove(&mut self, name: StreamName) {
+    /// Forgets a stream that has been waited for. Its stamps count as finished from now on. It gives the
+    /// stream's marker, which is left to destroy.
+    pub fn remove(&mut self, name: StreamName) -> Option<hal::Event> {
+        let marker = self.backlog(name)?.marker;
         self.clocks.retain(|clock| clock.name != name);
         self.clocks.iter_mut().for_each(|clock| clock.awaited.retain(|stamp| stamp.stream != name.number));
+        marker
+    }
+
+    pub fn backlog(&mut self, name: StreamName) -> Option<&mut Backlog> {
+        self.clock_mut(name.number).map(|clock| &mut clock.backlog)
+    }
+
+    /// Whether there is another stream now, whose calls a slow one could hold up.
+    pub fn has_company(&self) -> bool {
+        self.clocks.len() > 1
     }
 
     /// Whether there has ever been a second stream. Until then nothing is stamped, and the first epoch

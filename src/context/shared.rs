@@ -1,19 +1,21 @@
-//! What all handles of one context share, and the lock that a call holds on it.
+//! What all handles of one context share.
 
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
 
-use devmath_hal::{self as hal, Device, Memcpy, Pinned};
-use parking_lot::{Mutex, MutexGuard};
+use devmath_hal::fork::{self, Lock};
+use devmath_hal::{self as hal, Addressing, DefaultFloatMode, Device, Pinned};
 
-use super::order::{StreamName, Streams, Touch};
-use crate::Result;
-use crate::buffer::View;
-use crate::memory::{Allocation, Lender, Pool};
+use super::order::{StreamName, Streams};
+use super::refusing::Refusing;
+use super::turn::{Guarded, Turn};
+use crate::memory::{Lender, Pool};
 use crate::run::Plans;
-use devmath_hal::DefaultFloatMode;
+use crate::{Error, ErrorKind, Result};
 
 /// Every open context, so that one which runs out of memory can empty the pools of the others.
-static OPEN: Mutex<Vec<Weak<Shared>>> = Mutex::new(Vec::new());
+static OPEN: Lock<Vec<Weak<Shared>>> = Lock::new(Vec::new());
 
 pub struct Shared {
     pub device: Arc<dyn Device>,
@@ -21,10 +23,20 @@ pub struct Shared {
     pub spec: Arc<str>,
     pub has_f64: bool,
     pub first_stream: StreamName,
-    /// Buffers are shared handles, so this lock is all that keeps two threads' calls from racing.
-    state: Mutex<State>,
+    /// Whether work may still be running when a call returns.
+    pub queues_work: bool,
+    guarded: Guarded,
+    /// The process in which the context is known to work, as `fork::generation` counts them.
+    generation: AtomicU32,
+    /// What stands in for the device and the state in a process where it does not, with that one's generation.
+    stand_in: Lock<Option<(u32, &'static StandIn)>>,
     /// What keeps the first stream alive, if that is an application's.
     stream_lender: Option<Lender>,
+}
+
+struct StandIn {
+    device: Refusing,
+    guarded: Guarded,
 }
 
 pub struct State {
@@ -33,6 +45,12 @@ pub struct State {
     pub pool: Pool,
     /// Small pinned blocks for reuse, since pinning is slow.
     pub spare_pinned: Vec<Pinned>,
+}
+
+impl State {
+    fn new(streams: Streams, device_bytes: Option<usize>) -> Self {
+        Self { plans: Plans::default(), streams, pool: Pool::new(device_bytes), spare_pinned: Vec::new() }
+    }
 }
 
 impl Shared {
@@ -46,17 +64,19 @@ impl Shared {
     /// thread, and lasts as long as its lender.
     pub unsafe fn open_on(device: Arc<dyn Device>, lent: Option<(hal::Stream, Lender)>) -> Result<Arc<Self>> {
         let _mode = DefaultFloatMode::enter();
-        let pool = Pool::new(device.memory_info()?.total);
+        let device_bytes = device.memory_info()?.total;
         let mut streams = Streams::default();
         let (lent_stream, stream_lender) = lent.unzip();
         let first_stream = streams.add(lent_stream.map_or_else(|| device.create_stream(), Ok)?);
-        let state = Mutex::new(State { plans: Plans::default(), streams, pool, spare_pinned: Vec::new() });
         let shared = Arc::new(Self {
             spec: device.info().spec().into(),
             has_f64: device.info().has_f64,
+            queues_work: device.info().addressing != Addressing::Host,
             device,
             first_stream,
-            state,
+            guarded: Guarded::new(State::new(streams, device_bytes)),
+            generation: fork::generation().into(),
+            stand_in: Lock::default(),
             stream_lender,
         });
         let mut open = OPEN.lock();
@@ -78,8 +98,61 @@ impl Shared {
 
     #[inline]
     pub(super) fn turn_on(&self, name: StreamName) -> Turn<'_> {
-        let (device, state) = (&*self.device, self.state.lock());
-        Turn { device, stream: name.handle, name, state, _mode: DefaultFloatMode::enter() }
+        let (device, guarded) = self.usable();
+        guarded.turn(device, name)
+    }
+
+    /// The device, for a call that needs no turn. It refuses everything where the context does not work.
+    pub fn usable_device(&self) -> &dyn Device {
+        self.usable().0
+    }
+
+    #[inline]
+    fn usable(&self) -> (&dyn Device, &Guarded) {
+        match self.stand_in() {
+            None => (&*self.device, &self.guarded),
+            Some(stand_in) => (&stand_in.device, &stand_in.guarded),
+        }
+    }
+
+    #[inline]
+    fn stand_in(&self) -> Option<&StandIn> {
+        if self.is_at_home() { None } else { self.after_fork() }
+    }
+
+    #[inline]
+    fn is_at_home(&self) -> bool {
+        self.generation.load(SeqCst) == fork::generation()
+    }
+
+    /// Decides whether an inherited context works in this process. A CPU device does, unless it was in use.
+    #[cold]
+    fn after_fork(&self) -> Option<&StandIn> {
+        let relatives = self.on_same_device();
+        let mut stand_in = self.stand_in.lock();
+        if let Some((_, known)) = stand_in.filter(|&(generation, _)| generation == fork::generation()) {
+            return Some(known);
+        }
+        let was_in_use = |context: &Self| context.guarded.is_in_use() && !context.is_at_home();
+        let shares_device = |other: &&Arc<Self>| Arc::ptr_eq(&other.device, &self.device);
+        let reason = if self.queues_work {
+            let message = format!("{} does not survive `fork`; {}", self.spec, fork::REMEDY);
+            Error::new(ErrorKind::InvalidArgument, message)
+        } else if was_in_use(self) || relatives.iter().filter(shares_device).any(|other| was_in_use(other)) {
+            fork::was_in_use()
+        } else {
+            self.generation.store(fork::generation(), SeqCst);
+            return None;
+        };
+        // Closing the device would call the driver, or wait for threads that are gone.
+        std::mem::forget(Arc::clone(&self.device));
+        let device = Refusing { info: self.device.info().clone(), reason };
+        let made = &*Box::leak(Box::new(StandIn {
+            device,
+            guarded: Guarded::new(State::new(Streams::default(), None)),
+        }));
+        *stand_in = Some((fork::generation(), made));
+        Some(made)
     }
 }
 
@@ -94,90 +167,6 @@ impl Drop for Shared {
                 None => turn.device.destroy_stream(turn.stream),
             }
         }
-    }
-}
-
-/// The sole use of a context's device and of all its streams, in the default floating-point mode.
-///
-/// Nothing that holds memory, a stream or an event may be dropped meanwhile, since that takes the same lock.
-pub struct Turn<'a> {
-    pub device: &'a dyn Device,
-    pub stream: hal::Stream,
-    pub name: StreamName,
-    pub state: MutexGuard<'a, State>,
-    _mode: DefaultFloatMode,
-}
-
-impl Turn<'_> {
-    /// Puts the work that is queued next behind the uses of this allocation that conflict with it.
-    pub fn order(&mut self, allocation: &Allocation, touch: Touch) -> Result<()> {
-        if !self.state.streams.are_several() {
-            return Ok(());
-        }
-        // SAFETY: the streams are the device's, and the turn keeps other threads off them.
-        unsafe { self.state.streams.order(self.device, self.name, &mut allocation.usage.lock(), touch) }
-    }
-
-    /// Waits for the stream in the middle of a call, which no other thread may interrupt.
-    pub fn pause(&self) -> Result<()> {
-        // SAFETY: the stream is the device's, and the turn keeps other threads off it.
-        unsafe { self.device.synchronize(self.stream) }
-    }
-
-    /// Waits for the stream at the end of a call. With several, other threads have their turns meanwhile.
-    ///
-    /// Even after an error, nothing is pending on host memory.
-    pub fn wait(&mut self) -> Result<()> {
-        let (device, stream) = (self.device, self.stream);
-        // SAFETY: the streams are the device's, and only the event is named while the lock is given up.
-        unsafe {
-            if !self.state.streams.are_several() {
-                return self.pause();
-            }
-            let so_far = self.state.streams.end_epoch(self.name);
-            let waited = device.record_event(stream).and_then(|event| {
-                let waited = MutexGuard::unlocked(&mut self.state, || device.synchronize_event(event));
-                device.destroy_event(event);
-                waited
-            });
-            waited.inspect_err(|_| self.drain())?;
-            self.state.streams.note_finished(so_far);
-        }
-        Ok(())
-    }
-
-    /// Waits for every stream, whatever fails.
-    pub fn drain(&self) {
-        // SAFETY: the streams are the device's, and the turn keeps other threads off them.
-        unsafe { self.state.streams.drain(self.device) };
-    }
-
-    /// Queues an upload.
-    ///
-    /// # Safety
-    /// `dst` is this context's. `src` has its size, and stays as it is until the stream has passed the copy.
-    pub unsafe fn upload(&mut self, dst: &View, src: *const u8) -> Result<()> {
-        let _span = tracing::debug_span!("upload", bytes = dst.bytes()).entered();
-        // SAFETY: the caller's promise.
-        unsafe { self.memcpy(dst, Touch::Write, Memcpy::ToDevice { dst: dst.location(), src }) }
-    }
-
-    /// Queues a download.
-    ///
-    /// # Safety
-    /// `src` is this context's. `dst` has its size, and is left alone until the stream has passed the copy.
-    pub unsafe fn download(&mut self, dst: *mut u8, src: &View) -> Result<()> {
-        let _span = tracing::debug_span!("download", bytes = src.bytes()).entered();
-        // SAFETY: the caller's promise.
-        unsafe { self.memcpy(src, Touch::Read, Memcpy::ToHost { dst, src: src.location() }) }
-    }
-
-    unsafe fn memcpy(&mut self, view: &View, touch: Touch, copy: Memcpy) -> Result<()> {
-        if view.len == 0 {
-            return Ok(());
-        }
-        self.order(&view.allocation, touch)?;
-        // SAFETY: the caller's promise.
-        self.with_room(|turn| unsafe { turn.device.memcpy(turn.stream, copy, view.bytes()) })
+        turn.forget_stream(self.first_stream);
     }
 }

@@ -34,7 +34,7 @@ impl Drop for OpenStream {
         let mut turn = self.owner.turn();
         // SAFETY: the stream is the device's, and nothing else holds it.
         unsafe { turn.device.destroy_stream(self.name.handle) };
-        turn.state.streams.remove(self.name);
+        turn.forget_stream(self.name);
     }
 }
 
@@ -63,7 +63,7 @@ impl Event {
     pub fn synchronize(&self) -> Result<()> {
         let _mode = DefaultFloatMode::enter();
         // SAFETY: the event is the device's, and names no stream.
-        let waited = unsafe { self.owner.device.synchronize_event(self.handle) };
+        let waited = unsafe { self.owner.usable_device().synchronize_event(self.handle) };
         let mut turn = self.owner.turn();
         // A pinned buffer relies on nothing being pending, whatever the outcome.
         waited.inspect_err(|_| turn.drain()).map_err(|error| error.during("synchronize"))?;
@@ -77,7 +77,7 @@ impl Event {
         let _mode = DefaultFloatMode::enter();
         let elapsed = Context::of(&self.owner).check_owner(&start.owner, "`start`").and_then(|()| {
             // SAFETY: both events are the device's.
-            unsafe { self.owner.device.elapsed(start.handle, self.handle) }
+            unsafe { self.owner.usable_device().elapsed(start.handle, self.handle) }
         });
         elapsed.map_err(|error| error.during("elapsed_since"))
     }
@@ -86,7 +86,7 @@ impl Event {
 impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: the event is the device's, and is not used again.
-        unsafe { self.owner.device.destroy_event(self.handle) };
+        unsafe { self.owner.usable_device().destroy_event(self.handle) };
     }
 }
 

@@ -150,7 +150,7 @@ impl Context {
     /// Compiles a kernel for the grid's block without running it.
     pub fn prepare_kernel<P>(&self, kernel: &Kernel<P>, grid: Grid) -> Result<()> {
         self.check_types(&kernel.source)
-            .and_then(|()| self.turn().device.prepare_kernel(&kernel.source, grid.block()))
+            .and_then(|()| self.compile(|device| device.prepare_kernel(&kernel.source, grid.block())))
             .map_err(|error| error.during(kernel.source.name()))
     }
 
@@ -200,7 +200,10 @@ impl Context {
         let bytes = || arrays.clone().map(|(_, view, _)| view.bytes()).sum::<usize>();
         let _span =
             tracing::debug_span!("kernel", name = kernel.name(), len = points, bytes = bytes()).entered();
-        let mut turn = self.turn();
+        let mut turn = self.turn_to_queue();
+        if self.could_stall(&turn) {
+            turn.with_room(|turn| turn.unlocked(|device| device.prepare_kernel(kernel, grid.block())))?;
+        }
         arrays.clone().try_for_each(|(_, view, touch)| turn.order(&view.allocation, touch))?;
         // SAFETY: the caller's promise and the checks above, and the turn keeps other threads away.
         turn.with_room(|turn| unsafe { turn.device.launch_kernel(turn.stream, &launch) })

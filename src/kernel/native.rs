@@ -64,7 +64,7 @@ impl Context {
     pub fn with_native<R>(&self, work: impl FnOnce(&mut Native<'_>) -> Result<R>) -> Result<R> {
         let mut native = Native { owner: self, context: 0, stream: self.turn().stream.0, lent: Vec::new() };
         let (mut work, mut outcome) = (Some(work), None);
-        self.device().while_current(&mut |context| {
+        self.shared.usable_device().while_current(&mut |context| {
             native.context = context;
             outcome = work.take().map(|work| work(&mut native));
         })?;

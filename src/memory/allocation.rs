@@ -4,6 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use devmath_hal::Memory;
+use devmath_hal::fork::Lock;
 use parking_lot::Mutex;
 
 use super::pool::Block;
@@ -21,7 +22,7 @@ pub struct Allocation {
     /// Locked only during a turn, and only once the context has several streams.
     pub usage: Mutex<Usage>,
     /// Shared with the registry, which knows only of memory that is ours.
-    pub label: Arc<Mutex<String>>,
+    pub label: Arc<Lock<String>>,
     /// `None` for memory that is not ours to free.
     block: Option<Block>,
     pub lender: Option<Lender>,

@@ -96,7 +96,8 @@ impl Turn<'_> {
     pub(super) fn return_block(&mut self, block: Block, usage: Usage) {
         let pool = &mut self.state.pool;
         pool.returned += 1;
-        pool.statistics.used_bytes -= block.capacity;
+        // The stand-in of a forked child gets blocks that it never gave.
+        pool.statistics.used_bytes = pool.statistics.used_bytes.saturating_sub(block.capacity);
         pool.statistics.held_bytes += block.capacity;
         pool.held.insert((block.capacity, Reverse(pool.returned)), (block, usage));
         let most = pool.device_bytes / 4;

@@ -6,6 +6,7 @@ mod message;
 mod mpi;
 mod pending;
 mod scalar;
+mod slots;
 mod tally;
 
 use devmath_hal::{BinaryOp, DType, ProgramBuilder, ReduceOp, Value};
@@ -16,6 +17,7 @@ pub use self::mpi::Mpi;
 pub use self::pending::Pending;
 pub(crate) use self::pending::stored_too_late;
 pub use self::scalar::DeviceScalar;
+pub(crate) use self::slots::Slots;
 pub(crate) use self::tally::{Flight, Scope, Tally};
 use crate::{Context, Result};
 

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use devmath_hal::exact::LIMBS;
+use devmath_hal::exact::Limbs;
 use devmath_hal::{DType, Destination, ReduceOp, Scalar, UnaryOp};
 use smallvec::SmallVec;
 
 use super::message::{Format, Partial};
+use super::slots::{Download, Slots};
 use super::{Communicator, Reduction, Request};
 use crate::buffer::View;
 use crate::run::{Call, Job, Mixed, call};
-use crate::{Buffer, Context, Error, ErrorKind, PinnedBuffer, Result};
+use crate::{Context, Error, ErrorKind, Result};
 use devmath_hal::DefaultFloatMode;
 
 /// Whose terms a reduction takes.
@@ -29,7 +30,7 @@ pub struct Tally<'a> {
     /// For each reduction so far, the device scalar that takes its result.
     targets: Vec<Option<View>>,
     /// A slot on the device for each total, made when the first needs one.
-    slots: Option<Buffer<i64>>,
+    slots: Option<Slots>,
     /// The totals, if the device was left to deliver them itself.
     delivered: Option<Vec<Scalar>>,
     has_elements: bool,
@@ -40,7 +41,7 @@ pub enum Flight {
     Landed(Vec<Scalar>),
     /// This rank has joined the collective only to say that its call went wrong.
     Failed(Option<Box<dyn Request>>, Error),
-    Download(PinnedBuffer<i64>, Vec<(usize, DType)>),
+    Download(Download, Vec<DType>),
     Collective {
         request: Box<dyn Request>,
         format: Format,
@@ -79,7 +80,7 @@ impl<'a> Tally<'a> {
         let destinations: SmallVec<[_; 8]> =
             numbers.clone().map(|r| self.destination(r, wait)).collect::<Result<_>>()?;
         let mut totals = vec![Scalar::I8(0); job.reductions];
-        let slots = self.slots.as_ref().map(|slots| &slots.untyped);
+        let slots = self.slots.as_ref().map(Slots::all);
         self.has_elements = self.context.execute(call, job, &destinations, slots, &mut totals)?;
         self.delivered = wait.then_some(totals);
         if self.peers.is_none() {
@@ -143,25 +144,23 @@ impl<'a> Tally<'a> {
         if wait && (self.peers.is_some() || self.targets[r].is_none()) {
             return Ok(Destination::Host);
         }
-        let slot = self.slot(r)?.location();
+        let slot = self.slots()?.location(r);
         Ok(if self.needs_limbs(r) { Destination::Limbs(slot) } else { Destination::Device(slot) })
     }
 
-    /// The words in a slot: room for a complex total, or for its limbs.
-    fn slot_words(&self) -> usize {
-        if self.peers.is_some() && self.context.sums() == super::Sums::Exact { 2 * LIMBS } else { 2 }
-    }
-
-    /// The start of a slot, as one element of the total's type.
-    fn slot(&mut self, r: usize) -> Result<View> {
-        let (words, dtype) = (self.slot_words(), self.on_device(r).1);
-        let slots = match self.slots.take() {
-            Some(slots) => slots,
-            None => Buffer::uninitialised(self.context, words * self.reductions.len())?,
+    /// A call of several runs sets no device scalar, so the first run knows the size of every slot.
+    fn slots(&mut self) -> Result<&Slots> {
+        let size = |r: usize| match self.on_device(r).1 {
+            _ if r < self.targets.len() && self.direct_target(r).is_some() => 0,
+            dtype if self.needs_limbs(r) => dtype.parts() * size_of::<Limbs>(),
+            dtype => dtype.size(),
         };
-        let allocation = Arc::clone(&self.slots.insert(slots).untyped.allocation);
-        // SAFETY: a slot is aligned for any type, and is read only after the run that writes it.
-        Ok(unsafe { View::within(allocation, r * words * size_of::<i64>(), dtype, 1) })
+        match self.slots {
+            Some(ref slots) => Ok(slots),
+            None => Ok(self
+                .slots
+                .insert(Slots::new(self.context, &Vec::from_iter((0..self.reductions.len()).map(size)))?)),
+        }
     }
 
     /// Gives a device scalar its result, if the launch could not.
@@ -173,17 +172,15 @@ impl<'a> Tally<'a> {
         if self.direct_target(r).is_some() {
             return Ok(());
         }
-        let total = &self.slot(r)?;
+        let dtype = self.on_device(r).1;
+        // SAFETY: the run that has just been queued leaves a total of this type there.
+        let total = &unsafe { self.slots()?.element(r, dtype) };
         let result = if reduction.euclidean { Mixed::Root(total) } else { Mixed::Copy(total) };
         self.context.run_mixed(call!(store), &target, result)
     }
 
-    fn download(&self) -> Result<Option<PinnedBuffer<i64>>> {
-        let download = |slots: &Buffer<i64>| {
-            let mut words = self.context.pinned(slots.len())?;
-            self.context.download_async(&mut words, slots).map(|()| words)
-        };
-        self.slots.as_ref().map(download).transpose()
+    fn download(&self) -> Result<Option<Download>> {
+        self.slots.as_ref().map(|slots| slots.download(self.context)).transpose()
     }
 
     fn bring_home(&mut self) -> Result<Flight> {
@@ -195,12 +192,8 @@ impl<'a> Tally<'a> {
         if let Some(totals) = self.delivered.take() {
             return Ok(Flight::Landed(totals));
         }
-        // The slot of a total that went straight to its scalar holds nothing, and is not looked at.
-        let dtypes = (0..self.reductions.len())
-            .filter(|&r| self.targets[r].is_none())
-            .map(|r| (r, self.on_device(r).1));
-        let dtypes = dtypes.collect();
-        Ok(self.download()?.map_or_else(of_nothing, |words| Flight::Download(words, dtypes)))
+        let dtypes = (0..self.reductions.len()).map(|r| self.on_device(r).1).collect();
+        Ok(self.download()?.map_or_else(of_nothing, |slots| Flight::Download(slots, dtypes)))
     }
 
     fn message(&mut self, format: &Format) -> Result<Vec<i64>> {
@@ -208,14 +201,11 @@ impl<'a> Tally<'a> {
             return Ok(format.encode(None));
         }
         let mut download = self.download()?;
-        let words: &[i64] = download.as_mut().map_or(Ok(&mut [][..]), PinnedBuffer::wait)?;
+        let slots = download.as_mut().map_or(Ok(Vec::new()), Download::wait)?;
         let partial = |r: usize| match &self.delivered {
             Some(totals) => Partial::Total(totals[r]),
-            None if self.needs_limbs(r) => Partial::Limbs(&words[r * self.slot_words()..]),
-            None => Partial::Total(Scalar::from_bytes(
-                self.on_device(r).1,
-                bytemuck::cast_slice(&words[r * self.slot_words()..]),
-            )),
+            None if self.needs_limbs(r) => Partial::Limbs(bytemuck::cast_slice(slots[r])),
+            None => Partial::Total(Scalar::from_bytes(self.on_device(r).1, slots[r])),
         };
         Ok(format.encode(Some(&(0..self.reductions.len()).map(partial).collect::<Vec<_>>())))
     }
@@ -230,13 +220,9 @@ impl Flight {
                 let _ = request.map(Request::wait);
                 Err(error)
             }
-            Self::Download(mut words, dtypes) => {
-                let slots: &[u8] = bytemuck::cast_slice(words.wait()?);
-                let mut totals = vec![Scalar::I8(0); slots.len() / 16];
-                dtypes
-                    .into_iter()
-                    .for_each(|(r, dtype)| totals[r] = Scalar::from_bytes(dtype, &slots[16 * r..]));
-                Ok(totals)
+            Self::Download(mut slots, dtypes) => {
+                let mut totals = vec![Scalar::I8(0); dtypes.len()];
+                slots.wait_into(&mut totals, dtypes).map(|()| totals)
             }
             Self::Collective { request, format, context, targets } => {
                 let totals = format.decode(&request.wait()?)?;

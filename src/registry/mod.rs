@@ -22,7 +22,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Weak};
 
-use parking_lot::Mutex;
+use devmath_hal::fork::Lock;
 
 pub use self::foreign::adopt;
 pub use self::policy::{Policy, policy, set_policy};
@@ -31,7 +31,7 @@ use crate::DeviceInfo;
 use crate::memory::Allocation;
 
 /// Taken last: no context's lock is taken, and no allocation is dropped, while it is held.
-static REGISTRY: Mutex<Registry> = Mutex::new(Registry { blocks: BTreeMap::new(), totals: BTreeMap::new() });
+static REGISTRY: Lock<Registry> = Lock::new(Registry { blocks: BTreeMap::new(), totals: BTreeMap::new() });
 
 struct Registry {
     /// Every block that a pool has had from a driver and not given back, by its address.
@@ -49,7 +49,7 @@ struct User {
     allocation: Weak<Allocation>,
     bytes: usize,
     device: Arc<str>,
-    label: Arc<Mutex<String>>,
+    label: Arc<Lock<String>>,
 }
 
 impl Registry {

@@ -2,14 +2,14 @@
 
 use std::str::FromStr;
 
-use parking_lot::Mutex;
+use devmath_hal::fork::Lock;
 
 use crate::{Error, ErrorKind, Result};
 
 /// The first that is set and not empty counts.
 const VARIABLES: [&str; 2] = ["DEVMATH_REGISTRY", "FUNDAL_REGISTRY"];
 
-static POLICY: Mutex<Option<Policy>> = Mutex::new(None);
+static POLICY: Lock<Option<Policy>> = Lock::new(None);
 
 /// What [`array_at`](super::array_at) lets pass. The safe API is checked whatever the policy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

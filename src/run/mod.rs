@@ -11,7 +11,9 @@ mod plan;
 use std::any::TypeId;
 
 use arrayvec::ArrayVec;
-use devmath_hal::{Destination, HostLoop, Launch, MAX_MASKS, MAX_REDUCTIONS, MaskTable, Program, Scalar};
+use devmath_hal::{
+    DType, Destination, HostLoop, Launch, MAX_MASKS, MAX_REDUCTIONS, MaskTable, Program, Scalar,
+};
 use devmath_host::compiled::{Body, Compiled};
 use tracing::Level;
 use tracing::level_filters::LevelFilter;
@@ -26,7 +28,7 @@ use crate::buffer::View;
 use crate::context::{Touch, Turn};
 use crate::formula::statement::{Pass, Step};
 use crate::formula::values::{StepOutput, Values};
-use crate::reduce::Scope;
+use crate::reduce::{Scope, Slots};
 use crate::{Context, Error, ErrorKind, Result, Statement};
 
 /// # Fused formulas
@@ -84,15 +86,15 @@ impl Context {
 
     pub(crate) fn prepare_job(&self, call: Call<'_>, job: &Job<'_, '_>) -> Result<()> {
         let programs = self.checked_programs(call, job)?;
-        self.turn().with_room(|turn| match job.pass.host_loop() {
-            Some(_) => turn.device.prepare(&programs),
-            None => turn.device.prepare_without_loops(&programs),
+        self.compile(|device| match job.pass.host_loop() {
+            Some(_) => device.prepare(&programs),
+            None => device.prepare_without_loops(&programs),
         })
     }
 
     pub(crate) fn source_of_job(&self, call: Call<'_>, job: &Job<'_, '_>) -> Result<String> {
         let programs = self.checked_programs(call, job)?;
-        self.device().source(&programs)?.map_or_else(|| devmath_host::source(&programs), Ok)
+        self.shared.usable_device().source(&programs)?.map_or_else(|| devmath_host::source(&programs), Ok)
     }
 
     fn checked_programs(&self, call: Call<'_>, job: &Job<'_, '_>) -> Result<Vec<Program>> {
@@ -150,7 +152,10 @@ impl Context {
             && !is_traced()
         {
             // What most calls come to: one known program on one stream. Anything else goes the long way.
-            let turn = self.turn();
+            let mut turn = self.turn();
+            if self.shared.queues_work && !turn.state.streams.are_several() {
+                turn.hold_back();
+            }
             if let Some(program) = turn.state.plans.recent(key).filter(|_| !turn.state.streams.are_several())
             {
                 let mut launch = Launch::new(program, len, &job.bindings.locations);
@@ -188,11 +193,20 @@ impl Context {
     ) -> Result<bool> {
         let bindings = job.bindings;
         let len = check::check(self, call, bindings)?;
-        let (_span, mut turn) = (span(call, bindings, len), self.turn());
-        if turn.state.streams.are_several() {
-            turn.order_run(bindings)?;
-            slots.map_or(Ok(()), |slots| turn.order(&slots.allocation, Touch::Write))?;
+        let (_span, mut turn) = (span(call, bindings, len), self.turn_to_queue());
+        if len > 0 && self.could_stall(&turn) {
+            if let Some(programs) = turn.state.plans.take_unprepared(self, job)? {
+                turn.with_room(|turn| turn.unlocked(|device| device.prepare(&programs)))?;
+            }
+            if destinations.contains(&Destination::Host) {
+                let dtypes = total_types(turn.state.plans.get(self, job)?);
+                drop(turn);
+                return self
+                    .launch_and_wait_aside(job, len, destinations, slots, &dtypes, totals)
+                    .map(|()| true);
+            }
         }
+        turn.order_run(bindings, slots)?;
         turn.with_room(|turn| self.launch_checked(turn, job, len, destinations, totals))?;
         if let Some(key) = self.short_key(job).filter(|&key| turn.state.plans.recent(key).is_none())
             && let [program] = turn.state.plans.get(self, job)?
@@ -201,6 +215,30 @@ impl Context {
             turn.state.plans.set_recent(key, program);
         }
         Ok(len > 0)
+    }
+
+    /// A device that delivers totals to the host waits inside its launch, and so inside the turn. Here they go to
+    /// slots instead, and the wait for those comes after the turn.
+    fn launch_and_wait_aside(
+        &self,
+        job: &Job<'_, '_>,
+        len: usize,
+        destinations: &[Destination],
+        slots: Option<&View>,
+        dtypes: &[DType],
+        totals: &mut [Scalar],
+    ) -> Result<()> {
+        let size =
+            |(&to, dtype): (&Destination, &DType)| if to == Destination::Host { dtype.size() } else { 0 };
+        let own = Slots::new(self, &Vec::from_iter(destinations.iter().zip(dtypes).map(size)))?;
+        let redirected =
+            |(r, &to)| if to == Destination::Host { Destination::Device(own.location(r)) } else { to };
+        let destinations = Vec::from_iter(destinations.iter().enumerate().map(redirected));
+        let mut turn = self.turn();
+        turn.order_run(job.bindings, slots.into_iter().chain([own.all()]))?;
+        turn.with_room(|turn| self.launch_checked(turn, job, len, &destinations, totals))?;
+        drop(turn);
+        own.download(self).map_err(after_stores)?.wait_into(totals, dtypes.iter().copied())
     }
 
     #[inline]
@@ -240,11 +278,21 @@ impl Context {
         // A failure to compile must come before the first statement has stored anything. After that, running
         // out of memory must not lead to a second attempt.
         device.prepare(programs)?;
-        pass.split(&mut launch_next).map_err(|error| match error.kind() {
-            ErrorKind::OutOfMemory => Error::new(ErrorKind::Device, error),
-            _ => error,
-        })
+        pass.split(&mut launch_next).map_err(after_stores)
     }
+}
+
+/// An error that came after something was stored. It must not read as running out of memory, which changes nothing.
+fn after_stores(error: Error) -> Error {
+    if error.kind() == ErrorKind::OutOfMemory { Error::new(ErrorKind::Device, error) } else { error }
+}
+
+/// The type of each total of a run.
+fn total_types(programs: &[Program]) -> Vec<DType> {
+    programs
+        .iter()
+        .flat_map(|program| program.reductions().iter().map(|&(_, term)| program.dtype(term)))
+        .collect()
 }
 
 /// What a run returns, from a total for each reduction. A run of no positions may give none.
@@ -255,7 +303,15 @@ pub(crate) fn results<S: Step>(totals: &[Scalar]) -> StepOutput<S> {
 
 impl Turn<'_> {
     #[inline(never)]
-    fn order_run(&mut self, bindings: &Bindings<'_>) -> Result<()> {
+    fn order_run<'v>(
+        &mut self,
+        bindings: &Bindings<'_>,
+        slots: impl IntoIterator<Item = &'v View>,
+    ) -> Result<()> {
+        if !self.state.streams.are_several() {
+            return Ok(());
+        }
+        slots.into_iter().try_for_each(|slots| self.order(&slots.allocation, Touch::Write))?;
         bindings.targets.iter().try_for_each(|(_, target)| self.order(&target.allocation, Touch::Write))?;
         for access in &bindings.accesses {
             self.order(

@@ -29,6 +29,8 @@ pub enum Form {
 struct Plan {
     pattern: Pattern,
     programs: Vec<Program>,
+    /// Whether a call has set out to compile them.
+    is_prepared: bool,
 }
 
 /// A form, how its sums round, and a pattern of one word.
@@ -61,18 +63,29 @@ impl Plans {
     /// One program for the whole pass, or one for each statement that [`Pass::split`] visits.
     #[inline]
     pub fn get(&mut self, context: &Context, job: &Job<'_, '_>) -> Result<&[Program]> {
+        Ok(&self.plan(context, job)?.programs)
+    }
+
+    /// The same, but only the first time that it is asked.
+    pub fn take_unprepared(&mut self, context: &Context, job: &Job<'_, '_>) -> Result<Option<Vec<Program>>> {
+        let plan = self.plan(context, job)?;
+        Ok((!std::mem::replace(&mut plan.is_prepared, true)).then(|| plan.programs.clone()))
+    }
+
+    #[inline]
+    fn plan(&mut self, context: &Context, job: &Job<'_, '_>) -> Result<&mut Plan> {
         let (Job { form, bindings, pass, .. }, key) = (*job, (job.form, context.sums));
         if matches!(form, Form::Script(_)) && !self.by_form.contains_key(&key) {
             self.make_room_for_script();
         }
         let plans = self.by_form.entry(key).or_default();
         if let Some(known) = plans.iter().position(|plan| plan.pattern == bindings.pattern) {
-            return Ok(&plans[known].programs);
+            return Ok(&mut plans[known]);
         }
         let programs = lower(context, bindings, pass)?;
         // Nearly every form has one plan, and a plan is large.
         plans.reserve_exact(1);
-        Ok(&plans.push_mut(Plan { pattern: bindings.pattern.clone(), programs }).programs)
+        Ok(plans.push_mut(Plan { pattern: bindings.pattern.clone(), programs, is_prepared: false }))
     }
 
     /// Lowering a script again costs microseconds, so it is not worth finding out which are still in use.

@@ -6,8 +6,8 @@ use std::time::Duration;
 use devmath_codegen::cache::Cache;
 use devmath_codegen::probe::{self, ARRAY_BYTES, SAMPLES};
 use devmath_codegen::trust;
+use devmath_hal::fork::Lock;
 use devmath_hal::{Error, ErrorKind, Frame, HostLoop, InstructionSet, Program};
-use parking_lot::Mutex;
 
 use super::compiler::Compiler;
 use super::object::{Native, Object};
@@ -20,7 +20,7 @@ const PATIENCE: u32 = 20;
 
 /// What the probe found of each compiler, by its identity. A wrapper can change with the environment, so this
 /// does not outlast the process.
-static VERDICTS: Mutex<Vec<(String, Result<(), String>)>> = Mutex::new(Vec::new());
+static VERDICTS: Lock<Vec<(String, Result<(), String>)>> = Lock::new(Vec::new());
 
 pub struct Toolchain {
     compiler: Compiler,

@@ -5,6 +5,7 @@ use std::ffi::{CString, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use devmath::hal::DefaultFloatMode;
+use devmath::hal::fork::{self, Section};
 use devmath::{Error, ErrorKind, Result};
 
 use crate::raw::c_text;
@@ -64,8 +65,9 @@ pub fn set_message(text: &str) {
 
 /// The one way in from C: no panic gets out, and the caller's floating-point mode does not get in.
 pub fn call(name: &str, work: impl FnOnce() -> Result<()>) -> devmath_status {
-    let _mode = DefaultFloatMode::enter();
-    match catch_unwind(AssertUnwindSafe(work)) {
+    // The library's own tables are locked during a call, so a fork waits for the whole of it.
+    let (_mode, _section) = (DefaultFloatMode::enter(), Section::enter());
+    match catch_unwind(AssertUnwindSafe(|| fork::check_whole().and_then(|()| work()))) {
         Ok(Ok(())) => DEVMATH_OK,
         Ok(Err(error)) => report(name, &error),
         Err(_) => {

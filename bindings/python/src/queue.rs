@@ -15,8 +15,6 @@ use crate::values::{Failure, Packed, Result, elements, invalid, pack, unpack_all
 #[pyclass(frozen, module = "devmath._native")]
 pub struct Queue {
     context: Detached<Context>,
-    /// The process that opened the context.
-    process: u32,
 }
 
 impl Queue {
@@ -25,12 +23,6 @@ impl Queue {
         py: Python<'_>,
         work: impl FnOnce(&Context) -> devmath::Result<T> + Send,
     ) -> Result<T> {
-        let info = self.context.info();
-        // A driver's threads are gone after a fork, so waiting for them would never end.
-        if info.addressing != Addressing::Host && self.process != std::process::id() {
-            let remedy = "start processes with `spawn` or `forkserver`";
-            return Err(invalid(format_args!("{} does not survive `fork`; {remedy}", info.spec())).into());
-        }
         Ok(py.detach(|| work(&self.context))?)
     }
 
@@ -92,7 +84,7 @@ impl Queue {
     #[new]
     fn new(py: Python<'_>, backend: Option<&str>) -> Result<Self> {
         let context = py.detach(|| backend.map_or_else(Context::from_env, Context::new))?;
-        Ok(Self { context: context.into(), process: std::process::id() })
+        Ok(Self { context: context.into() })
     }
 
     /// The backend, the device's index and name, whether it has f64, and why its bits may differ.
@@ -114,7 +106,7 @@ impl Queue {
     }
 
     fn on(&self, stream: &Stream) -> Self {
-        Self { context: self.context.on(&stream.0).into(), process: self.process }
+        Self { context: self.context.on(&stream.0).into() }
     }
 
     /// The driver's handle of this queue's stream.

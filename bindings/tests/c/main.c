@@ -1,5 +1,5 @@
 /* Tests the C library on the device of DEVMATH_BACKEND. With an argument, it leaves out the floating-point modes,
- * which valgrind does not have. */
+ * which valgrind does not have, and forking, whose children it would report on too. */
 
 #include "check.h"
 
@@ -58,6 +58,7 @@ int main(int count, char **arguments) {
         OK(devmath_allocated(NULL, &live, &bytes));
         CHECK(live == 0 && bytes == 0);
     }
+    if (count == 1) test_forking();
     OK(devmath_release(ctx));
     puts("the C tests pass");
 }

@@ -26,6 +26,7 @@ mod sums;
 mod threads;
 mod transposes;
 mod variables;
+mod waiting;
 
 use devmath::Element;
 
@@ -130,6 +131,7 @@ pub fn all() -> Vec<Case> {
         arrays::add,
         streams::add,
         threads::add,
+        waiting::add,
         pool::add,
         registry::add,
         variables::add,

@@ -7,15 +7,15 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use devmath_hal::Memory;
+use devmath_hal::fork::Lock;
 use ocl::core::Mem;
-use parking_lot::Mutex;
 
 use crate::memory::{Allocation, Reservation};
 use crate::{Context, Result};
 
 /// By the address of the context and the handle. A live allocation keeps both from being used again.
 /// It is locked before a context is.
-static KNOWN: Mutex<Known> = Mutex::new(BTreeMap::new());
+static KNOWN: Lock<Known> = Lock::new(BTreeMap::new());
 
 type Known = BTreeMap<(usize, usize), Weak<Allocation>>;
 
