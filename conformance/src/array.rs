@@ -64,17 +64,20 @@ impl<T: Sample> Array<T> {
     }
 
     /// What the part between the guards should hold.
+    #[inline]
     pub fn expected(&self) -> &[T] {
         &self.expected[self.inner.clone()]
     }
 
     /// Expects a computed value at an index.
+    #[inline]
     pub fn expect(&mut self, index: usize, value: T) {
         self.expect_bits(index, value);
         self.computed[self.inner.start + index] = true;
     }
 
     /// Expects exactly these bits at an index.
+    #[inline]
     pub fn expect_bits(&mut self, index: usize, value: T) {
         self.expected[self.inner.start + index] = value;
     }
