@@ -32,7 +32,7 @@
 //! - **Routines take `&`**, because solvers alias: `col2(w, w)`, `glsc3(r, mult, r)`.
 //! - **A refused call changes nothing**, and its [`Error`] names the routine, the argument and the values.
 //! - **Formulas compile in your crate.** For the CPU they become SIMD loops at your optimisation
-//!   level, so build with `--release`, or set `opt-level = 2` in `[profile.dev]`.
+//!   level, so build with `--release`: a debug build's checks keep them scalar.
 
 mod argument;
 mod array;

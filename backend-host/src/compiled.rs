@@ -201,10 +201,9 @@ unsafe fn run_baseline<B: Body>(body: &B, frame: &Frame, positions: Range<usize>
 #[inline(always)]
 unsafe fn run_chunks<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
     let Range { mut start, end } = positions;
-    if B::REDUCTIONS == 0 {
+    if const { B::REDUCTIONS == 0 } {
         // SAFETY: the caller's promise.
-        unsafe { run_rows(body, frame, start, end) };
-        return;
+        return unsafe { run_stores(body, frame, start, end) };
     }
     let mut chunks = Pairwise::default();
     while start < end {
@@ -216,6 +215,23 @@ unsafe fn run_chunks<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, 
     }
     if let Some(total) = chunks.finish(B::combine) {
         B::report(total, totals);
+    }
+}
+
+/// Stores need no whole rows, and each step that is written out is as much again to compile for every formula.
+#[inline(always)]
+unsafe fn run_stores<B: Body>(body: &B, frame: &Frame, mut first: usize, end: usize) {
+    let mut no_lanes = B::start();
+    // SAFETY: the positions are the caller's, each once.
+    unsafe {
+        while end - first >= 2 * STEP {
+            body.step::<STEP>(frame.into(), first, &mut no_lanes, 0);
+            body.step::<STEP>(frame.into(), first + STEP, &mut no_lanes, 0);
+            first += 2 * STEP;
+        }
+        if first < end {
+            run_partial_row(body, frame, first..end, &mut no_lanes);
+        }
     }
 }
 
@@ -235,9 +251,7 @@ unsafe fn run_rows<B: Body>(body: &B, frame: &Frame, mut first: usize, end: usiz
     }
     // The vectoriser works back from stores. From the fold, it would find the lanes only two at a time.
     let mut stored = lanes;
-    if B::REDUCTIONS > 0 {
-        std::hint::black_box(&mut stored);
-    }
+    std::hint::black_box(&mut stored);
     if first < end {
         // SAFETY: the caller's promise.
         unsafe { run_partial_row(body, frame, first..end, &mut stored.0) };
