@@ -176,7 +176,8 @@ fn an_application_that_ignores_its_children_still_gets_its_scripts_compiled() {
 
 #[test]
 fn a_hanging_compiler_holds_up_no_other_context_is_stopped_and_is_not_tried_again() {
-    with_compiler("auto", HANGS, |folder| {
+    let after_the_probe = format!(r#"test "$(wc -l <"${FOLDER}/calls")" = 1 && {WORKS}; {HANGS}"#);
+    with_compiler("auto", &after_the_probe, |folder| {
         let ctx = host();
         std::thread::scope(|scope| {
             scope.spawn(|| Work::new(&ctx, 2, 3).prepare());
@@ -188,7 +189,7 @@ fn a_hanging_compiler_holds_up_no_other_context_is_stopped_and_is_not_tried_agai
         let work = Work::new(&ctx, 3, 3);
         work.prepare();
         work.run();
-        assert_eq!((calls(folder), loaded(folder)), (1, 0));
+        assert_eq!((calls(folder), loaded(folder)), (2, 0));
     });
 }
 

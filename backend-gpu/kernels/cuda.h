@@ -27,7 +27,7 @@ typedef struct __attribute__((aligned(16))) { unsigned int x, y, z, w; } u128;
 #define BLOCK ((i64)blockIdx.x)
 #define BARRIER() __syncthreads()
 
-#define POSITIVE_ZERO(F) ((F)0)
+#define HIDDEN_ZERO 0
 
 #define ABS_INTEGER(U, x) (x < 0 ? (U)0 - (U)x : (U)x)
 #define ABS_f32 fabsf

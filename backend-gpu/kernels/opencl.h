@@ -31,8 +31,8 @@ typedef uint4 u128;
 #define BLOCK ((i64)get_group_id(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 
-// A zero that the compiler cannot see. Mesa's would simplify 0 * x and x + 0, whatever x may be.
-#define POSITIVE_ZERO(F) F##_from_bits(first_block >> 62)
+// Mesa would simplify 0 * x and x + 0, whatever x may be.
+#define HIDDEN_ZERO (first_block >> 62)
 
 // The built-in, since the plain form becomes an LLVM intrinsic that Oclgrind lacks.
 #define ABS_INTEGER(U, x) abs(x)

@@ -6,6 +6,11 @@
 #error "the compiler uses fast math or excess precision, whatever devmath's options say"
 #endif
 
+// gcc 12 fuses complex products wherever it has an instruction for them, whatever it is told.
+#if defined(__FMA__) || defined(__FMA4__) || defined(__AVX512F__) || defined(__ARM_FEATURE_COMPLEX)
+#error "the compiler may fuse products, since it overrides the instruction set that devmath names"
+#endif
+
 #define HAS_F64 1
 #define WIDEN_F32_DIVISION 0
 
@@ -18,7 +23,10 @@ typedef unsigned long long u64;
 #define PAIR(T, F) typedef struct { F x, y; } T;
 
 #define FUNCTION static inline __attribute__((always_inline, unused))
-#define POSITIVE_ZERO(F) ((F)0)
+// gcc 12 takes a float through an integer and back for `trunc`, which keeps the sign of a zero. It can also drop a
+// conversion to f32 and back.
+FUNCTION int hidden_zero(void) { int zero = 0; __asm__("" : "+r"(zero)); return zero; }
+#define HIDDEN_ZERO zero_in_disguise
 
 #define ABS_INTEGER(U, x) (x < 0 ? (U)0 - (U)x : (U)x)
 #define ABS_f32 __builtin_fabsf

@@ -2,7 +2,7 @@
 
 LOOP(run_in_order, (const i64 first, const i64 end, const u32 *const order), (first, end, order)) {
 #define FETCH(k, T, m, value) MASKED_LOAD(k, T, m)
-    UNIFORM_LOADS(UNIFORM_LOAD)
+    PROLOGUE
     for (i64 entry = first; entry < end; ++entry) {
         const i64 position = order ? order[entry] : entry;
         NO_VECTORS MASKED_STORES(FETCH) EVALUATE STORE
@@ -16,7 +16,7 @@ LOOP(run_sorted, (const i64 groups, const u32 *const starts, const u32 *const ta
 #define FETCH(k, T, m, value) T LOADED(k) = operand##k[target];
 #define CARRY(k, T, m, value) LOADED(k) = value;
 #define PUT_BACK(k, T, m, value) operand##k[target] = LOADED(k);
-    UNIFORM_LOADS(UNIFORM_LOAD)
+    PROLOGUE
     i64 position = starts[0];
     for (i64 group = 0; group < groups; ++group) {
         const i64 target = targets[group], end = starts[group + 1];

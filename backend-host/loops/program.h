@@ -29,6 +29,7 @@ typedef struct {
 
 #define LOADED(k) in##k
 #define UNIFORM_LOAD(k, T) const T uniform##k = operand##k[0];
+#define PROLOGUE const int HIDDEN_ZERO = hidden_zero(); UNIFORM_LOADS(UNIFORM_LOAD)
 #define DIRECT_LOAD(k, T) const T LOADED(k) = operand##k[position];
 #define MASKED_LOAD(k, T, m) const T LOADED(k) = operand##k[mask##m[position]];
 #define DIRECT_STORE(k, T, value) operand##k[position] = value;

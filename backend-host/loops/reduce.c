@@ -15,7 +15,7 @@
 #define REPORT(r, T, combine, identity, term) *(T *)(totals + r) = unpaired##r[0];
 
 LOOP(run, (const i64 first, const i64 end, slot *const totals), (first, end, totals)) {
-    UNIFORM_LOADS(UNIFORM_LOAD) REDUCTIONS(DECLARE_UNPAIRED)
+    PROLOGUE REDUCTIONS(DECLARE_UNPAIRED)
     int waiting = 0;
     for (i64 start = first, chunks = 0; start < end; ++chunks, ++waiting) {
         REDUCTIONS(DECLARE_LANES)

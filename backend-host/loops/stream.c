@@ -9,7 +9,7 @@
         __asm__("vmovntdq %1, %0" : "=m"(((piece##k *)(operand##k + start))[at]) : "x"(((piece##k *)row##k)[at]));
 
 LOOP(run_streaming, (const i64 first, const i64 end), (first, end)) {
-    UNIFORM_LOADS(UNIFORM_LOAD)
+    PROLOGUE
     for (i64 start = first; start < end; start += STREAMING_STEP) {
         DIRECT_STORES(DECLARE_ROW)
         // Unrolled whole, the loop would not be vectorised.

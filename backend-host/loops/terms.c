@@ -4,7 +4,7 @@
 #define KEEP_TERM(r, T, term) ((T *)(terms + r * TERMS_BYTES))[position - first] = term;
 
 LOOP(run_terms, (const i64 first, const i64 end, char *const restrict terms), (first, end, terms)) {
-    UNIFORM_LOADS(UNIFORM_LOAD)
+    PROLOGUE
     _Pragma("GCC unroll 4")
     for (i64 position = first; position < end; ++position) { EVALUATE STORE TERMS(KEEP_TERM) }
 }

@@ -15,6 +15,12 @@ typedef float f32;
 #define ZERO_c32 make_c32(0, 0)
 #define ZERO_c64 make_c64(0, 0)
 
+// HIDDEN_ZERO is an integer 0 that a dialect keeps from its compiler, if that would otherwise simplify wrongly. These
+// use it for the imaginary part of a real number, and for the result of a conversion that rounds.
+#define POSITIVE_ZERO(F) F##_from_bits(HIDDEN_ZERO)
+#define ROUNDED_INTEGER(T, x) ((T)((x) ^ (T)HIDDEN_ZERO))
+#define ROUNDED_F32(x) f32_from_bits(bits_f32(x) ^ (u32)HIDDEN_ZERO)
+
 #define UNROLLED _Pragma("unroll")
 
 // Arrays arrive as an allocation and a byte offset.

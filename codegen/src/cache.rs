@@ -14,7 +14,7 @@ use sha2::digest::Output;
 use sha2::{Digest, Sha256};
 
 use crate::setting::{as_path, as_switch};
-use crate::trust::{check_private, make_private};
+use crate::trust::{check_private, close_to_group, make_private};
 
 pub struct Cache {
     folder: PathBuf,
@@ -27,6 +27,9 @@ impl Cache {
         let variable = |name| std::env::var_os(name).unwrap_or_default();
         let folder =
             folder(&variable("DEVMATH_CACHE"), Path::new(&variable("XDG_CACHE_HOME")), std::env::home_dir())?;
+        if as_switch(&variable("DEVMATH_CACHE")) == Some(true) {
+            close_to_group(&folder);
+        }
         Some(Self { folder, compiler })
     }
 

@@ -154,7 +154,10 @@ pub fn convert(x: &str, from: DType, to: DType) -> String {
         (true, true) => format!("make_{to}({}, {})", part("RE"), part("IM")),
         (true, false) => part("RE"),
         (false, true) => format!("make_{to}({}, POSITIVE_ZERO({}))", convert(x, from, to.part()), to.part()),
-        (false, false) if from.is_float() && to.is_integer() => format!("{to}_from_{from}({x})"),
+        (false, false) if from.is_float() && to.is_integer() => {
+            format!("ROUNDED_INTEGER({to}, {to}_from_{from}({x}))")
+        }
+        (false, false) if (from, to) == (DType::F64, DType::F32) => format!("ROUNDED_F32((f32){x})"),
         (false, false) => format!("({to}){x}"),
     }
 }

@@ -35,6 +35,17 @@ pub fn make_private(folder: &Path) -> io::Result<()> {
     check_private(&folder.metadata()?)
 }
 
+/// devmath 0.1.0 made its own folder with the umask, which often lets the group write. That would put it out of use.
+pub fn close_to_group(folder: &Path) {
+    #[cfg(unix)]
+    if let Ok(metadata) = folder.metadata() {
+        use std::os::unix::fs::PermissionsExt;
+        if Access::of(&metadata).is_ours && metadata.permissions().mode() & 0o777 == 0o775 {
+            let _ = std::fs::set_permissions(folder, PermissionsExt::from_mode(0o700));
+        }
+    }
+}
+
 /// A new folder that is private whatever the umask, and is removed when it is dropped.
 pub fn private_temporary_folder(parent: &Path) -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();

@@ -53,8 +53,7 @@ impl Compiler {
         let program = find(&name).ok_or_else(|| {
             format!("there is no C compiler {name:?}; install one, or name one with {VARIABLE}")
         })?;
-        // Naming the instructions lets CPUs of several kinds share a cache. gcc 12 fuses complex products wherever it
-        // has the instruction, whatever it is told.
+        // Naming the instructions lets CPUs of several kinds share a cache. `loops/c.h` says why some are ruled out.
         let target: &[&str] = match instructions {
             InstructionSet::Avx2 => &["-mavx2", "-mno-fma", "-mno-avx512f"],
             _ if cfg!(target_arch = "x86_64") => &["-mno-avx"],
@@ -68,7 +67,7 @@ impl Compiler {
     }
 
     /// Gives a shared object. All files are made in `workspace`, which is a new folder.
-    pub fn compile(&self, source: &str, workspace: &Path, limit: Duration) -> Result<Vec<u8>, String> {
+    pub fn compile(&self, source: &str, workspace: &Path, limit: Duration) -> Result<Vec<u8>, Failure> {
         let [input, output, log] = ["loops.c", "loops.so", "log"].map(|name| workspace.join(name));
         let run = || {
             std::fs::write(&input, source)?;
@@ -81,19 +80,50 @@ impl Compiler {
             )
         };
         match run().map_err(|error| format!("{self} cannot be run: {error}"))? {
-            Ending::TimedOut => Err(format!("{self} did not finish in {} s", limit.as_secs())),
+            Ending::TimedOut => Err(Failure::Hung(format!("{self} did not finish in {} s", limit.as_secs()))),
             Ending::Failed(status) => {
                 let log = String::from_utf8_lossy(&std::fs::read(&log).unwrap_or_default()).into_owned();
                 let cause = log.lines().find(|line| line.contains("error")).or(log.lines().next());
                 let cause = cause
                     .map(|line| format!(": {:.300}", line.replace(&*input.to_string_lossy(), "loops.c")));
-                Err(format!("{self} failed ({status}){}", cause.unwrap_or_default()))
+                Err(format!("{self} failed ({status}){}", cause.unwrap_or_default()).into())
             }
-            Ending::Finished => {
-                std::fs::read(&output).map_err(|error| format!("{self} left no output: {error}"))
-            }
+            Ending::Finished => match std::fs::read(&output) {
+                Ok(binary) if is_cut_short(&binary) => {
+                    Err(format!("{self} left its output unfinished").into())
+                }
+                read => read.map_err(|error| format!("{self} left no output: {error}").into()),
+            },
         }
     }
+}
+
+/// Why there is no loop.
+pub enum Failure {
+    Hung(String),
+    Other(String),
+}
+
+impl From<String> for Failure {
+    fn from(reason: String) -> Self {
+        Self::Other(reason)
+    }
+}
+
+impl From<Failure> for String {
+    fn from((Failure::Hung(reason) | Failure::Other(reason)): Failure) -> Self {
+        reason
+    }
+}
+
+/// Whether an ELF file lacks the table of sections that ends it. Loading such a file kills the process.
+fn is_cut_short(binary: &[u8]) -> bool {
+    let Some(header) = binary.first_chunk::<64>().filter(|header| header.starts_with(b"\x7fELF")) else {
+        return false;
+    };
+    let half = |at: usize| u64::from(u16::from_ne_bytes([header[at], header[at + 1]]));
+    let table: u64 = bytemuck::pod_read_unaligned(&header[40..48]);
+    table.saturating_add(half(58) * half(60)) > binary.len() as u64
 }
 
 impl fmt::Display for Compiler {

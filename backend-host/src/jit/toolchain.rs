@@ -9,7 +9,7 @@ use devmath_codegen::trust;
 use devmath_hal::{Error, ErrorKind, Frame, HostLoop, InstructionSet, Program};
 use parking_lot::Mutex;
 
-use super::compiler::Compiler;
+use super::compiler::{Compiler, Failure};
 use super::object::{Native, Object};
 use super::source;
 use crate::operands::Slot;
@@ -18,8 +18,8 @@ use crate::operands::Slot;
 const LEAST_WAIT: Duration = Duration::from_secs(10);
 const PATIENCE: u32 = 20;
 
-/// What the probe found of each compiler, by its identity. A wrapper can change with the environment, so this
-/// does not outlast the process.
+/// What the probe found of each compiler, by its identity, and whether it has hung since. A wrapper can change with the
+/// environment, so this does not outlast the process.
 static VERDICTS: Mutex<Vec<(String, Result<(), String>)>> = Mutex::new(Vec::new());
 
 pub struct Toolchain {
@@ -34,8 +34,9 @@ impl Toolchain {
     pub fn from_env(instructions: InstructionSet) -> Result<Self, String> {
         let compiler = Compiler::from_env(instructions)?;
         let cache = Cache::from_env(compiler.identity.clone());
-        let folders =
-            std::iter::once(std::env::temp_dir()).chain(cache.as_ref().map(|cache| cache.folder().into()));
+        let temporary =
+            Some(std::env::temp_dir()).filter(|path| path != Path::new("")).unwrap_or("/tmp".into());
+        let folders = std::iter::once(temporary).chain(cache.as_ref().map(|cache| cache.folder().into()));
         Ok(Self { folders: folders.collect(), compiler, instructions, cache })
     }
 
@@ -67,17 +68,19 @@ impl Toolchain {
         let source = source::of(program).map_err(|error| error.to_string())?;
         tracing::trace!("{source}");
         let _span = tracing::debug_span!("compile", name = "host loop", bytes = source.len()).entered();
-        // The next probe shows whether it was this program or the compiler, and so whether to go on trying.
-        let (binary, object) = self
-            .compile(&source, LEAST_WAIT + PATIENCE * cost)
-            .inspect_err(|_| VERDICTS.lock().retain(|(identity, _)| *identity != self.compiler.identity))?;
+        let (binary, object) =
+            self.compile(&source, LEAST_WAIT + PATIENCE * cost).inspect_err(|failure| {
+                if let Failure::Hung(reason) = failure {
+                    VERDICTS.lock().push((self.compiler.identity.clone(), Err(reason.clone())));
+                }
+            })?;
         if let Some(cache) = &self.cache {
             cache.entry(&source).write(|| Ok(binary));
         }
         Ok(object)
     }
 
-    fn compile(&self, source: &str, limit: Duration) -> Result<(Vec<u8>, Object), String> {
+    fn compile(&self, source: &str, limit: Duration) -> Result<(Vec<u8>, Object), Failure> {
         tracing::debug!("compiling with {}", self.compiler);
         let workspace = self.in_some_folder(|folder| {
             let made =
@@ -86,7 +89,8 @@ impl Toolchain {
         })?;
         let binary = self.compiler.compile(source, workspace.path(), limit)?;
         // SAFETY: this compiler has just made it from a program's source.
-        unsafe { self.load(&binary) }.map(|object| (binary, object))
+        let object = unsafe { self.load(&binary) }?;
+        Ok((binary, object))
     }
 
     /// # Safety
@@ -115,7 +119,7 @@ impl Toolchain {
     /// Two threads may both run the probe, which is better than one waiting for the other.
     fn verdict(&self) -> Result<(), String> {
         let identity = &self.compiler.identity;
-        if let Some((_, verdict)) = VERDICTS.lock().iter().find(|(known, _)| known == identity) {
+        if let Some((_, verdict)) = VERDICTS.lock().iter().rfind(|(known, _)| known == identity) {
             return verdict.clone();
         }
         let verdict = self.probe();
@@ -126,7 +130,8 @@ impl Toolchain {
     fn probe(&self) -> Result<(), String> {
         let caveat = probe::caveat(true, |program, scalars, data| {
             let compiled = self.compile(&source::of(program)?, LEAST_WAIT);
-            let (_, object) = compiled.map_err(|reason| Error::new(ErrorKind::Compile, reason))?;
+            let (_, object) =
+                compiled.map_err(|reason| Error::new(ErrorKind::Compile, String::from(reason)))?;
             let (mut frame, scalars) = (Frame::default(), Vec::from_iter(scalars.iter().map(Slot::from)));
             data.chunks_mut(ARRAY_BYTES).for_each(|array| frame.push_operand(array.as_mut_ptr()));
             let native = Native { object: &object, program, scalars: &scalars };

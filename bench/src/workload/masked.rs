@@ -127,8 +127,10 @@ pub fn sparse_product(arrays: &Arrays) -> anyhow::Result<(Workload, Csr)> {
     sparse_parts(arrays).map(|(workload, csr, ..)| (workload, csr))
 }
 
-/// The same, with its operands and its masks of rows and columns.
-pub(super) fn sparse_parts(arrays: &Arrays) -> anyhow::Result<(Workload, Csr, [Buffer<f64>; 3], [Mask; 2])> {
+/// The workload and its pattern, with its operands and its masks of rows and columns.
+type SparseParts = (Workload, Csr, [Buffer<f64>; 3], [Mask; 2]);
+
+pub(super) fn sparse_parts(arrays: &Arrays) -> anyhow::Result<SparseParts> {
     let (ctx, n) = (arrays.ctx.clone(), i32::try_from(arrays.len)? / 7);
     let edge = f64::from(n).cbrt() as i32;
     let (mut csr, mut rows) = (Csr { starts: vec![0], columns: Vec::new() }, Vec::new());

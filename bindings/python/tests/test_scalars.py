@@ -85,3 +85,8 @@ def test_an_array_of_rank_0_is_no_scalar(ctx):
 def test_a_stored_reduction_that_is_never_run_warns(ctx):
     with pytest.warns(RuntimeWarning, match="never run"):
         devmath.sum(ctx.zeros(2)).store(ctx.device_scalar(0.0))
+
+
+def test_a_device_scalar_converts_to_pythons_numbers(ctx):
+    whole, z = ctx.device_scalar(2**60 + 1, dtype="int64"), ctx.device_scalar(1 + 2j, dtype="complex64")
+    assert (int(whole), complex(z)) == (2**60 + 1, 1 + 2j)

@@ -101,6 +101,12 @@ fn without_a_compiler_that_works_scripts_are_interpreted_and_the_cause_is_named(
         ("DEVMATH_CC", machine.wrapper("idles", "true"), "left no output"),
         ("DEVMATH_CC", machine.wrapper("scribbles", garbage), "cannot be loaded"),
         ("DEVMATH_CC", machine.wrapper("hurries", r#"exec cc "$@" -ffast-math"#), "uses fast math"),
+        (
+            "DEVMATH_CC",
+            machine.wrapper("stops", r#"cc "$@" && truncate -s 5000 "$TMPDIR/loops.so""#),
+            "unfinished",
+        ),
+        ("DEVMATH_CC", machine.wrapper("fuses", r#"exec cc "$@" -D__FMA__"#), "may fuse products"),
         ("DEVMATH_CC", machine.wrapper("miscompiles", reordering), "would change results"),
     ] {
         assert_says(&machine.run(&INFO, &[(variable, &setting)]), false, cause);
@@ -114,6 +120,7 @@ fn a_setting_is_read_as_users_type_it_or_is_refused_by_name() {
     let Some(machine) = Machine::new() else { return };
     let settings = [("DEVMATH_JIT", "Always "), ("DEVMATH_CC", " env  cc -g0\r")];
     assert_says(&machine.run(&INFO, &settings), true, "at their first run");
+    assert_says(&machine.run(&INFO, &[("TMPDIR", ""), ("DEVMATH_CACHE", "off")]), true, "and not cached");
     let host = machine.run(&INFO, &[("DEVMATH_JIT", "sometimes")]).backend("host");
     assert!(host["reason"].as_str().unwrap().contains("must be auto, always or off"), "{host}");
 }
@@ -127,6 +134,15 @@ fn a_cache_that_others_can_write_is_not_loaded_from() {
     assert_says(&machine.run(&INFO, &[]), true, "other users can write to it");
     chmod(&machine.path("tmp"), 0o777);
     assert_says(&machine.run(&INFO, &[]), false, "set TMPDIR");
+}
+
+#[test]
+fn the_default_folder_that_the_first_release_left_open_to_the_group_is_closed_and_used() {
+    let Some(machine) = Machine::new() else { return };
+    std::fs::create_dir(machine.path("devmath")).unwrap();
+    chmod(&machine.path("devmath"), 0o775);
+    let settings = [("DEVMATH_CACHE", ""), ("XDG_CACHE_HOME", machine.0.path().to_str().unwrap())];
+    assert_says(&machine.run(&INFO, &settings), true, "and cached in");
 }
 
 /// Permissions do not stop root, so these are file systems of their own, in a private mount namespace.

@@ -31,6 +31,16 @@ pub fn add(cases: &mut Cases) {
         });
     }
     cases.add("random/largest", |trial| check(trial, &largest()?, trial.allowed([37, 1100])));
+    for (dtype, by_way_of) in [
+        (DType::F32, &[DType::I8, DType::I32][..]),
+        (DType::F64, &[DType::I32, DType::I64, DType::F32]),
+        (DType::C64, &[DType::I32, DType::C32]),
+    ] {
+        cases.add(format!("programs/round-trip/{dtype}"), move |trial| {
+            trial.needs(dtype)?;
+            check(trial, &round_trips(dtype, by_way_of)?, trial.allowed([1, 37, 1100]))
+        });
+    }
     for kernel in ["map", "reduce", "grouped"] {
         cases.add(format!("programs/uniform/{kernel}"), move |trial| {
             check(trial, &with_uniforms(kernel)?, trial.allowed([2, 37, 1100, 70_001]))
@@ -62,6 +72,18 @@ fn with_uniforms(kernel: &str) -> Result<Program> {
         builder.reduce(ReduceOp::Max, y)?;
     }
     builder.finish(schedule)
+}
+
+/// Converts to each narrower type and back, which compilers are tempted to simplify.
+fn round_trips(dtype: DType, by_way_of: &[DType]) -> Result<Program> {
+    let mut builder =
+        ProgramBuilder::new(&vec![Operand::new(dtype, Indexing::Direct); 1 + by_way_of.len()], &[])?;
+    let x = builder.load(0)?;
+    for (output, &narrower) in (1..).zip(by_way_of) {
+        let back = builder.convert(x, narrower).and_then(|there| builder.convert(there, dtype))?;
+        builder.store(output, back)?;
+    }
+    builder.finish(Schedule::Independent)
 }
 
 /// A program with as many operands, masks, scalars and reductions as the limits allow.

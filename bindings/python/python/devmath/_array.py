@@ -234,10 +234,19 @@ class DeviceScalar(DeviceScalarBase):
         """Its value as a NumPy scalar, once all earlier work on it has finished."""
         return self._array.numpy()[()]
 
-    def __float__(self) -> float:
+    def _real(self) -> Any:
         if self.dtype.kind == "c":
             raise TypeMismatchError(f"a device scalar of {self.dtype} is no float; read it with `s.numpy()`")
-        return float(self.numpy())
+        return self.numpy()
+
+    def __float__(self) -> float:
+        return float(self._real())
+
+    def __int__(self) -> int:
+        return int(self._real())
+
+    def __complex__(self) -> complex:
+        return complex(self.numpy())
 
     def __repr__(self) -> str:
         return f"<devmath.DeviceScalar {self.dtype} on {self.context.spec}>"
