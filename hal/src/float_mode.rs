@@ -1,31 +1,26 @@
 //! Gives a call the default floating-point mode, whatever the calling program has set.
 //!
 //! A C or Fortran program may flush subnormals, round another way or trap. Threads that start during
-//! a call, ours and a driver's, inherit the default mode too.
+//! a call, ours and a driver's, inherit the default mode too. The flags that a call raises are dropped, since
+//! they depend on the backend and on which thread did which part.
 
-/// Holds this thread in the default floating-point mode, and restores the caller's when dropped.
+/// Holds this thread in the default floating-point mode, and restores the caller's mode and flags when dropped.
 pub struct DefaultFloatMode {
-    callers: Option<register::Bits>,
+    callers: register::State,
 }
 
 impl DefaultFloatMode {
     /// Rounds to nearest, keeps subnormals and masks every trap.
     #[inline]
     pub fn enter() -> Self {
-        let callers = Some(register::read()).filter(|bits| bits & register::CONTROL != register::DEFAULT);
-        if callers.is_some() {
-            register::write(register::DEFAULT);
-        }
-        Self { callers }
+        Self { callers: register::enter_default() }
     }
 }
 
 impl Drop for DefaultFloatMode {
     #[inline]
     fn drop(&mut self) {
-        if let Some(bits) = self.callers {
-            register::write(bits);
-        }
+        register::restore(self.callers);
     }
 }
 
@@ -34,59 +29,72 @@ impl Drop for DefaultFloatMode {
 mod register {
     use std::arch::asm;
 
-    pub type Bits = u32;
-    pub const CONTROL: Bits = 0xffc0;
-    pub const DEFAULT: Bits = 0x1f80;
+    pub type State = u32;
+    const CONTROL: State = 0xffc0;
+    const DEFAULT: State = 0x1f80;
 
     #[inline]
-    pub fn read() -> Bits {
-        let mut bits = 0;
-        // SAFETY: it writes four bytes to `bits`.
-        unsafe { asm!("stmxcsr [{}]", in(reg) &mut bits, options(nostack, preserves_flags)) };
-        bits
+    pub fn enter_default() -> State {
+        let mut callers = 0;
+        // SAFETY: it writes four bytes to `callers`.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &mut callers, options(nostack, preserves_flags)) };
+        if callers & CONTROL != DEFAULT {
+            restore(DEFAULT);
+        }
+        callers
     }
 
+    /// It does not look whether anything has changed, since reading the register is slower than writing it.
     #[inline]
-    pub fn write(bits: Bits) {
+    pub fn restore(state: State) {
         // SAFETY: the value is the mode that Rust assumes, or the one that the caller came with.
-        unsafe { asm!("ldmxcsr [{}]", in(reg) &bits, options(nostack)) };
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &state, options(nostack)) };
     }
 }
 
-/// FPCR, which holds only settings.
+/// FPCR, which holds the settings, and FPSR, which holds the flags.
 #[cfg(target_arch = "aarch64")]
 mod register {
     use std::arch::asm;
 
-    pub type Bits = u64;
-    pub const CONTROL: Bits = !0;
-    pub const DEFAULT: Bits = 0;
+    pub type State = (u64, u64);
+    const DEFAULT: u64 = 0;
 
     #[inline]
-    pub fn read() -> Bits {
-        let bits;
-        // SAFETY: it only reads a register.
-        unsafe { asm!("mrs {}, fpcr", out(reg) bits, options(nostack, preserves_flags)) };
-        bits
+    pub fn enter_default() -> State {
+        let (settings, flags): State;
+        // SAFETY: it only reads two registers.
+        unsafe {
+            asm!("mrs {}, fpcr", "mrs {}, fpsr", out(reg) settings, out(reg) flags, options(nostack, preserves_flags));
+        }
+        if settings != DEFAULT {
+            write_settings(DEFAULT);
+        }
+        (settings, flags)
     }
 
     #[inline]
-    pub fn write(bits: Bits) {
+    pub fn restore((settings, flags): State) {
+        if settings != DEFAULT {
+            write_settings(settings);
+        }
+        // SAFETY: they are the flags that the caller came with.
+        unsafe { asm!("msr fpsr, {}", in(reg) flags, options(nostack)) };
+    }
+
+    #[inline]
+    fn write_settings(settings: u64) {
         // SAFETY: the value is the mode that Rust assumes, or the one that the caller came with.
-        unsafe { asm!("msr fpcr, {}", in(reg) bits, options(nostack, preserves_flags)) };
+        unsafe { asm!("msr fpcr, {}", in(reg) settings, options(nostack, preserves_flags)) };
     }
 }
 
 /// Elsewhere the mode is left as the caller has it.
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod register {
-    pub type Bits = u32;
-    pub const CONTROL: Bits = !0;
-    pub const DEFAULT: Bits = 0;
+    pub type State = ();
 
-    pub fn read() -> Bits {
-        DEFAULT
-    }
+    pub fn enter_default() -> State {}
 
-    pub fn write(_: Bits) {}
+    pub fn restore((): State) {}
 }

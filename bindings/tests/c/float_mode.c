@@ -1,4 +1,4 @@
-/* A caller that flushes subnormals, rounds upward and traps gets the same bits, and keeps its settings. */
+/* A caller that flushes subnormals, rounds upward and traps gets the same bits, and keeps its settings and flags. */
 
 #define _GNU_SOURCE
 #include <fenv.h>
@@ -53,6 +53,7 @@ void test_float_mode(void) {
     const int traps = fegetexcept();
     compute(found, found_sums, &found_number);
     CHECK(settings() == before && fegetexcept() == traps && fegetround() == FE_UPWARD);
+    CHECK(!fetestexcept(FE_ALL_EXCEPT));
 
     fesetenv(FE_DFL_ENV);
     compute(expected, expected_sums, &expected_number);
