@@ -27,6 +27,8 @@ mod handle;
 mod host_loop;
 mod info;
 mod launch;
+#[doc(hidden)]
+pub mod process;
 mod program;
 mod scalar;
 mod transpose;
