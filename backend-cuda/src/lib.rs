@@ -19,6 +19,7 @@ pub mod nvrtc;
 use std::sync::Arc;
 
 use devmath_gpu::Engine;
+use devmath_hal::process::Guest;
 use devmath_hal::{Backend, Device, DeviceKind, Error, Result};
 
 const NAME: &str = "cuda";
@@ -33,10 +34,12 @@ impl Backend for Cuda {
     }
 
     fn devices(&self) -> Result<Vec<DeviceKind>> {
+        let _guest = Guest::enter();
         Ok(vec![DeviceKind::Gpu; library::start()?])
     }
 
     fn open(&self, index: usize) -> Result<Arc<dyn Device>> {
+        let _guest = Guest::enter();
         let count = library::start()?;
         if index >= count {
             return Err(Error::no_such_device(NAME, index, count));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use devmath_codegen::cache::{Cache, Entry};
+use devmath_hal::process::Guest;
 use devmath_hal::{Error, ErrorKind, Result, Scalar, Stream};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -80,6 +81,7 @@ impl<D: Driver> Library<D> {
             bytes = source.len()
         )
         .entered();
+        let _guest = Guest::enter();
         let module = modules.push_mut(self.build(&source)?);
         for (number, kernel) in missing.into_iter().enumerate() {
             let function = self.driver.function(module, &source::kernel_name(&kernel, number))?;

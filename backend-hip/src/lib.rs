@@ -12,6 +12,7 @@ mod runtime;
 use std::sync::Arc;
 
 use devmath_gpu::Engine;
+use devmath_hal::process::Guest;
 use devmath_hal::{Backend, Device, DeviceKind, Error, Result};
 
 use crate::runtime::Runtime;
@@ -28,10 +29,12 @@ impl Backend for Hip {
     }
 
     fn devices(&self) -> Result<Vec<DeviceKind>> {
+        let _guest = Guest::enter();
         Ok(vec![DeviceKind::Gpu; Runtime::get()?.start()?])
     }
 
     fn open(&self, index: usize) -> Result<Arc<dyn Device>> {
+        let _guest = Guest::enter();
         let runtime = Runtime::get()?;
         let count = runtime.start()?;
         if index >= count {

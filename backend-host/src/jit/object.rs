@@ -5,9 +5,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use arrayvec::ArrayVec;
-use devmath_hal::{
-    DefaultFloatMode, Frame, HostLoop, InstructionSet, MAX_REDUCTIONS, Program, Scalar, TakeTerms, Terms,
-};
+use devmath_hal::process::Guest;
+use devmath_hal::{Frame, HostLoop, InstructionSet, MAX_REDUCTIONS, Program, Scalar, TakeTerms, Terms};
 use libloading::Library;
 
 use crate::operands::Slot;
@@ -42,6 +41,8 @@ impl Object {
             file.write_all(binary).map(|()| file.into_temp_path())
         };
         let path = written().map_err(|error| error.to_string())?;
+        // A wrapper may link in start-up code that flushes subnormals or installs handlers.
+        let _guest = Guest::enter();
         // SAFETY: the file is ours alone, its source has no initialiser, and these are its functions' types.
         let object = unsafe {
             let library = Library::new(path.as_os_str()).map_err(|error| {
@@ -58,8 +59,6 @@ impl Object {
                 _library: library,
             }
         };
-        // A wrapper may link in start-up code that flushes subnormals. The caller had the default mode, and keeps it.
-        std::mem::forget(DefaultFloatMode::enter());
         let has_loop = object.run.is_some()
             || object.run_terms.is_some()
             || object.run_in_order.is_some() && object.run_sorted.is_some();
