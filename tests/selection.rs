@@ -92,7 +92,7 @@ fn the_thread_cap_is_applied_or_refused() {
         with_variable("DEVMATH_THREADS", cap, || Context::new("host")).map(|ctx| ctx.info().details.clone())
     };
     assert!(details(" 1 ").unwrap().ends_with(" 1 thread"));
-    assert_eq!(details("100000").unwrap(), details("").unwrap());
+    assert_eq!(details("100000").unwrap(), with_variable("OMP_NUM_THREADS", "", || details("")).unwrap());
     for cap in ["0", "-2", "two", "1.5"] {
         assert!(details(cap).unwrap_err().to_string().contains("DEVMATH_THREADS"), "{cap}");
     }

@@ -4,10 +4,11 @@ use std::num::NonZero;
 use std::ops::Range;
 use std::sync::Arc;
 
+use devmath_hal::process::Cpus;
 use devmath_hal::tree::{CHUNK, Pairwise, subtrees};
 use devmath_hal::{
-    Backend, DefaultFloatMode, Device, DeviceInfo, DeviceKind, Error, ErrorKind, Frame, Groups, HostLoop,
-    Indexing, InstructionSet, Launch, Memory, Program, ReduceOp, Result, Scalar, Schedule, Transpose,
+    Backend, DefaultFloatMode, Device, DeviceInfo, DeviceKind, Error, Frame, Groups, HostLoop, Indexing,
+    InstructionSet, Launch, Memory, Program, ReduceOp, Result, Scalar, Schedule, Transpose,
 };
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -19,9 +20,8 @@ use crate::pieces::{Pieces, share};
 use crate::pool::Pool;
 use crate::streaming;
 use crate::tally::{self, Tally};
+use crate::thread_count;
 use crate::transpose::Tiles;
-
-const THREADS_VARIABLE: &str = "DEVMATH_THREADS";
 
 /// The least work that repays waking a thread.
 const BYTES_PER_THREAD: usize = 128 << 10;
@@ -40,7 +40,8 @@ const LONG_GROUP: usize = 4;
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Host {
-    /// The number of threads. By default, the CPUs that the process may use, capped by `DEVMATH_THREADS`.
+    /// The number of threads. By default, the process's CPUs, capped by `DEVMATH_THREADS`, or else by
+    /// `OMP_NUM_THREADS`, or else by this rank's share of its node.
     pub threads: Option<NonZero<usize>>,
     /// The bytes that a call must touch for each thread that it uses.
     pub bytes_per_thread: Option<NonZero<usize>>,
@@ -80,7 +81,8 @@ impl Backend for Host {
     }
 
     fn open(&self, index: usize) -> Result<Arc<dyn Device>> {
-        let threads = self.threads.map_or_else(default_threads, Ok)?.get();
+        let cpus = Cpus::of_process();
+        let threads = self.threads.map_or_else(|| thread_count::from_env(&cpus), Ok)?.get();
         let (instructions, loops) = (self.instructions(), self.loops()?);
         let mut info =
             DeviceInfo::new(self.name(), index, &format!("{} CPU", std::env::consts::ARCH), DeviceKind::Cpu);
@@ -96,22 +98,10 @@ impl Backend for Host {
             threads,
             bytes_per_thread,
             streaming_bytes,
-            pool: Pool::default(),
+            pool: Pool::new(cpus),
             loops,
         };
         Ok(Arc::new(CpuDevice::new(info, executor)?))
-    }
-}
-
-fn default_threads() -> Result<NonZero<usize>> {
-    let available = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
-    let setting = std::env::var_os(THREADS_VARIABLE).unwrap_or_default();
-    match setting.to_string_lossy().trim() {
-        "" => Ok(available),
-        cap => cap.parse().map(|cap| available.min(cap)).map_err(|_| {
-            let message = format!("{THREADS_VARIABLE} is {cap:?}, but must be a whole number of 1 or more");
-            Error::new(ErrorKind::InvalidArgument, message)
-        }),
     }
 }
 

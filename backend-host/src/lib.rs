@@ -26,6 +26,7 @@ mod rows;
 mod slices;
 mod streaming;
 mod tally;
+mod thread_count;
 mod transpose;
 mod vector;
 

@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::thread::{self, JoinHandle, Thread};
 use std::time::{Duration, Instant};
 
+use devmath_hal::process::Cpus;
 use parking_lot::Mutex;
 
 /// How long a thread polls before it sleeps. Waking a sleeper costs tens of microseconds, which is
@@ -56,8 +57,10 @@ struct Worker {
 }
 
 impl Worker {
-    /// A new thread inherits the floating-point mode, which is the default one inside a call.
-    fn spawn(part: usize) -> std::io::Result<Self> {
+    /// A new thread inherits the floating-point mode, which is the default one inside a call. It also inherits
+    /// the caller's CPUs, which may be a single one.
+    fn spawn(part: usize, cpus: &Cpus) -> std::io::Result<Self> {
+        let _cpus = cpus.enter();
         let mailbox = Arc::new(Mailbox::default());
         let inbox = Arc::clone(&mailbox);
         let thread = thread::Builder::new().name(format!("devmath-{part}")).spawn(move || {
@@ -79,12 +82,16 @@ impl Worker {
 }
 
 /// Threads start when a job first needs them, and end with the pool.
-#[derive(Default)]
 pub struct Pool {
+    cpus: Cpus,
     workers: Mutex<Vec<Worker>>,
 }
 
 impl Pool {
+    pub fn new(cpus: Cpus) -> Self {
+        Self { cpus, workers: Mutex::default() }
+    }
+
     /// Calls `job` once with each of `0..parts`, and returns when all calls have.
     #[inline]
     pub fn run(&self, parts: usize, job: Job<'_>) {
@@ -95,7 +102,7 @@ impl Pool {
         let mut workers = self.workers.lock();
         // Parts for which the system refuses a thread fall to the caller.
         while workers.len() + 1 < parts
-            && let Ok(worker) = Worker::spawn(workers.len() + 1)
+            && let Ok(worker) = Worker::spawn(workers.len() + 1, &self.cpus)
         {
             workers.push(worker);
         }
@@ -161,13 +168,13 @@ fn wait_for(state: &AtomicU8, wanted: impl Fn(u8) -> bool) -> u8 {
 #[cfg(test)]
 mod tests {
     use std::sync::Barrier;
-    use std::sync::atomic::AtomicUsize;
+    use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
     use super::*;
 
     #[test]
     fn every_part_runs_exactly_once_in_every_job() {
-        let pool = Pool::default();
+        let pool = Pool::new(Cpus::of_process());
         for round in 0..2000 {
             let counts: Vec<AtomicUsize> = (0..1 + round % 5).map(|_| AtomicUsize::new(0)).collect();
             pool.run(counts.len(), &|part| _ = counts[part].fetch_add(1, Relaxed));
@@ -175,9 +182,34 @@ mod tests {
         }
     }
 
+    /// Only the pool orders these plain accesses, so ThreadSanitizer reports it if the pool does not.
+    #[test]
+    fn a_job_sees_the_callers_writes_and_the_caller_sees_the_jobs() {
+        const PARTS: usize = 3;
+        let (pool, mut counts) = (Pool::new(Cpus::of_process()), [0_usize; PARTS]);
+        for round in 0..300 {
+            if round % 30 == 0 {
+                // The workers go to sleep.
+                thread::sleep(2 * SPIN);
+            }
+            let (first, started) = (AtomicPtr::new(counts.as_mut_ptr()), AtomicUsize::new(0));
+            pool.run(PARTS, &|part| {
+                started.fetch_add(1, Relaxed);
+                // In odd rounds the caller may take parts back. In even ones each worker must run its own.
+                while round % 2 == 0 && started.load(Relaxed) < PARTS {
+                    thread::yield_now();
+                }
+                // SAFETY: each part has an element of its own, which the caller leaves alone until `run` returns.
+                unsafe { *first.load(Relaxed).add(part) += part };
+            });
+            assert_eq!(counts, std::array::from_fn(|part| round + part));
+            counts = [round + 1; PARTS];
+        }
+    }
+
     #[test]
     fn a_workers_panic_reaches_the_caller_and_the_pool_goes_on() {
-        let (pool, both_running) = (Pool::default(), Barrier::new(2));
+        let (pool, both_running) = (Pool::new(Cpus::of_process()), Barrier::new(2));
         let job = |part| {
             both_running.wait();
             assert_eq!(part, 0, "the worker's part fails");
