@@ -5,15 +5,18 @@
 
 mod driver;
 mod error;
+mod pocl;
 
 use std::ffi::c_void;
 use std::sync::{Arc, LazyLock};
 
 use devmath_gpu::Engine;
+use devmath_hal::process::Guest;
 use devmath_hal::{Backend, DeviceKind, Error, ErrorKind, Result};
 use opencl3::context::{Context, context::retain_context};
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED};
+use opencl3::platform::Platform;
 
 use crate::driver::OpenClDriver;
 use crate::error::Checked;
@@ -42,7 +45,7 @@ impl OpenCl {
         // SAFETY: the caller's promise. The wrapper releases this reference.
         unsafe { retain_context(context) }.checked("clRetainContext")?;
         let context = Context::wrap_cl_context(context, &device);
-        Ok(Arc::new(Engine::open(OpenClDriver::open(device, index, kind(device), Some(context))?)?))
+        start(device, index, Some(context))
     }
 }
 
@@ -55,15 +58,28 @@ impl Backend for OpenCl {
         Ok(DEVICES.clone()?.into_iter().map(|(_, kind)| kind).collect())
     }
 
+    fn lacks_f64(&self, index: usize) -> bool {
+        let extensions = DEVICES.as_ref().ok().and_then(|devices| devices.get(index)?.0.extensions().ok());
+        extensions.is_some_and(|names| !names_f64(&names))
+    }
+
     fn open(&self, index: usize) -> Result<Arc<dyn devmath_hal::Device>> {
         let devices = DEVICES.clone()?;
-        let &(device, kind) =
+        let &(device, _) =
             devices.get(index).ok_or_else(|| Error::no_such_device(NAME, index, devices.len()))?;
-        Ok(Arc::new(Engine::open(OpenClDriver::open(device, index, kind, None)?)?))
+        start(device, index, None)
     }
 }
 
+fn start(device: Device, index: usize, context: Option<Context>) -> Result<Arc<dyn devmath_hal::Device>> {
+    let _guest = Guest::enter();
+    let engine = Engine::open(OpenClDriver::open(device, index, kind(device), context)?);
+    let platform = device.platform().ok().map(Platform::new);
+    Ok(Arc::new(engine.map_err(|error| pocl::with_cache_remedy(error, platform.as_slice()))?))
+}
+
 fn find_devices() -> Result<Vec<(Device, DeviceKind)>> {
+    let _guest = Guest::enter();
     let platforms = match opencl3::platform::get_platforms() {
         Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => {
             return Err(Error::new(
@@ -79,14 +95,22 @@ fn find_devices() -> Result<Vec<(Device, DeviceKind)>> {
     let ids = platforms.iter().filter_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).ok()).flatten();
     let mut devices: Vec<_> = ids.map(Device::new).map(|device| (device, kind(device))).collect();
     devices.sort_by_key(|&(_, kind)| kind != DeviceKind::Gpu);
-    if devices.is_empty() {
-        return Err(Error::new(
-            ErrorKind::Unavailable,
-            "no OpenCL driver offers a device; install your GPU vendor's, or one for the CPU with \
-             `apt install pocl-opencl-icd`",
-        ));
-    }
-    Ok(devices)
+    if devices.is_empty() { Err(no_device(&platforms)) } else { Ok(devices) }
+}
+
+fn no_device(platforms: &[Platform]) -> Error {
+    let names: Vec<String> = platforms.iter().filter_map(|platform| platform.name().ok()).collect();
+    let detail = if names.is_empty() {
+        "; install your GPU vendor's, or one for the CPU with `apt install pocl-opencl-icd`".to_owned()
+    } else {
+        format!(", although these are installed: {}", names.join(", "))
+    };
+    let error = Error::new(ErrorKind::Unavailable, format_args!("no OpenCL driver offers a device{detail}"));
+    pocl::with_cache_remedy(error, platforms)
+}
+
+fn names_f64(extensions: &str) -> bool {
+    extensions.split_whitespace().any(|name| name == "cl_khr_fp64")
 }
 
 /// A simulator claims every type at once, and is not to be chosen as a GPU.

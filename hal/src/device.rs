@@ -178,6 +178,12 @@ pub trait Backend: Send + Sync {
     /// With no device it is an error that says what is missing and how to get it.
     fn devices(&self) -> Result<Vec<DeviceKind>>;
 
+    /// Whether a device is known, without opening it, to have no f64. `auto` passes over such a GPU.
+    #[doc(hidden)]
+    fn lacks_f64(&self, _index: usize) -> bool {
+        false
+    }
+
     /// Opens a device.
     fn open(&self, index: usize) -> Result<Arc<dyn Device>>;
 }
