@@ -53,8 +53,7 @@ impl OpenClDriver {
         }
 
         let mut target = Target::new(Dialect::OpenCl);
-        target.has_f64 =
-            device.extensions().checked(QUERY)?.split_whitespace().any(|name| name == "cl_khr_fp64");
+        target.has_f64 = crate::names_f64(&device.extensions().checked(QUERY)?);
         target.shared_bytes = device.local_mem_size().checked(QUERY)? as usize;
         target.rounds_f32_division =
             device.single_fp_config().checked(QUERY)? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
