@@ -53,6 +53,8 @@ mod run;
 mod script;
 mod selection;
 mod variable;
+#[doc(hidden)]
+pub mod warning;
 
 pub use argument::Argument;
 pub use array::{Array, Extent, Layout, Subscript, Subscripts, step};
@@ -80,6 +82,8 @@ pub use reduce::Mpi;
 pub use reduce::{Communicator, DeviceScalar, Pending, Request, Sums};
 pub use routines::Part;
 pub use script::Script;
+#[doc(hidden)]
+pub use selection::device_named;
 pub use selection::{backends, register_backend};
 pub use variable::{Typed, Variable};
 

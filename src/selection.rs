@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use devmath_hal::process::launcher;
 use devmath_hal::{Backend, Device};
 use parking_lot::Mutex;
 
+use crate::warning::warn_once;
 use crate::{DeviceKind, Error, ErrorKind, Result};
 
 const ALIASES: [(&str, &str); 2] = [("cpu", "host"), ("rocm", "hip")];
@@ -12,17 +14,6 @@ const ALIASES: [(&str, &str); 2] = [("cpu", "host"), ("rocm", "hip")];
 /// The names that an application cannot register. A backend that is built in later must not join them,
 /// since a program may have registered its name.
 const RESERVED: [&str; 8] = ["auto", "cpu", "cuda", "hip", "host", "opencl", "reference", "rocm"];
-
-/// Where MPI launchers put a process's rank within its node. A scheduler's variable comes last, since
-/// it is also set, to the wrong number, when an MPI launcher runs inside a job.
-const LOCAL_RANK_VARIABLES: [&str; 6] = [
-    "OMPI_COMM_WORLD_LOCAL_RANK",
-    "MV2_COMM_WORLD_LOCAL_RANK",
-    "MPI_LOCALRANKID",
-    "PALS_LOCAL_RANKID",
-    "FLUX_TASK_LOCAL_ID",
-    "SLURM_LOCALID",
-];
 
 static REGISTERED: Mutex<Vec<Arc<dyn Backend>>> = Mutex::new(Vec::new());
 
@@ -71,17 +62,22 @@ enum Choice {
     Named(Arc<dyn Backend>, Index),
 }
 
+/// The device that a list selects, as [`DeviceInfo::spec`](crate::DeviceInfo::spec) spells it. Only a list that
+/// leaves a choice is opened for that, so a device with a name and a number need not exist.
+pub fn device_named(spec: &str) -> Result<String> {
+    let [Choice::Named(backend, index)] = &parse_list(spec, None)?[..] else {
+        return Ok(open(spec, None)?.info().spec());
+    };
+    let index = match *index {
+        Index::Number(number) => number,
+        local => resolve_among(local, &backend.devices()?)?,
+    };
+    Ok(format!("{}:{index}", backend.name()))
+}
+
 pub fn open(spec: &str, local_rank: Option<usize>) -> Result<Arc<dyn Device>> {
-    let plain = spec.to_lowercase().replace(char::is_whitespace, "");
     // The whole list is read first, so that a typing error shows on every machine.
-    let mut choices = plain
-        .split(',')
-        .filter(|item| !item.is_empty())
-        .map(|item| parse(item, local_rank))
-        .collect::<Result<Vec<_>>>()?;
-    if choices.is_empty() {
-        choices.push(parse("auto", local_rank)?);
-    }
+    let choices = parse_list(spec, local_rank)?;
     let mut failures = Vec::new();
     for choice in choices {
         let opened = match choice {
@@ -102,6 +98,15 @@ pub fn open(spec: &str, local_rank: Option<usize>) -> Result<Arc<dyn Device>> {
     let reasons: Vec<String> = failures.iter().map(Error::to_string).collect();
     let kind = if let [only] = &failures[..] { only.kind() } else { ErrorKind::Unavailable };
     Err(Error::new(kind, reasons.join("\n")))
+}
+
+fn parse_list(spec: &str, local_rank: Option<usize>) -> Result<Vec<Choice>> {
+    let plain = spec.to_lowercase().replace(char::is_whitespace, "");
+    let mut items: Vec<&str> = plain.split(',').filter(|item| !item.is_empty()).collect();
+    if items.is_empty() {
+        items.push("auto");
+    }
+    items.into_iter().map(|item| parse(item, local_rank)).collect()
 }
 
 fn parse(item: &str, local_rank: Option<usize>) -> Result<Choice> {
@@ -125,26 +130,25 @@ fn parse(item: &str, local_rank: Option<usize>) -> Result<Choice> {
 }
 
 fn open_named(backend: &dyn Backend, index: Index) -> Result<Arc<dyn Device>> {
-    let opened = backend.devices().and_then(|devices| match resolve(index, devices.len())? {
+    let opened = backend.devices().and_then(|devices| match resolve_among(index, &devices)? {
         index if index < devices.len() => backend.open(index),
         index => Err(Error::no_such_device(backend.name(), index, devices.len())),
     });
     opened.map_err(|error| error.during(format_args!("{} cannot start", backend.name())))
 }
 
-/// The first backend with a GPU that starts, or else the host.
+/// The first backend with a GPU that has f64 and starts, or else the host.
 fn open_best(index: Index) -> Result<Arc<dyn Device>> {
     for backend in built_in() {
         let devices = backend.devices().inspect_err(|error| match error.kind() {
             // Most machines lack most backends. One that is there and fails is news.
             ErrorKind::Unavailable => tracing::debug!("{}: {error}", backend.name()),
-            _ => tracing::warn!("passing over {}: {error}", backend.name()),
+            _ => warn_once(&format!("passing over {}: {error}", backend.name())),
         });
-        let gpus: Vec<usize> = (0..)
-            .zip(devices.unwrap_or_default())
-            .filter(|(_, kind)| *kind == DeviceKind::Gpu)
-            .map(|(index, _)| index)
-            .collect();
+        let mut gpus = gpus(&devices.unwrap_or_default());
+        for gpu in gpus.extract_if(.., |gpu| backend.lacks_f64(*gpu)) {
+            tracing::info!("passing over {}:{gpu}, which has no f64", backend.name());
+        }
         if gpus.is_empty() {
             continue;
         }
@@ -153,25 +157,28 @@ fn open_best(index: Index) -> Result<Arc<dyn Device>> {
             gpus.get(chosen).ok_or_else(|| Error::no_such_device(backend.name(), chosen, gpus.len()))?;
         match open_named(&*backend, Index::Number(gpu)) {
             Ok(device) => return Ok(device),
-            Err(error) => tracing::warn!("passing over a GPU: {error}"),
+            Err(error) => warn_once(&format!("passing over a GPU: {error}")),
         }
     }
     open_named(&devmath_host::Host::default(), index)
 }
 
-fn resolve(index: Index, count: usize) -> Result<usize> {
+fn gpus(devices: &[DeviceKind]) -> Vec<usize> {
+    (0..devices.len()).filter(|&index| devices[index] == DeviceKind::Gpu).collect()
+}
+
+/// Ranks spread over the GPUs alone where there are any, since a rank on a CPU would hold up the rest.
+fn resolve_among(index: Index, devices: &[DeviceKind]) -> Result<usize> {
+    let gpus = gpus(devices);
     match index {
-        Index::Number(number) => Ok(number),
-        Index::Local(rank) => Ok(rank.map_or_else(launchers_local_rank, Ok)? % count.max(1)),
+        Index::Local(_) if !gpus.is_empty() => Ok(gpus[resolve(index, gpus.len())?]),
+        _ => resolve(index, devices.len()),
     }
 }
 
-/// A process that no launcher started is rank 0.
-fn launchers_local_rank() -> Result<usize> {
-    let value = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
-    let set = LOCAL_RANK_VARIABLES.iter().find_map(|name| Some((name, value(name)?)));
-    let Some((name, rank)) = set else { return Ok(0) };
-    rank.trim().parse().map_err(|_| {
-        Error::new(ErrorKind::InvalidArgument, format_args!("`local` needs a rank, but {name} is {rank:?}"))
-    })
+fn resolve(index: Index, count: usize) -> Result<usize> {
+    match index {
+        Index::Number(number) => Ok(number),
+        Index::Local(rank) => Ok(rank.map_or_else(launcher::local_rank, Ok)? % count.max(1)),
+    }
 }

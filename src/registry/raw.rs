@@ -100,7 +100,7 @@ unsafe fn storage(
         if (policy, on_error) != (Policy::Warn, OnError::Stop) {
             return Err(Error::new(ErrorKind::NotContiguous, message));
         }
-        tracing::warn!("{message}");
+        crate::warning::warn(&message);
     }
     Ok(view)
 }
