@@ -54,9 +54,10 @@ impl Context {
     ///
     /// - The names are `cuda`, `hip` (or `rocm`), `opencl`, `host` (or `cpu`) and `reference`. Letter
     ///   case and spaces do not matter.
-    /// - The index counts from 0. `local` is the MPI rank within the node, modulo the device count. It is
-    ///   read from the launcher's variables, or by [`for_rank`](Self::for_rank) from the communicator.
-    /// - An empty list, or `auto`, means CUDA, HIP, an OpenCL GPU, then the host.
+    /// - The index counts from 0. `local` is the MPI rank within the node, modulo the number of GPUs, or of
+    ///   devices where none is one. It is read from the launcher's variables, or by [`for_rank`](Self::for_rank)
+    ///   from the communicator.
+    /// - An empty list, or `auto`, means CUDA, HIP, an OpenCL GPU that has f64, then the host.
     ///
     /// If nothing in the list starts, the error gives each reason. There is no other fallback.
     pub fn new(spec: &str) -> Result<Self> {

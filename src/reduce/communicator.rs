@@ -52,7 +52,8 @@ pub trait Communicator: Send + Sync {
 /// [`OtherRank`](crate::ErrorKind::OtherRank).
 impl Context {
     /// As [`from_env`](Self::from_env), for one rank of a communicator. If that knows the rank within the
-    /// node, a backend with the index `local` or with none takes that rank modulo its number of devices.
+    /// node, a backend with the index `local` or with none takes that rank modulo its number of GPUs, or
+    /// of devices if it has no GPU.
     pub fn for_rank(communicator: Arc<dyn Communicator>) -> Result<Self> {
         Ok(Self::select(None, communicator.local_rank())?.with_communicator(communicator))
     }
