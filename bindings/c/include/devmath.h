@@ -150,7 +150,7 @@ devmath_status devmath_context_create(const char *backend, devmath_context **con
 
 /* As devmath_context_create, but gives the process's one shared context for that device, as Fortran gets
  * them. Releasing it does nothing. Unless `local_rank` is negative, a backend that has no index in the list takes
- * the device `local_rank` modulo its count. */
+ * the device `local_rank` modulo its count, which is that of its GPUs if it has any. */
 devmath_status devmath_context_shared(const char *backend, int local_rank, devmath_context **context);
 
 /* Describes the context's device. */
@@ -250,8 +250,8 @@ devmath_status devmath_trim(devmath_context *context);
 /* Describes the allocation that holds an address. */
 devmath_status devmath_find(const void *address, devmath_allocation *allocation);
 
-/* Gives the number and the size of the live results of devmath_alloc on a device such as "cuda:0", or with
- * null or empty text on all. */
+/* Gives the number and the size of the live results of devmath_alloc on a device, or with null or empty text on all.
+ * The text means what it does to devmath_context_create, so "cuda" is "cuda:0", and an unknown name is refused. */
 devmath_status devmath_allocated(const char *device, int64_t *count, int64_t *bytes);
 
 /* Gives lines for people: each device's totals and live allocations, devmath's own included. They last until

@@ -1,12 +1,11 @@
 //! Contexts.
 
 use std::ffi::{CString, c_char, c_int};
-use std::sync::{Arc, Once, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use devmath::hal::Addressing;
 use devmath::{Context, DeviceKind, Result, Stream, Sums};
 use parking_lot::{Mutex, RwLock};
-use tracing_subscriber::filter::LevelFilter;
 
 use crate::handle::{self, Handle};
 use crate::raw::{Out, c_text, text};
@@ -55,6 +54,8 @@ pub struct Family {
     pub further: Mutex<Vec<Weak<Queue>>>,
     backend: CString,
     name: CString,
+    /// The backend's devices. Fortran describes the device often, and listing them is slow.
+    device_count: OnceLock<Result<usize>>,
 }
 
 pub struct Queue {
@@ -82,7 +83,7 @@ pub unsafe extern "C" fn devmath_context_create(
 
 /// As devmath_context_create, but gives the process's one shared context for that device, as Fortran gets
 /// them. Releasing it does nothing. Unless `local_rank` is negative, a backend that has no index in the list takes
-/// the device `local_rank` modulo its count.
+/// the device `local_rank` modulo its count, which is that of its GPUs if it has any.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_context_shared(
     backend: *const c_char,
@@ -123,14 +124,17 @@ pub unsafe extern "C" fn devmath_context_device(
         let (family, device) = (&handle::get(context)?.family, unsafe { Out::new("device", device)? });
         let context = family.context.read().clone();
         let (info, memory) = (context.info(), context.memory_info()?);
-        let backend = devmath::backends().into_iter().find(|backend| backend.name() == info.backend);
+        let count = family.device_count.get_or_init(|| {
+            let backend = devmath::backends().into_iter().find(|backend| backend.name() == info.backend);
+            backend.map_or(Ok(1), |backend| backend.devices().map(|all| all.len()))
+        });
         let live = devmath::registry::totals(info).live_bytes;
         let bytes = |bytes: Option<usize>| bytes.map_or(-1, |bytes| bytes as i64);
         device.set(devmath_device {
             backend: family.backend.as_ptr(),
             name: family.name.as_ptr(),
             index: info.index as c_int,
-            count: backend.map_or(Ok(1), |backend| backend.devices().map(|all| all.len() as c_int))?,
+            count: count.clone()? as c_int,
             is_gpu: (info.kind == DeviceKind::Gpu).into(),
             is_host_memory: (info.addressing == Addressing::Host).into(),
             has_f64: info.has_f64.into(),
@@ -178,16 +182,16 @@ pub fn is_shared(handle: usize) -> bool {
 
 fn new_family(context: Context) -> *mut devmath_context {
     let (backend, name) = (c_text(&context.info().backend), c_text(&context.info().name));
-    let family = Arc::new(Family { context: RwLock::new(context), further: Mutex::default(), backend, name });
+    let family = Arc::new(Family {
+        context: RwLock::new(context),
+        further: Mutex::default(),
+        backend,
+        name,
+        device_count: OnceLock::new(),
+    });
     handle::new::<devmath_context>(Queue { family, stream: None })
 }
 
 fn open(list: &str, local_rank: c_int) -> Result<Context> {
-    static WARNINGS: Once = Once::new();
-    WARNINGS.call_once(|| {
-        let to_stderr = tracing_subscriber::fmt().with_writer(std::io::stderr).without_time();
-        // A Rust part of the application may have set its own.
-        let _ = to_stderr.with_max_level(LevelFilter::WARN).try_init();
-    });
     Context::select(Some(list).filter(|list| !list.trim().is_empty()), local_rank.try_into().ok())
 }

@@ -110,8 +110,8 @@ pub unsafe extern "C" fn devmath_find(
     })
 }
 
-/// Gives the number and the size of the live results of devmath_alloc on a device such as "cuda:0", or with
-/// null or empty text on all.
+/// Gives the number and the size of the live results of devmath_alloc on a device, or with null or empty text on all.
+/// The text means what it does to devmath_context_create, so "cuda" is "cuda:0", and an unknown name is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_allocated(
     device: *const c_char,
@@ -122,7 +122,8 @@ pub unsafe extern "C" fn devmath_allocated(
         // SAFETY: the crate's contract.
         let (device, count, bytes) =
             unsafe { (text(device), Out::new("count", count)?, Out::new("bytes", bytes)?) };
-        let totals = blocks::totals(Some(&*device).filter(|device| !device.is_empty()));
+        let named = Some(&*device).filter(|device| !device.trim().is_empty()).map(devmath::device_named);
+        let totals = blocks::totals(named.transpose()?.as_deref());
         count.set(totals.0 as i64);
         bytes.set(totals.1 as i64);
         Ok(())

@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::sync::{Arc, Once};
 
+use devmath::hal::process::launcher;
 use devmath::{Context, DType, Result, Variable};
 
 use crate::context::{configure, devmath_context};
@@ -82,12 +83,12 @@ static WARNING: Once = Once::new();
 /// A program that expects its sums to span the ranks would otherwise get wrong ones in silence.
 pub fn warn_if_ranks_are_unknown() {
     WARNING.call_once(|| {
-        let sizes = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE"].map(|name| std::env::var(name).ok()?.parse::<u32>().ok());
-        if let Some(ranks @ 2..) = sizes.into_iter().flatten().max() {
-            tracing::warn!(
-                "this is one of {ranks} ranks, but devmath's `gl` routines are local; in Fortran build devmath with \
-                 -DDEVMATH_MPI=ON, and in C call devmath_set_ranks"
-            );
+        if launcher::has_other_ranks() {
+            let ranks = launcher::ranks().map_or("several".into(), |ranks| ranks.to_string());
+            devmath::warning::warn(&format!(
+                "this is one of {ranks} ranks, but devmath's `gl` routines and global scripts are local; in Fortran \
+                 build devmath with -DDEVMATH_MPI=ON, and in C call devmath_set_ranks"
+            ));
         }
     });
 }

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use crate::arguments::{Arguments, devmath_argument};
 use crate::context::{devmath_context, resolve};
 use crate::handle::{self, Handle};
+use crate::ranks::warn_if_ranks_are_unknown;
 use crate::raw::{List, ListOut, Out, given, invalid, kept, list_out, text};
 use crate::status::{call, devmath_status};
 use crate::types::devmath_number;
@@ -69,7 +70,7 @@ pub unsafe extern "C" fn devmath_script_run(
 ) -> devmath_status {
     call("script", || {
         let (context, script) = (resolve(context)?, handle::get(script)?);
-        let is_collective = is_global != 0 && script.has_reductions();
+        let is_collective = spans_ranks(&script, is_global);
         let run = if is_collective { Context::run_script_global } else { Context::run_script };
         let mut found = Arguments::default();
         // SAFETY: the crate's contract.
@@ -97,7 +98,7 @@ pub unsafe extern "C" fn devmath_script_start(
 ) -> devmath_status {
     call("script", || {
         let (context, script) = (resolve(context)?, handle::get(script)?);
-        let is_collective = is_global != 0 && script.has_reductions();
+        let is_collective = spans_ranks(&script, is_global);
         let start = if is_collective { Context::start_script_global } else { Context::start_script };
         let start_refused = || start(&context, &script, REFUSED);
         // SAFETY: the crate's contract.
@@ -203,4 +204,12 @@ unsafe fn room<'a>(
 
 fn deliver(results: &mut [devmath_number], values: Vec<Scalar>) {
     results.iter_mut().zip(values).for_each(|(result, value)| *result = value.into());
+}
+
+fn spans_ranks(script: &Script, is_global: c_int) -> bool {
+    let is_collective = is_global != 0 && script.has_reductions();
+    if is_collective {
+        warn_if_ranks_are_unknown();
+    }
+    is_collective
 }

@@ -21,6 +21,11 @@ void test_memory(void) {
     CHECK(!strncmp(found.device, device.backend, strlen(device.backend)));
     OK(devmath_allocated(found.device, &live, &bytes));
     CHECK(live == 1 && bytes == 100);
+    OK(devmath_allocated(device.backend, &live, &bytes));
+    CHECK(live == (device.index == 0));
+    OK(devmath_allocated(" CPU ", &live, &bytes));
+    CHECK(live == !strcmp(device.backend, "host"));
+    REFUSED(devmath_allocated("hots", &live, &bytes), UNKNOWN_BACKEND, "hots");
     OK(devmath_report(&report));
     CHECK(strstr(report, "100 bytes at"));
     OK(devmath_free(block));
