@@ -13,6 +13,7 @@ mod package;
 mod queue;
 mod run;
 mod values;
+mod warnings;
 
 #[pyo3::pymodule]
 mod _native {

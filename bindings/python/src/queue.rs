@@ -90,8 +90,8 @@ fn element_type(name: &str) -> Result<DType> {
 #[pymethods]
 impl Queue {
     #[new]
-    fn new(py: Python<'_>, backend: Option<&str>) -> Result<Self> {
-        let context = py.detach(|| backend.map_or_else(Context::from_env, Context::new))?;
+    fn new(py: Python<'_>, backend: Option<&str>) -> PyResult<Self> {
+        let context = crate::warnings::relayed(py, || backend.map_or_else(Context::from_env, Context::new))?;
         Ok(Self { context: context.into(), process: std::process::id() })
     }
 

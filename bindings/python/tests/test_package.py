@@ -3,8 +3,11 @@
 import doctest
 import importlib.metadata
 import inspect
+import os
 import pickle
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -60,3 +63,15 @@ def test_the_manual():
     for snippet in snippets:
         assert "assert " in snippet
         exec(snippet, names)
+
+
+def test_a_gpu_that_auto_passes_over_is_one_warning_at_the_callers_line(ctx):
+    if ctx.backend != "cuda":
+        pytest.skip("it breaks a CUDA device")
+    broken = os.environ | {"DEVMATH_NVRTC": "/no/such/nvrtc"}
+    program = "import devmath\nfor _ in range(2): print(devmath.Context('auto').backend)"
+    command = [sys.executable, "-W", "always", "-c", program]
+    done = subprocess.run(command, env=broken, capture_output=True, text=True, check=True)
+    assert "cuda" not in done.stdout
+    assert done.stderr.count("/no/such/nvrtc") == 1
+    assert done.stderr.startswith("<string>:2: RuntimeWarning: passing over a GPU: cuda cannot start")

@@ -46,6 +46,7 @@ class Context(Routines):
 
     `backend` is a comma-separated list of `name[:index]`, of which the first that starts is used. The names
     are `cuda`, `hip`, `opencl`, `host`, `reference` and `auto`. Without it, `DEVMATH_BACKEND` gives the list.
+    When `auto` passes over a GPU that cannot start, a `RuntimeWarning` gives the reason, once.
 
     The arrays of a call agree in type, shape and order, and may be another library's on the same device. Any
     thread may call, and the GIL is released while work runs or waits. A refused call changes nothing.
