@@ -63,8 +63,8 @@ pub fn run(options: &Options, out: &mut impl Write) -> anyhow::Result<bool> {
     }
 
     if cfg!(debug_assertions) {
-        eprintln!(
-            "devmath: this is a debug build, whose host loops are several times slower; build with --release"
+        crate::tell(
+            "devmath: this is a debug build, whose host loops are several times slower; build with --release",
         );
     }
     let reports = contexts.iter().map(|context| measure(&suite, context)).collect::<Result<Vec<_>, _>>()?;

@@ -14,7 +14,7 @@ pub fn open(specs: &[String], left_out: &[&str]) -> anyhow::Result<Vec<Context>>
             match backend.devices() {
                 Ok(_) => specs.push(name.to_owned()),
                 Err(error) if is_required(name) => bail!("DEVMATH_REQUIRE lists {name}, but: {error}"),
-                Err(error) => eprintln!("SKIPPED {name}: {error}"),
+                Err(error) => crate::tell(format_args!("SKIPPED {name}: {error}")),
             }
         }
     }

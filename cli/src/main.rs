@@ -6,7 +6,8 @@ mod devices;
 mod info;
 mod junit;
 
-use std::io::ErrorKind;
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{ArgAction, Parser, Subcommand};
@@ -37,7 +38,9 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let levels = [LevelFilter::WARN, LevelFilter::INFO, LevelFilter::DEBUG, LevelFilter::TRACE];
     let level = levels[usize::from(arguments.verbose).min(levels.len() - 1)];
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).without_time().init();
+    // The subscriber would report a failed write with `eprintln!`.
+    let to_stderr = tracing_subscriber::fmt().with_writer(std::io::stderr).log_internal_errors(false);
+    to_stderr.with_max_level(level).without_time().init();
 
     let mut out = std::io::stdout();
     let outcome = match arguments.command {
@@ -53,7 +56,12 @@ fn main() -> ExitCode {
             if error
                 .downcast_ref::<std::io::Error>()
                 .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) => {}
-        Err(error) => eprintln!("devmath: {error:#}"),
+        Err(error) => tell(format_args!("devmath: {error:#}")),
     }
     ExitCode::FAILURE
+}
+
+/// Writes a line to standard error. `eprintln!` would panic if that is full.
+fn tell(line: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
 }

@@ -72,3 +72,13 @@ fn bad_arguments_end_with_status_1_and_the_cause() {
         assert!(refused.status == 1 && refused.out.is_empty() && refused.log.contains(cause), "{refused:?}");
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_standard_error_changes_no_status() {
+    for (backend, status) in [("host", 0), ("hots", 1)] {
+        let arguments = ["-v", "conformance", "--filter", "numerics/min-max", "--backend", backend];
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        assert_eq!(Run::of(devmath(&arguments).stderr(full)).status, status);
+    }
+}
