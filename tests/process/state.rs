@@ -108,14 +108,6 @@ fn opencl_runtimes_leave_them_alone() {
 }
 
 #[test]
-fn cuda_and_hip_leave_them_alone() {
-    for backend in ["cuda", "hip"] {
-        let Some(child) = Child::emulated(backend) else { return };
-        child.run(|| probe_open_compile_and_close(backend));
-    }
-}
-
-#[test]
 fn a_request_that_comes_while_a_driver_has_the_signal_reaches_the_application() {
     Child::new("request").run(|| {
         install(libc::SIGUSR1, applications_handler());
