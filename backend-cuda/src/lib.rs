@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use devmath_gpu::Engine;
 use devmath_hal::fork::DriverHome;
+use devmath_hal::process::Guest;
 use devmath_hal::{Backend, Device, DeviceKind, Error, Result};
 
 const NAME: &str = "cuda";
@@ -36,11 +37,13 @@ impl Backend for Cuda {
     }
 
     fn devices(&self) -> Result<Vec<DeviceKind>> {
+        let _guest = Guest::enter();
         HOME.devices(|| Ok(vec![DeviceKind::Gpu; library::start()?]))
     }
 
     fn open(&self, index: usize) -> Result<Arc<dyn Device>> {
         HOME.claim()?;
+        let _guest = Guest::enter();
         let count = library::start()?;
         if index >= count {
             return Err(Error::no_such_device(NAME, index, count));

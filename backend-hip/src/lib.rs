@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use devmath_gpu::Engine;
 use devmath_hal::fork::DriverHome;
+use devmath_hal::process::Guest;
 use devmath_hal::{Backend, Device, DeviceKind, Error, Result};
 
 use crate::runtime::Runtime;
@@ -31,11 +32,13 @@ impl Backend for Hip {
     }
 
     fn devices(&self) -> Result<Vec<DeviceKind>> {
+        let _guest = Guest::enter();
         HOME.devices(|| Ok(vec![DeviceKind::Gpu; Runtime::get()?.start()?]))
     }
 
     fn open(&self, index: usize) -> Result<Arc<dyn Device>> {
         HOME.claim()?;
+        let _guest = Guest::enter();
         let runtime = Runtime::get()?;
         let count = runtime.start()?;
         if index >= count {
