@@ -61,6 +61,9 @@ pub use context::{Context, Event, Stream};
 /// The `Device` trait and its data, for those who write or wrap a backend.
 pub use devmath_hal as hal;
 pub use devmath_hal::{DType, DeviceInfo, DeviceKind, Error, ErrorKind, MemoryInfo, Result, Scalar};
+/// For devmath's own bindings.
+#[doc(hidden)]
+pub use devmath_host::room;
 pub use element::{ComplexNumber, Element, Float, Inexact, Number, Real};
 pub use field::{DataLocation, Direction, Field, FieldPool};
 pub use formula::functions::{

@@ -7,7 +7,7 @@ use devmath_hal::{Groups, MaskTable};
 
 use crate::context::Shared;
 use crate::memory::Allocation;
-use crate::{Context, Error, ErrorKind, Result};
+use crate::{Context, Error, ErrorKind, Result, room};
 
 /// Entries and indices are 32-bit on the device, which halves a gather's extra traffic.
 const LIMIT: usize = u32::MAX as usize;
@@ -106,13 +106,13 @@ impl Context {
     }
 
     fn upload_mask(&self, indices: &[u32], vector_len: usize) -> Result<Mask> {
-        let groups = match group(indices) {
+        let groups = match group(indices)? {
             None => None,
             Some((starts, order)) => {
                 let count = starts.len() - 1;
                 let position =
                     |&entry: &u32| order.as_ref().map_or(entry, |order| order[entry as usize]) as usize;
-                let held = starts[..count].iter().map(|start| indices[position(start)]).collect();
+                let held = room::collect(starts[..count].iter().map(|start| indices[position(start)]))?;
                 let tables = [starts, held].into_iter().chain(order).map(|table| self.upload_table(&table));
                 let tables = tables.collect::<Result<Vec<_>>>()?;
                 Some((
@@ -157,46 +157,55 @@ fn narrow<I: Copy + Display + TryInto<usize>>(
             Error::new(ErrorKind::OutOfRange, message)
         })
     });
-    checked.collect()
+    room::try_collect(checked)
 }
 
-/// The `starts` and the `order` of [`Groups`], if any index repeats.
-fn group(indices: &[u32]) -> Option<(Vec<u32>, Option<Vec<u32>>)> {
+/// The `starts` and the `order` of [`Groups`].
+type Grouping = (Vec<u32>, Option<Vec<u32>>);
+
+/// There is none unless an index repeats.
+fn group(indices: &[u32]) -> Result<Option<Grouping>> {
     let order = (!indices.is_sorted()).then(|| {
         let span = indices.iter().max().map_or(0, |&largest| largest as usize + 1);
         if span <= 2 * indices.len() { order_by_counting(indices, span) } else { order_by_sorting(indices) }
     });
+    let order = order.transpose()?;
     let sorted = |entry: u32| indices[order.as_ref().map_or(entry, |order| order[entry as usize]) as usize];
     let len = indices.len() as u32;
     let is_start = |&entry: &u32| entry == 0 || entry == len || sorted(entry - 1) != sorted(entry);
-    let starts: Vec<u32> = (0..=len).filter(is_start).collect();
-    (starts.len() <= indices.len()).then_some((starts, order))
+    let mut starts = room::reserved(indices.len() + 1)?;
+    starts.extend((0..=len).filter(is_start));
+    Ok((starts.len() <= indices.len()).then_some((starts, order)))
 }
 
 /// The positions by index, and those of one index in their own order.
-fn order_by_sorting(indices: &[u32]) -> Vec<u32> {
-    let mut pairs: Vec<u64> =
-        (0..).zip(indices).map(|(position, &index)| u64::from(index) << 32 | position).collect();
+fn order_by_sorting(indices: &[u32]) -> Result<Vec<u32>> {
+    let pair = |(position, &index): (usize, &u32)| u64::from(index) << 32 | position as u64;
+    let mut pairs = room::collect(indices.iter().enumerate().map(pair))?;
     pairs.sort_unstable();
-    pairs.into_iter().map(|pair| pair as u32).collect()
+    room::collect(pairs.into_iter().map(|pair| pair as u32))
 }
 
 /// The same in linear time, with a word for each of the `span` indices that may occur.
-fn order_by_counting(indices: &[u32], span: usize) -> Vec<u32> {
-    let mut next = vec![0_u32; span];
+fn order_by_counting(indices: &[u32], span: usize) -> Result<Vec<u32>> {
+    let mut next = room::zeroed::<u32>(span)?;
     indices.iter().for_each(|&index| next[index as usize] += 1);
     next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-    let mut order = vec![0; indices.len()];
+    let mut order = room::zeroed(indices.len())?;
     for (position, &index) in indices.iter().enumerate() {
         order[next[index as usize] as usize] = position as u32;
         next[index as usize] += 1;
     }
-    order
+    Ok(order)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn group(indices: &[u32]) -> Option<Grouping> {
+        super::group(indices).unwrap()
+    }
 
     #[test]
     fn entries_are_grouped_by_index_in_mask_order() {
@@ -209,7 +218,10 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for span in [1, 7, 1000] {
             let indices: Vec<u32> = (0..500).map(|_| rng.u32(..span)).collect();
-            assert_eq!(order_by_counting(&indices, span as usize), order_by_sorting(&indices));
+            assert_eq!(
+                order_by_counting(&indices, span as usize).unwrap(),
+                order_by_sorting(&indices).unwrap()
+            );
         }
         assert_eq!(group(&[70, 2, 70, 2, 5]), group(&[7, 2, 7, 2, 5]));
     }

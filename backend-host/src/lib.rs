@@ -8,6 +8,7 @@
 //! On both, a [`Memory`](devmath_hal::Memory) handle is the allocation's address, and work has finished
 //! when the call returns.
 
+mod cgroup;
 #[doc(hidden)]
 pub mod compiled;
 mod delivery;
@@ -22,6 +23,8 @@ mod ordered;
 mod pieces;
 mod pool;
 mod reference;
+#[doc(hidden)]
+pub mod room;
 mod rows;
 mod slices;
 mod streaming;

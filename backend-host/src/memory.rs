@@ -5,11 +5,17 @@ use std::sync::LazyLock;
 
 use devmath_hal::{Error, ErrorKind, Location, Memory, Result};
 
+use crate::cgroup;
+
 /// A cache line, so that no vector load straddles two.
 const ALIGNMENT: usize = 64;
 
 /// The machine's memory in bytes.
-pub static TOTAL: LazyLock<Option<usize>> = LazyLock::new(system::total);
+static INSTALLED: LazyLock<Option<usize>> = LazyLock::new(system::total);
+
+/// The part of it that the process may use.
+pub static TOTAL: LazyLock<Option<usize>> =
+    LazyLock::new(|| INSTALLED.iter().copied().chain(cgroup::memory_limit()).min());
 
 pub use self::system::last_cache;
 
@@ -23,9 +29,10 @@ pub fn alloc(bytes: usize) -> Result<Memory> {
         Error::new(ErrorKind::OutOfMemory, format_args!("cannot allocate {bytes} bytes: {reason}"))
     };
     // A system that overcommits would grant this, and kill the process when it is filled.
-    if let Some(total) = TOTAL.filter(|&total| bytes > total) {
+    if let Some(total) = INSTALLED.filter(|&total| bytes > total) {
         return Err(refused(&format!("this machine has {total} bytes of memory")));
     }
+    cgroup::check_room(bytes).map_err(|error| refused(&error.to_string()))?;
     let layout = layout(bytes).ok_or_else(|| refused("that is more than the address space"))?;
     // SAFETY: the layout's size is not zero.
     let first = unsafe { std::alloc::alloc(layout) };

@@ -12,6 +12,7 @@ use devmath_hal::{
 use crate::delivery::deliver_exact;
 use crate::device::{CpuDevice, Executor};
 use crate::memory::pointer;
+use crate::room;
 
 /// The `reference` backend: one thread, one element at a time, and no shortcuts.
 #[derive(Clone, Copy, Debug, Default)]
@@ -63,10 +64,10 @@ impl Executor for Serial {
         let program = launch.program;
         let mut values = vec![Register::default(); program.nodes().len()];
         let start = |&(op, _): &(ReduceOp, Value)| match op {
-            ReduceOp::ExactSum => Running::Exact(Box::default()),
-            _ => Running::Ordered(Tree::new(op)),
+            ReduceOp::ExactSum => Ok(Running::Exact(Box::default())),
+            _ => Tree::new(op, launch.len).map(Running::Ordered),
         };
-        let mut running: Vec<Running> = program.reductions().iter().map(start).collect();
+        let mut running = room::try_collect(program.reductions().iter().map(start))?;
         for position in 0..launch.len {
             for (number, &(node, dtype)) in program.nodes().iter().enumerate() {
                 with_type!(dtype, T => {
@@ -189,11 +190,17 @@ impl Running {
 struct Tree {
     op: ReduceOp,
     chunks: Vec<[Register; LANES]>,
+    level: Vec<Register>,
 }
 
 impl Tree {
-    fn new(op: ReduceOp) -> Self {
-        Self { op, chunks: Vec::new() }
+    /// Takes all its memory now, since a launch must not run out after it has stored something.
+    fn new(op: ReduceOp, len: usize) -> Result<Self> {
+        Ok(Self {
+            op,
+            chunks: room::reserved(len.div_ceil(CHUNK))?,
+            level: room::reserved(len.div_ceil(CHUNK))?,
+        })
     }
 
     fn take<T: Arithmetic>(&mut self, position: usize, term: T) {
@@ -215,12 +222,20 @@ impl Tree {
                     lanes[lane] = combine(lanes[lane], lanes[lane + half]);
                 }
             }
-            lanes[0]
+            let mut total = Register::default();
+            total.set(lanes[0]);
+            total
         };
-        let mut level: Vec<T> = self.chunks.iter().map(fold_lanes).collect();
+        let mut level = self.level;
+        level.extend(self.chunks.iter().map(fold_lanes));
         while level.len() > 1 {
-            level = level.chunks(2).filter_map(|pair| pair.iter().copied().reduce(combine)).collect();
+            for left in (0..level.len()).step_by(2) {
+                let (own, partner) = (level[left].get(), level.get(left + 1));
+                let total = partner.map_or(own, |partner| combine(own, partner.get()));
+                level[left / 2].set(total);
+            }
+            level.truncate(level.len().div_ceil(2));
         }
-        level[0]
+        level[0].get()
     }
 }

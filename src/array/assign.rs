@@ -1,8 +1,7 @@
 //! Copies whose destination takes the bounds of their source.
 
 use super::{Array, Layout};
-use crate::memory::host_zeros;
-use crate::{Buffer, Context, Element, Error, ErrorKind, Result};
+use crate::{Buffer, Context, Element, Error, ErrorKind, Result, room};
 
 /// # Assignment that reallocates
 ///
@@ -48,7 +47,7 @@ impl Context {
                 *layout = layout.with_lower_bounds(src.layout.lower_bounds())?;
             } else {
                 let (mut data, packed) =
-                    (host_zeros(src.layout.len())?, src.layout.packed_in_order_of(layout));
+                    (room::zeroed(src.layout.len())?, src.layout.packed_in_order_of(layout));
                 self.download_strided(&mut data, &packed, src.strided())?;
                 (*dst, *layout) = (data, packed);
             }

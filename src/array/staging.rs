@@ -10,8 +10,8 @@ use super::transpose::axes;
 use super::{Layout, Strided, check_shapes, check_storage};
 use crate::buffer::View;
 use crate::context::{Touch, Turn};
-use crate::memory::{STAGING_BYTES, host_zeros};
-use crate::{Buffer, Context, Element, ErrorKind, Result};
+use crate::memory::STAGING_BYTES;
+use crate::{Buffer, Context, Element, ErrorKind, Result, room};
 
 /// Below this, a device that cannot give scratch memory has run out.
 const LEAST_STAGING_BYTES: usize = 1024;
@@ -141,7 +141,7 @@ impl<T: Element> Stage<T> {
                 scratch => break scratch?,
             }
         };
-        Ok(Self { whole, most, on_device, on_host: packs.then(|| host_zeros(most)).transpose()? })
+        Ok(Self { whole, most, on_device, on_host: packs.then(|| room::zeroed(most)).transpose()? })
     }
 }
 

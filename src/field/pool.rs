@@ -8,8 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::geometry::Geometry;
 use super::{DataLocation, Direction, Field};
-use crate::memory::host_zeros;
-use crate::{Buffer, Context, Element, Result};
+use crate::{Buffer, Context, Element, Result, room};
 
 /// Hands out the [`Field`]s of one mesh, and takes each back when its last handle drops.
 ///
@@ -70,7 +69,7 @@ impl<T: Element> FieldPool<T> {
         if let Some(flags) = known.get(&(direction, extents)) {
             return Ok(flags.clone());
         }
-        let mut flags = host_zeros(geometry.capacity())?;
+        let mut flags = room::zeroed(geometry.capacity())?;
         geometry.positions(direction, extents)?.for_each(|position| flags[position] = 1);
         let flags = context.filled_with(&flags)?.with_label("field padding");
         Ok(known.entry((direction, extents)).or_insert(flags).clone())

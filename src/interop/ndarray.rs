@@ -8,8 +8,8 @@ use std::cmp::Reverse;
 use devmath_hal::MAX_RANK;
 use ndarray::{ArrayRef, ArrayViewD, ArrayViewMutD, Axis, Dimension, IxDyn, ShapeBuilder};
 
-use crate::memory::{STAGING_BYTES, host_zeros};
-use crate::{Array, Buffer, Context, Element, Error, ErrorKind, Layout, Result, Subscript};
+use crate::memory::STAGING_BYTES;
+use crate::{Array, Buffer, Context, Element, Error, ErrorKind, Layout, Result, Subscript, room};
 
 /// # ndarray
 ///
@@ -19,7 +19,8 @@ impl Context {
     /// A new array with the shape and the elements of `src`. Its axes lie in memory in the same order, without
     /// gaps or reversal. A broadcast axis counts as the slowest.
     ///
-    /// Routines pair the elements of buffers by their place in memory. To give arrays of different orders one
+    /// Routines pair the elements of buffers by their place in memory, so they refuse this array's
+    /// [`buffer`](Array::buffer) beside that of one with the same shape and another order. To give both one
     /// layout, use [`upload_ndarray_into`](Self::upload_ndarray_into).
     pub fn upload_ndarray<T: Element, D: Dimension>(&self, src: &ArrayRef<T, D>) -> Result<Array<T>> {
         let upload = || {
@@ -87,7 +88,7 @@ impl Context {
             );
             return Err(Error::new(ErrorKind::LengthMismatch, message));
         }
-        let mut data = host_zeros(layout.len())?;
+        let mut data = room::zeroed(layout.len())?;
         self.download_strided(&mut data, &layout, src.strided())?;
         let (mut shape, mut strides) = (D::zeros(rank), D::zeros(rank));
         for axis in 0..rank {
@@ -115,7 +116,7 @@ impl Context {
                 (split(dst, axis, at)?, src.split_at(Axis(axis), at));
             return self.upload_view(&dst_front, front).and_then(|()| self.upload_view(&dst_back, back));
         }
-        let (layout, mut packed) = (packed_layout(src.shape(), src.strides())?, host_zeros(src.len())?);
+        let (layout, mut packed) = (packed_layout(src.shape(), src.strides())?, room::zeroed(src.len())?);
         seen_as(&mut packed, &layout)?.assign(&src);
         self.upload_strided(dst.strided(), &packed, &layout)
     }
@@ -134,7 +135,7 @@ impl Context {
                 (dst.split_at(Axis(axis), at), split(src, axis, at)?);
             return self.download_view(front, &src_front).and_then(|()| self.download_view(back, &src_back));
         }
-        let (layout, mut packed) = (packed_layout(&shape, &strides)?, host_zeros(dst.len())?);
+        let (layout, mut packed) = (packed_layout(&shape, &strides)?, room::zeroed(dst.len())?);
         self.download_strided(&mut packed, &layout, src.strided())?;
         dst.assign(&seen_as(&mut packed, &layout)?);
         Ok(())

@@ -13,4 +13,4 @@ pub(crate) use self::pool::Pool;
 pub use self::pool::PoolStatistics;
 #[cfg(feature = "ocl")]
 pub(crate) use self::reservation::Reservation;
-pub(crate) use self::transfer::{STAGING_BYTES, host_zeros};
+pub(crate) use self::transfer::STAGING_BYTES;

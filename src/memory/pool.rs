@@ -6,11 +6,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use devmath_hal::{Addressing, Memory};
+use devmath_hal::{Addressing, DeviceKind, Memory};
 
 use super::reservation::Reservation;
 use crate::context::{Touch, Turn, Usage};
-use crate::{Context, ErrorKind, Result, registry};
+use crate::{Context, ErrorKind, Result, registry, room};
 
 /// What the pool may add to even a small program's memory.
 const LEAST_SPARE: usize = 16 << 20;
@@ -141,8 +141,15 @@ impl Turn<'_> {
 
     fn new_block(&mut self, bytes: usize) -> Result<(Block, Usage)> {
         self.free_down_to(self.state.pool.allowance(bytes));
-        let memory = self.with_room(|turn| turn.device.alloc(bytes))?;
         let opaque = self.device.info().addressing == Addressing::Opaque;
+        let memory = self.with_room(|turn| {
+            // An OpenCL runtime on the CPU takes the host's memory, whatever a cgroup allows.
+            if opaque && turn.device.info().kind == DeviceKind::Cpu {
+                room::check_room(bytes)
+                    .map_err(|error| error.during(format_args!("cannot allocate {bytes} bytes")))?;
+            }
+            turn.device.alloc(bytes)
+        })?;
         let reservation = opaque.then(|| Reservation::new(bytes)).transpose().inspect_err(|_| {
             // SAFETY: it has just come from this device with this size.
             unsafe { self.device.free(self.stream, memory, bytes) }

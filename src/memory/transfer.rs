@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::buffer::View;
 use crate::run::call;
-use crate::{Buffer, Context, Element, Error, ErrorKind, Result};
+use crate::{Buffer, Context, Element, Error, ErrorKind, Result, room};
 
 /// The most scratch memory that a transfer takes, on the host and on the device.
 pub const STAGING_BYTES: usize = 32 << 20;
@@ -30,7 +30,7 @@ impl Context {
 
     /// The elements of a buffer, once all earlier work has finished.
     pub fn download<T: Element>(&self, src: &Buffer<T>) -> Result<Vec<T>> {
-        let data = host_zeros(src.len()).and_then(|mut data| self.read(&mut data, src).map(|()| data));
+        let data = room::zeroed(src.len()).and_then(|mut data| self.read(&mut data, src).map(|()| data));
         data.map_err(|error| error.during("download"))
     }
 
@@ -62,7 +62,7 @@ impl Context {
     fn relay<T: Element>(&self, dst: &Buffer<T>, src: &Buffer<T>) -> Result<()> {
         self.check_transfer(("dst", &dst.untyped), ("src", src.len()))?;
         let (sender, most) = (src.context(), STAGING_BYTES / size_of::<T>());
-        let mut staged = host_zeros(most.min(src.len()))?;
+        let mut staged = room::zeroed(most.min(src.len()))?;
         for start in (0..src.len()).step_by(most) {
             let piece = start..src.len().min(start + most);
             let staged = &mut staged[..piece.len()];
@@ -106,13 +106,4 @@ impl Context {
         }
         Ok(())
     }
-}
-
-pub fn host_zeros<T: Element>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len).map_err(|()| {
-        Error::new(
-            ErrorKind::OutOfMemory,
-            format_args!("the host has no room for {len} elements of {}", T::DTYPE),
-        )
-    })
 }
