@@ -10,7 +10,7 @@ use super::message::{Format, Partial};
 use super::{Communicator, Reduction, Request};
 use crate::buffer::View;
 use crate::run::{Call, Job, Mixed, call};
-use crate::{Buffer, Context, Error, ErrorKind, PinnedBuffer, Result};
+use crate::{Buffer, Context, Error, ErrorKind, PinnedBuffer, Result, room};
 use devmath_hal::DefaultFloatMode;
 
 /// Whose terms a reduction takes.
@@ -70,6 +70,9 @@ impl<'a> Tally<'a> {
 
     /// Queues a run. With `wait`, it has all the reductions and the caller is about to wait for them.
     pub fn add(&mut self, call: Call<'_>, job: &Job<'_, '_>, wait: bool) -> Result<()> {
+        if self.targets.is_empty() {
+            self.targets = room::reserved(self.reductions.len())?;
+        }
         let numbers = self.targets.len()..self.targets.len() + job.reductions;
         self.targets.resize(numbers.end, None);
         for &(number, target) in &job.bindings.targets {
@@ -89,8 +92,10 @@ impl<'a> Tally<'a> {
     }
 
     /// Takes every total from a caller that has worked them out itself, from at least one term each.
-    pub fn set_totals(&mut self, totals: Vec<Scalar>) {
-        (self.targets, self.has_elements, self.delivered) = (vec![None; totals.len()], true, Some(totals));
+    pub fn set_totals(&mut self, totals: Vec<Scalar>) -> Result<()> {
+        self.targets = room::repeated(None, totals.len())?;
+        (self.has_elements, self.delivered) = (true, Some(totals));
+        Ok(())
     }
 
     /// Sends the totals on their way. After an `outcome` that is an error, a rank still joins the collective.
@@ -187,20 +192,20 @@ impl<'a> Tally<'a> {
     }
 
     fn bring_home(&mut self) -> Result<Flight> {
-        let of_nothing =
-            || Flight::Landed(self.reductions.iter().map(|reduction| reduction.of_nothing()).collect());
+        let of_nothing = || {
+            room::collect(self.reductions.iter().map(|reduction| reduction.of_nothing())).map(Flight::Landed)
+        };
         if !self.has_elements || self.targets.iter().all(Option::is_some) {
-            return Ok(of_nothing());
+            return of_nothing();
         }
         if let Some(totals) = self.delivered.take() {
             return Ok(Flight::Landed(totals));
         }
         // The slot of a total that went straight to its scalar holds nothing, and is not looked at.
-        let dtypes = (0..self.reductions.len())
-            .filter(|&r| self.targets[r].is_none())
-            .map(|r| (r, self.on_device(r).1));
-        let dtypes = dtypes.collect();
-        Ok(self.download()?.map_or_else(of_nothing, |words| Flight::Download(words, dtypes)))
+        let returned = (0..self.reductions.len()).filter(|&r| self.targets[r].is_none());
+        let mut dtypes = room::reserved(self.reductions.len())?;
+        dtypes.extend(returned.map(|r| (r, self.on_device(r).1)));
+        self.download()?.map_or_else(of_nothing, |words| Ok(Flight::Download(words, dtypes)))
     }
 
     fn message(&mut self, format: &Format) -> Result<Vec<i64>> {
@@ -232,7 +237,7 @@ impl Flight {
             }
             Self::Download(mut words, dtypes) => {
                 let slots: &[u8] = bytemuck::cast_slice(words.wait()?);
-                let mut totals = vec![Scalar::I8(0); slots.len() / 16];
+                let mut totals = room::repeated(Scalar::I8(0), slots.len() / 16)?;
                 dtypes
                     .into_iter()
                     .for_each(|(r, dtype)| totals[r] = Scalar::from_bytes(dtype, &slots[16 * r..]));

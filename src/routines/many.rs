@@ -9,7 +9,7 @@ use devmath_host::compiled::Operands;
 use crate::formula::nodes::Node;
 use crate::reduce::{Reduction, Scope, Tally};
 use crate::run::{Bindings, Call, Job, Named, call};
-use crate::{Buffer, Context, Error, ErrorKind, Expr, Formula, Number, Result, Sums, sum};
+use crate::{Buffer, Context, Error, ErrorKind, Expr, Formula, Number, Result, Sums, room, sum};
 use devmath_hal::DefaultFloatMode;
 
 /// # Many vectors at once
@@ -32,8 +32,8 @@ impl Context {
                 format!("add2s2_many: `xs` has {} vectors but `ss` has {} scalars", xs.len(), ss.len());
             return Err(Error::new(ErrorKind::LengthMismatch, message));
         }
-        let terms: Vec<_> = xs.iter().map(Borrow::borrow).zip(ss.iter().copied()).collect();
-        self.add_terms(y, &terms)
+        let terms = room::collect(xs.iter().map(Borrow::borrow).zip(ss.iter().copied()));
+        self.add_terms(y, &terms.map_err(|error| error.during("add2s2_many"))?)
     }
 
     /// For each `k`, `Σ (w·vs[k])·c`, with the bits that [`glsc3`](Self::glsc3) gives. There is one wait and
@@ -45,7 +45,8 @@ impl Context {
         vs: &[impl Borrow<Buffer<T>>],
         c: &Buffer<T>,
     ) -> Result<Vec<T::Sum>> {
-        self.weighted_dots(w, &vs.iter().map(Borrow::borrow).collect::<Vec<_>>(), c)
+        let sums = room::collect(vs.iter().map(Borrow::borrow)).and_then(|vs| self.weighted_dots(w, &vs, c));
+        sums.map_err(|error| error.during("glsc3_many"))
     }
 
     fn add_terms<T: Number>(&self, y: &Buffer<T>, terms: &[Term<'_, T>]) -> Result<()> {
@@ -72,8 +73,8 @@ impl Context {
         let t = Buffer::uninitialised(self, block).map_err(named)?;
         for start in (0..y.len()).step_by(block.max(1)) {
             let part = start..y.len().min(start + block);
-            let views: Vec<_> = terms.iter().map(|(x, _)| x.view(part.clone())).collect::<Result<_>>()?;
-            let terms: Vec<_> = views.iter().zip(terms).map(|(x, &(_, s))| (x, s)).collect();
+            let views = room::try_collect(terms.iter().map(|(x, _)| x.view(part.clone()))).map_err(named)?;
+            let terms = room::collect(views.iter().zip(terms).map(|(x, &(_, s))| (x, s))).map_err(named)?;
             self.add_in_groups(call, &y.view(part.clone())?, &t.view(..part.len())?, &terms)?;
         }
         Ok(())
@@ -115,11 +116,11 @@ impl Context {
         c: &Buffer<T>,
     ) -> Result<Vec<T::Sum>> {
         let reduction = Reduction { op: ReduceOp::Sum, euclidean: false, term: T::DTYPE };
-        let mut tally = Tally::new(self, Scope::Global, vec![reduction; vs.len()]);
+        let mut tally = Tally::new(self, Scope::Global, room::repeated(reduction, vs.len())?);
         let outcome = self.queue_dots(&mut tally, w, vs, c);
         let totals = tally.close(outcome, true).and_then(|flight| flight.wait());
         let result = |total| Arithmetic::convert_from(reduction.result(total, T::Sum::DTYPE));
-        Ok(totals.map_err(|error| error.during("glsc3_many"))?.into_iter().map(result).collect())
+        room::collect(totals?.into_iter().map(result))
     }
 
     fn queue_dots<T: Number>(
@@ -142,17 +143,17 @@ impl Context {
             // The device can deliver the totals itself if they are one group.
             return each_group(w, vs, c, &mut |job| tally.add(call, job, job.reductions == vs.len()));
         };
-        let add = |left: Vec<Scalar>, right: Vec<Scalar>| {
+        let add = |mut left: Vec<Scalar>, right: Vec<Scalar>| {
             let _mode = DefaultFloatMode::enter();
-            std::hint::black_box(
-                left.into_iter().zip(right).map(|(x, y)| x.binary(BinaryOp::Add, y)).collect(),
-            )
+            left.iter_mut().zip(right).for_each(|(x, y)| *x = x.binary(BinaryOp::Add, y));
+            std::hint::black_box(left)
         };
         let mut blocks = Pairwise::default();
         for start in (0..w.len()).step_by(block) {
             let part = |vector: &Buffer<T>| vector.view(start..w.len().min(start + block));
-            let (views, mut totals) = (vs.iter().map(|v| part(v)).collect::<Result<Vec<_>>>()?, Vec::new());
-            each_group(&part(w)?, &Vec::from_iter(&views), &part(c)?, &mut |job| {
+            let (views, mut totals) =
+                (room::try_collect(vs.iter().map(|v| part(v)))?, room::reserved(vs.len())?);
+            each_group(&part(w)?, &room::collect(views.iter())?, &part(c)?, &mut |job| {
                 let first = totals.len();
                 totals.resize(first + job.reductions, Scalar::I8(0));
                 self.execute(call, job, &[Destination::Host; 8][..job.reductions], None, &mut totals[first..])
@@ -160,8 +161,7 @@ impl Context {
             })?;
             blocks.push(1, totals, add);
         }
-        tally.set_totals(blocks.finish(add).unwrap_or_default());
-        Ok(())
+        tally.set_totals(blocks.finish(add).unwrap_or_default())
     }
 }
 

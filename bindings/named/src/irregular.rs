@@ -1,7 +1,7 @@
 //! The routines that take lists, a choice, or vectors of several types.
 
 use devmath::hal::{Arithmetic, BinaryOp};
-use devmath::{Buffer, Context, Error, ErrorKind, Number, Part, Result, Scalar, Variable};
+use devmath::{Buffer, Context, Error, ErrorKind, Number, Part, Result, Scalar, Variable, room};
 
 use crate::with_types_of;
 
@@ -19,13 +19,13 @@ fn buffers<T: Number>(routine: &str, name: &str, list: &[Variable]) -> Result<Ve
     let typed = |(k, variable): (usize, &Variable)| {
         variable.buffer().map_err(|error| error.during(format_args!("{routine}: `{name}[{k}]`")))
     };
-    list.iter().enumerate().map(typed).collect()
+    room::try_collect(list.iter().enumerate().map(typed))
 }
 
 /// [`Context::add2s2_many`], with the scalars converted to the type of `y`.
 pub fn add2s2_many(context: &Context, y: &Variable, xs: &[Variable], ss: &[Scalar]) -> Result<()> {
     fn run<T: Number>(context: &Context, y: &Variable, xs: &[Variable], ss: &[Scalar]) -> Result<()> {
-        let ss: Vec<T> = ss.iter().map(|&s| T::convert_from(s)).collect();
+        let ss = room::collect(ss.iter().map(|&s| T::convert_from(s)))?;
         context.add2s2_many(&y.buffer()?, &buffers("add2s2_many", "xs", xs)?, &ss)
     }
     with_types_of!(Number, dispatch("add2s2_many", y, run(context, y, xs, ss)))
@@ -36,7 +36,7 @@ pub fn glsc3_many(context: &Context, w: &Variable, vs: &[Variable], c: &Variable
     fn run<T: Number>(context: &Context, w: &Variable, vs: &[Variable], c: &Variable) -> Result<Vec<Scalar>> {
         let c = c.buffer::<T>().map_err(|error| error.during("glsc3_many: `c`"))?;
         let sums = context.glsc3_many(&w.buffer()?, &buffers("glsc3_many", "vs", vs)?, &c)?;
-        Ok(sums.into_iter().map(Into::into).collect())
+        room::collect(sums.into_iter().map(Into::into))
     }
     with_types_of!(Number, dispatch("glsc3_many", w, run(context, w, vs, c)))
 }
