@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 
-use devmath::{Argument, Context, Error, ErrorKind, Mask, Result, Scalar, Variable};
+use devmath::{Argument, Context, Error, ErrorKind, Mask, Result, Scalar, Variable, room};
 use smallvec::SmallVec;
 
 use crate::fortran::DEVMATH_FORTRAN_GAPS;
@@ -49,6 +49,9 @@ impl Arguments {
     ) -> Result<()> {
         // SAFETY: the crate's contract.
         let arguments = unsafe { list("arguments", arguments, raw::count("argument_count", count)?)? };
+        if arguments.len() > MOST_ON_STACK {
+            self.0 = SmallVec::from_vec(room::reserved(arguments.len())?);
+        }
         for (k, given) in arguments.iter().enumerate() {
             // SAFETY: the crate's contract.
             let found = unsafe { Found::new(context, given, || is_written(k)) };
@@ -57,8 +60,11 @@ impl Arguments {
         Ok(())
     }
 
-    pub fn lend<T>(&self, work: impl FnOnce(&[Argument<'_>]) -> T) -> T {
+    pub fn lend<T>(&self, work: impl FnOnce(&[Argument<'_>]) -> Result<T>) -> Result<T> {
         let mut arguments = SmallVec::<[_; MOST_ON_STACK]>::new();
+        if self.0.spilled() {
+            arguments = SmallVec::from_vec(room::reserved(self.0.len())?);
+        }
         arguments.extend(self.0.iter().map(|found| match found {
             Found::Array(variable) => Argument::Array(variable),
             Found::Value(value) => Argument::Value(*value),

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::io::Write;
 
 use devmath::registry::OnError;
-use devmath::{Error, ErrorKind, Result, Scalar};
+use devmath::{Error, ErrorKind, Result, Scalar, room};
 use devmath_named::Routine;
 use smallvec::SmallVec;
 
@@ -72,7 +72,7 @@ pub unsafe extern "C" fn devmath_fortran_add_many(
     call("add2s2_many", || unsafe {
         let (y, xs) = (given("y", y)?, list("xs", xs, raw::count("count", count)?)?);
         let (dtype, n) = (dtype(y.dtype)?, y.packed_len().map_err(|error| error.during("`y`"))?);
-        let ss: Vec<_> = raw::scalars("ss", dtype, ss, xs.len())?.collect();
+        let ss = room::collect(raw::scalars("ss", dtype, ss, xs.len())?)?;
         routines::add_many(&resolve(context)?, dtype, (y.first.addr(), n), &addresses("xs", xs, n)?, &ss)
     })
 }
@@ -112,7 +112,7 @@ fn addresses(name: &str, vectors: &[devmath_array], n: usize) -> Result<Vec<*con
             format_args!("`{name}` has vectors of {len} elements, not {n}"),
         )),
     };
-    vectors.iter().map(address).collect()
+    room::try_collect(vectors.iter().map(address))
 }
 
 /// A copy by FUNDAL's rules: the size is the source's, and the registry's policy judges gaps on the device.

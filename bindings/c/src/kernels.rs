@@ -78,10 +78,8 @@ pub unsafe extern "C" fn devmath_kernel_launch(
         let is_output = |k: usize| matches!(source.parameters().get(k), Some((_, Parameter::Output(_))));
         let mut found = Arguments::default();
         found.look_up(&context, arguments, argument_count, is_output)?;
-        let places: Vec<usize> = list("arguments", arguments, argument_count as usize)?
-            .iter()
-            .map(|given| given.data.expose_provenance())
-            .collect();
+        let given = list("arguments", arguments, argument_count as usize)?;
+        let places = devmath::room::collect(given.iter().map(|given| given.data.expose_provenance()))?;
         let [nx, ny, _] = grid.extents();
         let rows = |mut points: Range<usize>| {
             while let Some(on_host) = on_host.filter(|_| !points.is_empty()) {

@@ -6,7 +6,7 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::fmt::Display;
 use std::thread::LocalKey;
 
-use devmath::{DType, Error, ErrorKind, Result, Scalar};
+use devmath::{DType, Error, ErrorKind, Result, Scalar, room};
 
 /// An array that is read. Fortran's interface needs to know that it is no scalar.
 pub type List<T> = *const T;
@@ -27,7 +27,7 @@ pub fn count(name: &str, value: impl Into<i64>) -> Result<usize> {
 }
 
 pub fn counts(name: &str, values: &[impl Into<i64> + Copy]) -> Result<Vec<usize>> {
-    values.iter().map(|&value| count(name, value)).collect()
+    room::try_collect(values.iter().map(|&value| count(name, value)))
 }
 
 pub fn c_text(text: &str) -> CString {
@@ -102,7 +102,7 @@ pub unsafe fn scalars<'a>(
     dtype: DType,
     first: *const c_void,
     len: usize,
-) -> Result<impl Iterator<Item = Scalar> + use<'a>> {
+) -> Result<impl ExactSizeIterator<Item = Scalar> + use<'a>> {
     // SAFETY: the crate's contract.
     let bytes: &'a [u8] = unsafe { list(name, first.cast(), len.saturating_mul(dtype.size()))? };
     Ok(bytes.chunks(dtype.size()).map(move |bytes| Scalar::from_bytes(dtype, bytes)))

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 
 use devmath::hal::Arithmetic;
-use devmath::{Context, DType, Element, Mask, Part, Result, Scalar, Variable};
+use devmath::{Context, DType, Element, Mask, Part, Result, Scalar, Variable, room};
 use devmath_named::{Returns, Role, Routine, for_each_routine, with_types_of};
 use smallvec::SmallVec;
 
@@ -128,7 +128,12 @@ pub unsafe fn dot_many(
     warn_if_ranks_are_unknown();
     if checked.is_err() {
         join_as_refused(dtype, |stranger| {
-            devmath_named::glsc3_many(context, &stranger, &vec![stranger.clone(); count], &stranger)
+            devmath_named::glsc3_many(
+                context,
+                &stranger,
+                &room::repeated(stranger.clone(), count)?,
+                &stranger,
+            )
         });
     }
     let (w, vs, c, results) = checked?;
@@ -147,7 +152,7 @@ fn vectors(
         blocks::vector(context, dtype, address.addr(), n, false)
             .map_err(|error| error.during(format_args!("`{name}[{k}]`")))
     };
-    addresses.iter().enumerate().map(found).collect()
+    room::try_collect(addresses.iter().enumerate().map(found))
 }
 
 macro_rules! symbol {
@@ -203,7 +208,7 @@ unsafe fn add2s2_many<T: Element>(
     // SAFETY: the crate's contract.
     call("add2s2_many", || unsafe {
         let vectors = count("count", vectors)?;
-        let ss: Vec<_> = raw::scalars("ss", T::DTYPE, ss, vectors)?.collect();
+        let ss = room::collect(raw::scalars("ss", T::DTYPE, ss, vectors)?)?;
         add_many(&resolve(context)?, T::DTYPE, (y.addr(), count("n", n)?), list("xs", xs, vectors)?, &ss)
     })
 }
