@@ -12,8 +12,7 @@ use devmath::{Buffer, Context, DType, Element, Error, ErrorKind, Mask, Result, V
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-/// The most that is remembered of one allocation, for a caller whose counts never repeat.
-const MOST_REMEMBERED: usize = 1024;
+use crate::masks::are_too_many;
 
 static BLOCKS: Mutex<BTreeMap<usize, Block>> = Mutex::new(BTreeMap::new());
 
@@ -44,7 +43,7 @@ pub type Question = (Range<usize>, Option<(usize, usize)>);
 #[derive(Clone)]
 pub enum Answer {
     Mask(Arc<Mask>),
-    Addresses(Arc<[i64]>),
+    Addresses(Arc<Vec<i64>>),
 }
 
 /// Keeps the memory until it is removed, and gives its address.
@@ -177,7 +176,7 @@ pub fn remembered(question: Question, work_out: impl FnOnce() -> Result<Answer>)
     }
     let answer = work_out()?;
     if let Some((_, block)) = holder(&mut BLOCKS.lock(), address) {
-        if block.remembered.len() == MOST_REMEMBERED {
+        if are_too_many(block.remembered.keys().chain([&question])) {
             block.remembered.clear();
         }
         block.remembered.insert(question, answer.clone());

@@ -5,12 +5,18 @@ use std::sync::Arc;
 
 use devmath::{Context, DType, Element, Error, ErrorKind, Mask, Result};
 
-use crate::blocks::{self, Answer};
+use crate::blocks::{self, Answer, Question};
 use crate::context::{devmath_context, resolve};
 use crate::handle::{self, Handle};
 use crate::raw::{self, ListOut, Out, list, list_out, pointer};
 use crate::status::{call, devmath_status};
 use crate::types::{self, devmath_type};
+
+/// The most answers that are remembered of one allocation, for a caller whose counts never repeat.
+const MOST_ANSWERS: usize = 1024;
+/// How many copies of the same entries those may hold, once they hold more than `FEW_BYTES`.
+const MOST_COPIES: usize = 4;
+const FEW_BYTES: usize = 1 << 20;
 
 /// A list of indices into vectors of one length, which may repeat. Both lengths are below 2^32.
 pub enum devmath_mask {}
@@ -91,7 +97,7 @@ pub unsafe extern "C" fn devmath_addresses_at(
         if let Answer::Addresses(known) = answer {
             addresses
                 .iter_mut()
-                .zip(&*known)
+                .zip(known.iter())
                 .for_each(|(place, &address)| *place = pointer(address as usize));
         }
         Ok(())
@@ -110,6 +116,16 @@ pub extern "C" fn devmath_note_written(address: *const c_void) -> devmath_status
             || Error::new(ErrorKind::NotRegistered, format_args!("no live allocation holds {address:p}"));
         is_known.then_some(()).ok_or_else(unknown)
     })
+}
+
+/// Whether the answers to these questions about one allocation are more than is remembered.
+pub fn are_too_many<'a>(questions: impl Iterator<Item = &'a Question>) -> bool {
+    let (mut count, mut bytes, mut first, mut end) = (0, 0, usize::MAX, 0);
+    for (read, _) in questions {
+        (count, bytes) = (count + 1, bytes + read.len());
+        (first, end) = (first.min(read.start), end.max(read.end));
+    }
+    count > MOST_ANSWERS || bytes > FEW_BYTES.max(MOST_COPIES * end.saturating_sub(first))
 }
 
 fn read_once<T: Element>(

@@ -122,7 +122,28 @@ static double gathered(const void *indices, const double *from, double *to) {
     return first;
 }
 
+/* Each mask of these indices has a table of 256 KiB or so, which the report lists as "mask". */
+static void remembered_masks_stay_few(void) {
+    enum { COUNT = 1 << 16 };
+    int32_t *all = malloc(4 * COUNT);
+    for (int k = 0; k < COUNT; k++) all[k] = k;
+    void *indices = uploaded(all, 4 * COUNT);
+    for (int asked = 1; asked <= 10; asked++) {
+        devmath_mask *mask;
+        const char *report;
+        int kept = 0;
+        OK(devmath_mask_at(ctx, indices, COUNT - asked, COUNT, 0, &mask));
+        OK(devmath_release(mask));
+        OK(devmath_report(&report));
+        while ((report = strstr(report + 1, "\"mask\""))) kept++;
+        CHECK(asked <= 4 ? kept == asked : 1 <= kept && kept <= 4);
+    }
+    OK(devmath_free(indices));
+    free(all);
+}
+
 void test_remembered(void) {
+    remembered_masks_stay_few();
     devmath_device device;
     devmath_mask *mask;
     double *from = uploaded((double[]){10, 20, 30}, 24), *to = uploaded((double[]){0}, 8);
