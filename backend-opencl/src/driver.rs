@@ -2,7 +2,7 @@
 //!
 //! The functions are those of <https://registry.khronos.org/OpenCL/sdk/1.2/docs/man/xhtml/>.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, CString, c_void};
 use std::ptr::{NonNull, null, null_mut};
 use std::time::Duration;
 
@@ -10,19 +10,21 @@ use devmath_gpu::{Argument, Dialect, Driver, LARGEST_BLOCK, LOOPING_BLOCK, Targe
 use devmath_hal::{
     DeviceInfo, DeviceKind, Error, ErrorKind, Event, Memcpy, Memory, MemoryInfo, Pinned, Result, Stream,
 };
-use opencl3::command_queue::{self as queue, CL_QUEUE_PROFILING_ENABLE, CommandQueue};
+use opencl3::command_queue::{self as queue, CL_QUEUE_PROFILING_ENABLE};
 use opencl3::context::Context;
+use opencl3::context::context::{create_context, release_context, retain_context};
 use opencl3::device::{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device};
-use opencl3::error_codes::CL_PROFILING_INFO_NOT_AVAILABLE;
+use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_PROFILING_INFO_NOT_AVAILABLE};
 use opencl3::event::{self, CL_PROFILING_COMMAND_END};
-use opencl3::kernel::{Kernel, set_kernel_arg};
+use opencl3::kernel::{create_kernel, release_kernel, set_kernel_arg};
 use opencl3::memory::{self, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 use opencl3::platform::Platform;
-use opencl3::program::Program;
+use opencl3::program::{self, CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG, release_program};
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_event, cl_int, cl_mem_flags};
 use parking_lot::Mutex;
 
 use crate::error::Checked;
+use crate::owned::Owned;
 
 pub struct OpenClDriver {
     device: Device,
@@ -31,11 +33,14 @@ pub struct OpenClDriver {
     info: DeviceInfo,
     target: Target,
     largest_allocation: usize,
+    /// PoCL finds a plain buffer's memory at its first use, and aborts if there is none. It finds that of a
+    /// `CL_MEM_ALLOC_HOST_PTR` buffer at once, and on the CPU that is the same memory.
+    buffer_flags: cl_mem_flags,
     /// In Mesa 22's rusticl, clFinish does not wait for commands that have already been flushed.
     finish_may_not_wait: bool,
     /// Maps and unmaps pinned memory, which belongs to no stream.
-    mapping_queue: CommandQueue,
-    context: Context,
+    mapping_queue: Owned,
+    context: Owned,
 }
 
 impl OpenClDriver {
@@ -62,28 +67,50 @@ impl OpenClDriver {
         let platform = Platform::new(device.platform().checked(QUERY)?);
         let finish_may_not_wait = platform.name().checked("clGetPlatformInfo")? == "rusticl";
         let platform = platform.version().checked("clGetPlatformInfo")?;
-        target.loops_over_threads =
-            kind == DeviceKind::Cpu && threads >= LOOPING_BLOCK && platform.to_lowercase().contains("pocl");
+        let is_pocl_cpu = kind == DeviceKind::Cpu && platform.to_lowercase().contains("pocl");
+        target.loops_over_threads = is_pocl_cpu && threads >= LOOPING_BLOCK;
         let largest_allocation = device.max_mem_alloc_size().checked(QUERY)? as usize;
-        let context = context.map_or_else(|| Context::from_device(&device), Ok).checked("clCreateContext")?;
-        let mapping_queue = CommandQueue::create_default(&context, 0).checked("clCreateCommandQueue")?;
+        // SAFETY: each call gives a new reference to an object of that kind, and the device is the context's.
+        let (context, mapping_queue) = unsafe {
+            let (made, function) = match &context {
+                Some(given) => (retain_context(given.get()).map(|()| given.get()), "clRetainContext"),
+                None => (create_context(&[device.id()], null(), None, null_mut()), "clCreateContext"),
+            };
+            let context = Owned::new(made, function, release_context)?;
+            let made = queue::create_command_queue(context.get(), device.id(), 0);
+            (context, Owned::new(made, "clCreateCommandQueue", queue::release_command_queue)?)
+        };
         Ok(Self {
             device,
             platform,
             info,
             target,
             largest_allocation,
+            buffer_flags: if is_pocl_cpu { CL_MEM_ALLOC_HOST_PTR } else { 0 },
             finish_may_not_wait,
             mapping_queue,
             context,
         })
     }
 
-    fn options(&self) -> &'static str {
+    fn options(&self) -> &'static CStr {
         if self.target.rounds_f32_division {
-            "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+            c"-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
         } else {
-            "-cl-std=CL1.2 -w"
+            c"-cl-std=CL1.2 -w"
+        }
+    }
+
+    fn build(&self, module: Owned) -> Result<Owned> {
+        let device = self.device.id();
+        match program::build_program(module.get(), &[device], self.options(), None, null_mut()) {
+            Err(CL_BUILD_PROGRAM_FAILURE) => {
+                let log = program::get_program_build_info(module.get(), device, CL_PROGRAM_BUILD_LOG);
+                let log =
+                    log.checked("clGetProgramBuildInfo").map_or_else(|error| error.to_string(), String::from);
+                Err(Error::new(ErrorKind::Compile, format_args!("the OpenCL compiler failed: {log}")))
+            }
+            built => built.checked("clBuildProgram").map(|()| module),
         }
     }
 
@@ -106,14 +133,23 @@ fn native(handle: usize) -> *mut c_void {
 
 /// Drops the event that opencl3 asks for with every command.
 fn queued(command: Result<cl_event, cl_int>, function: &str) -> Result<()> {
-    command.checked(function).map(|event| drop(event::Event::new(event)))
+    // SAFETY: every caller passes the event of a command that it has just queued.
+    unsafe { Owned::new(command, function, event::release_event) }.map(drop)
+}
+
+/// A wait may fail for lack of resources while a copy still uses the caller's memory, so it is then repeated.
+/// The failure is reported all the same, since some runtimes tell of a kernel's fault that way.
+fn wait(function: &str, call: impl Fn() -> Result<(), cl_int>) -> Result<()> {
+    call().checked(function).inspect_err(|_| {
+        let _ = call();
+    })
 }
 
 // SAFETY: each method makes the OpenCL call of the same meaning on an in-order queue.
 unsafe impl Driver for OpenClDriver {
-    type Module = Program;
+    type Module = Owned;
     /// A kernel holds its arguments, so setting them and queueing it is one critical section.
-    type Function = Mutex<Kernel>;
+    type Function = Mutex<Owned>;
 
     fn info(&self) -> DeviceInfo {
         self.info.clone()
@@ -123,34 +159,44 @@ unsafe impl Driver for OpenClDriver {
         self.target
     }
 
-    fn compile(&self, source: &str) -> Result<Program> {
-        Program::create_and_build_from_source(&self.context, source, self.options())
-            .map_err(|log| Error::new(ErrorKind::Compile, format_args!("the OpenCL compiler failed: {log}")))
+    fn compile(&self, source: &str) -> Result<Owned> {
+        let made = program::create_program_with_source(self.context.get(), &[source]);
+        // SAFETY: it is a new program.
+        self.build(unsafe { Owned::new(made, "clCreateProgramWithSource", release_program) }?)
     }
 
     fn compiler_identity(&self) -> String {
-        format!("{} | {} | {} | {}", self.platform, self.info.name, self.info.details, self.options())
+        let options = self.options().to_string_lossy();
+        format!("{} | {} | {} | {options}", self.platform, self.info.name, self.info.details)
     }
 
-    fn binary(&self, module: &Program) -> Result<Vec<u8>> {
+    fn binary(&self, module: &Owned) -> Result<Vec<u8>> {
         // An application's context may have other devices, for which nothing was built.
-        let binaries = module.get_binaries().checked("clGetProgramInfo")?;
-        Ok(binaries.into_iter().find(|binary| !binary.is_empty()).unwrap_or_default())
+        let binaries =
+            program::get_program_info(module.get(), CL_PROGRAM_BINARIES).checked("clGetProgramInfo")?;
+        Ok(binaries.to_vec_vec_uchar().into_iter().find(|binary| !binary.is_empty()).unwrap_or_default())
     }
 
-    unsafe fn load(&self, binary: Vec<u8>) -> Result<Program> {
-        Program::create_and_build_from_binary(&self.context, &[&binary], self.options())
-            .checked("clCreateProgramWithBinary")
+    unsafe fn load(&self, binary: Vec<u8>) -> Result<Owned> {
+        // SAFETY: the caller promises a binary for this device, which is the context's, and the program is new.
+        self.build(unsafe {
+            let made =
+                program::create_program_with_binary(self.context.get(), &[self.device.id()], &[&binary]);
+            Owned::new(made, "clCreateProgramWithBinary", release_program)?
+        })
     }
 
-    fn function(&self, module: &Program, name: &str) -> Result<Mutex<Kernel>> {
-        Kernel::create(module, name).checked("clCreateKernel").map(Mutex::new)
+    fn function(&self, module: &Owned, name: &str) -> Result<Mutex<Owned>> {
+        let name = CString::new(name).map_err(|error| Error::new(ErrorKind::InvalidArgument, error))?;
+        // SAFETY: it is a new kernel.
+        unsafe { Owned::new(create_kernel(module.get(), &name), "clCreateKernel", release_kernel) }
+            .map(Mutex::new)
     }
 
     unsafe fn launch(
         &self,
         stream: Stream,
-        function: &Mutex<Kernel>,
+        function: &Mutex<Owned>,
         blocks: u32,
         threads: u32,
         arguments: &[Argument],
@@ -189,7 +235,7 @@ unsafe impl Driver for OpenClDriver {
     }
 
     fn alloc(&self, bytes: usize) -> Result<Memory> {
-        self.create_buffer(0, bytes).map(|buffer| Memory(buffer.expose_provenance()))
+        self.create_buffer(self.buffer_flags, bytes).map(|buffer| Memory(buffer.expose_provenance()))
     }
 
     // The runtime keeps a released buffer until the commands that use it have finished.
@@ -233,7 +279,7 @@ unsafe impl Driver for OpenClDriver {
             // SAFETY: the caller gives up this mapping of the buffer, with no copy pending.
             unsafe { queue::enqueue_unmap_mem_object(self.mapping_queue.get(), buffer, address, 0, null()) };
         let _ = queued(command, "clEnqueueUnmapMemObject");
-        let _ = self.mapping_queue.finish();
+        let _ = wait("clFinish", || queue::finish(self.mapping_queue.get()));
         // SAFETY: the caller gives the buffer up.
         let _ = unsafe { memory::release_mem_object(buffer) };
     }
@@ -303,7 +349,7 @@ unsafe impl Driver for OpenClDriver {
 
     unsafe fn synchronize(&self, stream: Stream) -> Result<()> {
         if !self.finish_may_not_wait {
-            return queue::finish(native(stream.0)).checked("clFinish");
+            return wait("clFinish", || queue::finish(native(stream.0)));
         }
         // SAFETY: the caller promises a live stream, and nothing else has the event.
         unsafe {
@@ -334,7 +380,7 @@ unsafe impl Driver for OpenClDriver {
     }
 
     unsafe fn synchronize_event(&self, event: Event) -> Result<()> {
-        event::wait_for_events(&[native(event.0)]).checked("clWaitForEvents")
+        wait("clWaitForEvents", || event::wait_for_events(&[native(event.0)]))
     }
 
     unsafe fn elapsed(&self, start: Event, end: Event) -> Result<Duration> {

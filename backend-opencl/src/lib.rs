@@ -5,6 +5,7 @@
 
 mod driver;
 mod error;
+mod owned;
 
 use std::ffi::c_void;
 use std::sync::{Arc, LazyLock};
