@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use devmath_hal::{DType, Location};
 
+use crate::array::Arrangement;
 use crate::context::Shared;
 use crate::memory::{Allocation, Lender};
 use crate::{Context, Element, Error, ErrorKind, Result};
@@ -20,6 +21,7 @@ pub(crate) struct View {
     addresses: Range<usize>,
     pub len: usize,
     pub dtype: DType,
+    pub arrangement: Arrangement,
 }
 
 impl View {
@@ -47,6 +49,7 @@ impl View {
             addresses: first..first.saturating_add(len.saturating_mul(dtype.size())),
             len,
             dtype,
+            arrangement: Arrangement::NONE,
         }
     }
 
@@ -125,6 +128,8 @@ impl View {
             || (&self.addresses, self.dtype) == (&other.addresses, other.dtype)
                 // Memory that was adopted twice has two allocations.
                 && Arc::ptr_eq(self.owner(), other.owner())
+                // Otherwise a square array and its transpose would be one operand, and escape the check.
+                && !self.arrangement.clashes(&other.arrangement)
     }
 
     #[inline]

@@ -48,6 +48,36 @@ fn the_order_of_axes_is_kept_both_ways() {
 }
 
 #[test]
+fn arrays_of_one_shape_are_paired_only_if_their_orders_agree() {
+    let rows = array![[1, 2], [3, 4]];
+    let columns = Array2::from_shape_vec((2, 2).f(), vec![10, 30, 20, 40]).unwrap();
+    let [a, b] = [&rows, &columns].map(|array| CTX.upload_ndarray(array).unwrap());
+    let ours = CTX.array(&Layout::column_major(&[2, 2]).unwrap(), 0).unwrap();
+    let (x, mask) = (a.buffer().unwrap(), CTX.mask(&[1], 4).unwrap());
+    // A program that has run lately takes a shorter way.
+    CTX.add2(&x, &CTX.zeros(4).unwrap()).unwrap();
+    for partner in [&b, &ours, &a.swapped(0, 1).unwrap()] {
+        let y = partner.buffer().unwrap();
+        let refused = |outcome| assert_refused(outcome, ErrorKind::InvalidArgument, "different indices");
+        refused(CTX.add2(&x, &y));
+        refused(CTX.glsc2(&y, &x).map(drop));
+        refused(CTX.add2s2_many(&x, &[&y; 5], &[1; 5]));
+        refused(CTX.run(x.at(&mask).set(y.at(&mask))));
+    }
+    let elsewhere = Context::new("reference").unwrap().upload_ndarray(&columns).unwrap();
+    assert_refused(CTX.copy_across(&x, &elsewhere.buffer().unwrap()), ErrorKind::InvalidArgument, "strides");
+    assert_eq!(elements(&a), [1, 2, 3, 4]);
+
+    let by_place = b.buffer().unwrap().view(..).unwrap();
+    assert_eq!(CTX.glsc2(&x, &by_place).unwrap(), 10 + 2 * 30 + 3 * 20 + 4 * 40);
+    // Orders that the program has spelled out are its own business.
+    CTX.glsc2(&ours.buffer().unwrap(), &ours.swapped(0, 1).unwrap().buffer().unwrap()).unwrap();
+    CTX.upload_ndarray_into(&ours, &rows).unwrap();
+    CTX.add2(&ours.buffer().unwrap(), &b.buffer().unwrap()).unwrap();
+    assert_eq!(elements(&ours), [11, 22, 33, 44]);
+}
+
+#[test]
 fn gaps_close_and_reversed_axes_turn() {
     let whole = numbered(&[4, 6]);
     assert_eq!(assert_round_trip(whole.slice(s![..;-1, ..;-1]).into_dyn()).layout().strides(), [6, 1]);

@@ -1,5 +1,6 @@
 //! Arrays with bounds, and copies between their sections.
 
+mod arrangement;
 mod assign;
 mod layout;
 mod staging;
@@ -8,6 +9,7 @@ mod transpose;
 
 use std::fmt;
 
+pub(crate) use self::arrangement::Arrangement;
 pub use self::layout::{Extent, Layout};
 pub use self::subscript::{Subscript, Subscripts, step};
 use crate::buffer::View;
@@ -22,6 +24,8 @@ use crate::{Buffer, Context, Element, Error, ErrorKind, Result};
 pub struct Array<T> {
     storage: Buffer<T>,
     layout: Layout,
+    /// Whether its order in memory came from an ndarray.
+    pub(crate) is_ndarray: bool,
 }
 
 /// One side of a copy, without its static type.
@@ -33,9 +37,10 @@ pub(crate) struct Strided<'a> {
 
 impl<T: Element> Array<T> {
     /// Sees a buffer of the layout's [`storage_len`](Layout::storage_len) as an array.
-    pub fn from_buffer(storage: Buffer<T>, layout: Layout) -> Result<Self> {
+    pub fn from_buffer(mut storage: Buffer<T>, layout: Layout) -> Result<Self> {
         check_storage("from_buffer: `storage`", storage.len(), &layout)?;
-        Ok(Self { storage, layout })
+        storage.untyped.arrangement = Arrangement::NONE;
+        Ok(Self { storage, layout, is_ndarray: false })
     }
 
     /// The bounds, and where each element lies.
@@ -53,7 +58,9 @@ impl<T: Element> Array<T> {
             );
             return Err(Error::new(ErrorKind::NotContiguous, message));
         }
-        self.storage.view(if self.layout.is_empty() { 0..0 } else { self.layout.span() })
+        let mut buffer = self.storage.view(if self.layout.is_empty() { 0..0 } else { self.layout.span() })?;
+        buffer.untyped.arrangement = Arrangement::of(&self.layout, self.is_ndarray);
+        Ok(buffer)
     }
 
     /// The whole vector that the layout indexes, for your own kernels.
@@ -93,7 +100,7 @@ impl<T: Element> Array<T> {
     }
 
     fn seen_as(&self, layout: Layout) -> Self {
-        Self { storage: self.storage.clone(), layout }
+        Self { storage: self.storage.clone(), layout, is_ndarray: self.is_ndarray }
     }
 
     pub(crate) fn strided(&self) -> Strided<'_> {
@@ -120,7 +127,7 @@ impl Context {
     pub fn array<T: Element>(&self, layout: &Layout, value: T) -> Result<Array<T>> {
         let storage = Buffer::uninitialised(self, layout.len()).map_err(|error| error.during("array"))?;
         self.run_as(call!(array), storage.set(value))?;
-        Ok(Array { storage, layout: layout.packed() })
+        Ok(Array { storage, layout: layout.packed(), is_ndarray: false })
     }
 
     /// Sets every element of an array or a section to `value`.

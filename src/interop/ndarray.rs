@@ -26,7 +26,8 @@ impl Context {
         let upload = || {
             let src = with_an_axis(src.view().into_dyn());
             let layout = packed_layout(src.shape(), src.strides())?;
-            let dst = Array::from_buffer(Buffer::uninitialised(self, layout.len())?, layout)?;
+            let mut dst = Array::from_buffer(Buffer::uninitialised(self, layout.len())?, layout)?;
+            dst.is_ndarray = true;
             self.upload_view(&dst, src).map(|()| dst)
         };
         upload().map_err(|error| error.during("upload_ndarray"))

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::array::Arrangement;
 use crate::buffer::View;
 use crate::run::call;
 use crate::{Buffer, Context, Element, Error, ErrorKind, Result, room};
@@ -61,6 +62,7 @@ impl Context {
 
     fn relay<T: Element>(&self, dst: &Buffer<T>, src: &Buffer<T>) -> Result<()> {
         self.check_transfer(("dst", &dst.untyped), ("src", src.len()))?;
+        Arrangement::check(("`dst`", &dst.untyped.arrangement), ("`src`", &src.untyped.arrangement))?;
         let (sender, most) = (src.context(), STAGING_BYTES / size_of::<T>());
         let mut staged = room::zeroed(most.min(src.len()))?;
         for start in (0..src.len()).step_by(most) {

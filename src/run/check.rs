@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use super::bindings::{Access, Bindings};
+use crate::array::Arrangement;
 use crate::buffer::View;
 use crate::{Buffer, Context, Error, ErrorKind, Mask, Result};
 
@@ -82,6 +83,7 @@ pub fn plain_length(context: &Context, bindings: &Bindings<'_>) -> Option<usize>
         let is_apart = |other: &Access<'_>| std::ptr::eq(access, other) || !other.view.overlaps(access.view);
         Arc::ptr_eq(access.view.owner(), &context.shared)
             && (access.view.len, access.uniform) == (len, false)
+            && !accesses.iter().any(|other| access.view.arrangement.clashes(&other.view.arrangement))
             && (access.writer.is_none() || accesses.iter().all(is_apart))
     };
     accesses.iter().all(is_plain).then_some(len)
@@ -101,6 +103,7 @@ pub fn check(context: &Context, call: Call<'_>, bindings: &Bindings<'_>) -> Resu
         context.check_owner(access.view.owner(), run.name(operand))?;
     }
     let len = run.common_length()?;
+    run.check_arrangements()?;
     for (operand, access) in bindings.accesses.iter().enumerate() {
         if access.writer.is_some() {
             run.check_written(operand, access)?;
@@ -158,6 +161,18 @@ impl Run<'_, '_> {
             }
         }
         Ok(len)
+    }
+
+    fn check_arrangements(&self) -> Result<()> {
+        let arrays = self.bindings.accesses.iter().enumerate();
+        let arrays = arrays.filter(|(_, access)| access.view.arrangement.is_known());
+        for (first, this) in arrays.clone() {
+            for (second, other) in arrays.clone().filter(|(_, other)| other.mask() == this.mask()) {
+                let (this, other) = (&this.view.arrangement, &other.view.arrangement);
+                Arrangement::check((self.name(first), this), (self.name(second), other))?;
+            }
+        }
+        Ok(())
     }
 
     fn check_written(&self, operand: usize, written: &Access<'_>) -> Result<()> {
