@@ -1,5 +1,7 @@
 //! The whole matrix on every backend that this machine has.
 
+mod pool_tests;
+
 use std::collections::HashSet;
 use std::num::NonZero;
 

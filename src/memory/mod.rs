@@ -5,6 +5,7 @@ mod foreign;
 mod pinned;
 mod pool;
 mod reservation;
+mod sanitizer;
 mod transfer;
 
 pub(crate) use self::allocation::{Allocation, Lender};

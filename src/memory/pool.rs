@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use devmath_hal::{Addressing, DeviceKind, Memory};
 
 use super::reservation::Reservation;
+use super::sanitizer;
 use crate::context::{Touch, Turn, Usage};
 use crate::{Context, ErrorKind, Result, registry, room};
 
@@ -86,6 +87,7 @@ impl Turn<'_> {
             Some(held) => held,
             None => self.new_block(bytes)?,
         };
+        self.mark_used(&block, bytes);
         let Pool { statistics, recent_peak, .. } = &mut self.state.pool;
         statistics.used_bytes += block.capacity;
         *recent_peak = statistics.used_bytes.max(*recent_peak);
@@ -94,6 +96,7 @@ impl Turn<'_> {
     }
 
     pub(super) fn return_block(&mut self, block: Block, usage: Usage) {
+        self.mark_used(&block, 0);
         let pool = &mut self.state.pool;
         pool.returned += 1;
         pool.statistics.used_bytes -= block.capacity;
@@ -163,6 +166,11 @@ impl Turn<'_> {
         ))
     }
 
+    fn mark_used(&self, block: &Block, bytes: usize) {
+        // SAFETY: a `Block` lasts only from this device's `alloc` to its `free`.
+        unsafe { sanitizer::mark(self.device.info(), block.address, bytes, block.capacity) };
+    }
+
     /// Frees held blocks, largest first, until at most `bytes` are held.
     fn free_down_to(&mut self, bytes: usize) {
         while self.state.pool.statistics.held_bytes > bytes
@@ -171,6 +179,7 @@ impl Turn<'_> {
         {
             let _span = tracing::debug_span!("free", bytes = block.capacity).entered();
             registry::note_freed(block.address);
+            self.mark_used(&block, block.capacity);
             // SAFETY: the block came from this device with this size, and this stream comes after every
             // other that has used it.
             unsafe {
