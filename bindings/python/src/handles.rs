@@ -6,8 +6,9 @@ use std::sync::Arc;
 use devmath::Variable;
 use devmath::hal::with_type;
 use pyo3::prelude::*;
+use pyo3::types::PySequence;
 
-use crate::values::Result;
+use crate::values::{Result, each_of};
 
 /// A value that is dropped with the GIL released, since that takes its context's lock and may wait for work.
 ///
@@ -71,6 +72,11 @@ impl Vector {
 /// Handles for the core's calls. None is the last, since Python holds the vectors during a call.
 pub fn variables(vectors: &[Bound<'_, Vector>]) -> Vec<Variable> {
     vectors.iter().map(|vector| vector.get().variable.clone()).collect()
+}
+
+/// The same for a sequence of any length.
+pub fn listed_variables(vectors: &Bound<'_, PySequence>) -> PyResult<Vec<Variable>> {
+    each_of(vectors, |vector| Ok(vector.cast::<Vector>()?.get().variable.clone()))
 }
 
 /// Checked indices on a device.

@@ -5,11 +5,11 @@ use devmath::{Array, Context, DType, Element, Layout, Part, Sums, Variable};
 use devmath_named::Routine;
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyList, PySequence, PyTuple};
 
-use crate::handles::{Detached, Mask, Stream, Vector, variables};
+use crate::handles::{Detached, Mask, Stream, Vector, listed_variables, variables};
 use crate::run::{Pending, Request};
-use crate::values::{Failure, Packed, Result, elements, invalid, pack, unpack_all};
+use crate::values::{Failure, Packed, Result, each_of, elements, invalid, pack, unpack, unpack_all};
 
 /// A device and a stream of work on it.
 #[pyclass(frozen, module = "devmath._native")]
@@ -229,26 +229,27 @@ impl Queue {
         &self,
         py: Python<'_>,
         y: &Vector,
-        xs: Vec<Bound<'_, Vector>>,
-        ss: Vec<Vec<u8>>,
-    ) -> Result<()> {
-        let (xs, ss) = (variables(&xs), unpack_all(y.variable.dtype(), &ss)?);
-        self.work(py, |context| devmath_named::add2s2_many(context, &y.variable, &xs, &ss))
+        xs: &Bound<'_, PySequence>,
+        ss: &Bound<'_, PySequence>,
+    ) -> PyResult<()> {
+        let xs = listed_variables(xs)?;
+        let ss = each_of(ss, |s| Ok(unpack(y.variable.dtype(), s.extract()?).map_err(Failure::from)?))?;
+        Ok(self.work(py, |context| devmath_named::add2s2_many(context, &y.variable, &xs, &ss))?)
     }
 
-    fn glsc3_many(
+    fn glsc3_many<'py>(
         &self,
-        py: Python<'_>,
+        py: Python<'py>,
         w: &Vector,
-        vs: Vec<Bound<'_, Vector>>,
+        vs: &Bound<'_, PySequence>,
         c: &Vector,
         exact: bool,
-    ) -> Result<Vec<Packed>> {
-        let vs = variables(&vs);
+    ) -> PyResult<Bound<'py, PyList>> {
+        let vs = listed_variables(vs)?;
         let sums = self.summing(py, exact, |context| {
             devmath_named::glsc3_many(context, &w.variable, &vs, &c.variable)
         })?;
-        Ok(sums.into_iter().map(pack).collect())
+        PyList::new(py, sums.into_iter().map(pack))
     }
 
     fn keep_part(&self, py: Python<'_>, a: &Vector, imaginary: bool) -> Result<()> {

@@ -6,7 +6,7 @@ use devmath::{DType, Element, Error, ErrorKind, Scalar};
 use devmath_named::ROUTINES;
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyInt};
+use pyo3::types::{PyFloat, PyInt, PySequence};
 
 use crate::package::{FLOAT64, FROM_NATIVE, UNPACK};
 
@@ -83,6 +83,19 @@ pub fn unpack(dtype: DType, bytes: &[u8]) -> devmath::Result<Scalar> {
 
 pub fn unpack_all(dtype: DType, scalars: &[Vec<u8>]) -> devmath::Result<Vec<Scalar>> {
     scalars.iter().map(|bytes| unpack(dtype, bytes)).collect()
+}
+
+/// Reads a sequence of any length. pyo3's own conversion aborts if there is no room for it.
+pub fn each_of<T>(
+    items: &Bound<'_, PySequence>,
+    read: impl Fn(Bound<'_, PyAny>) -> PyResult<T>,
+) -> PyResult<Vec<T>> {
+    let len = items.len()?;
+    let mut list = devmath::room::reserved(len).map_err(Failure)?;
+    for k in 0..len {
+        list.push(read(items.get_item(k)?)?);
+    }
+    Ok(list)
 }
 
 /// The memory of a host array, which is valid for as long as `host` is.

@@ -29,7 +29,9 @@ pub fn flatten<'py>(routine: &str, given: &Bound<'py, PyTuple>) -> PyResult<Smal
             statement.get().mark_used();
         } else if is_list(&item) {
             let before = waiting.len();
-            item.try_iter()?.try_for_each(|inner| inner.map(|inner| waiting.push(inner)))?;
+            item.try_iter()?
+                .take(MAX_LISTED + 1)
+                .try_for_each(|inner| inner.map(|inner| waiting.push(inner)))?;
             waiting[before..].reverse();
             listed += waiting.len() - before;
             if listed > MAX_LISTED {
