@@ -18,6 +18,8 @@ from numpy.typing import NDArray
 import devmath
 
 TOLERANCE = 1e-8
+# How far an entry may be from its mirror image, relative to their diagonal. It allows for rounding to f32.
+ASYMMETRY = 1e-6
 
 
 class UnsolvableError(Exception):
@@ -44,8 +46,10 @@ class Solution(NamedTuple):
 
 def solve(ctx: devmath.Context, a: Matrix) -> Solution:
     """Conjugate gradients, with every operation on vectors on the device."""
+    entries = diagonal(a)
+    check_symmetry(a, entries)
     rows, columns, values = ctx.mask(a.rows, a.n), ctx.mask(a.columns, a.n), ctx.array(a.values)
-    jacobi = ctx.array(diagonal(a))
+    jacobi = ctx.array(entries)
     ctx.run(jacobi.set(1.0 / jacobi))
 
     x, r, p, w = (ctx.zeros(a.n) for _ in range(4))
@@ -85,7 +89,7 @@ def solve(ctx: devmath.Context, a: Matrix) -> Solution:
         if iterations == 10 * a.n:
             raise UnsolvableError(
                 f"no convergence in {iterations} iterations: the relative residual is "
-                f"{scientific(r_norm / b_norm, 3)}; is the matrix symmetric?"
+                f"{scientific(r_norm / b_norm, 3)}; the matrix is singular, or nearly so"
             )
         # Python refuses to divide by a sum that has underflowed to 0. The next iteration reports the NaN.
         ctx.run(turn(next_rz / rz if rz else math.nan))
@@ -105,6 +109,21 @@ def diagonal(a: Matrix) -> NDArray[np.float64]:
         entry = f"entry ({row + 1}, {row + 1}) is {entries[row]:g}"
         raise UnsolvableError(f"breakdown: {entry}, so the matrix is not positive definite")
     return entries
+
+
+def check_symmetry(a: Matrix, diagonal: NDArray[np.float64]) -> None:
+    rows, columns = a.rows.astype(np.uint64), a.columns.astype(np.uint64)
+    places, mirrors = rows * a.n + columns, columns * a.n + rows
+    # The last place is on the diagonal, so the search never runs past it.
+    found = np.searchsorted(places, mirrors)
+    mirrored, roots = np.where(places[found] == mirrors, a.values[found], 0.0), np.sqrt(diagonal)
+    with np.errstate(over="ignore", invalid="ignore"):
+        differs = abs(a.values - mirrored) > ASYMMETRY * roots[a.rows] * roots[a.columns]
+    if differs.any():
+        k = np.argmax(differs)
+        i, j = a.rows[k] + 1, a.columns[k] + 1
+        entries = f"entry ({i}, {j}) is {a.values[k]} but entry ({j}, {i}) is {mirrored[k]}"
+        raise UnsolvableError(f"the matrix is not symmetric: {entries}")
 
 
 def poisson(edge: int) -> Matrix:
@@ -147,16 +166,16 @@ def tidy(text: str) -> str:
 
     It stops reading a number at the first character that does not fit, so `1,5` and `1.0D+03` would be 1.
     """
-    first, *rest = text.split("\n")
-    banner = " ".join(first.lower().split())
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    banner = " ".join(lines[0][1].lower().split()) if lines else ""
     if not banner.startswith("%%matrixmarket "):
-        raise UnsolvableError(
-            "it does not start with a %%MatrixMarket line; it must be plain text, not compressed or UTF-16"
-        )
+        is_text = "\0" not in banner and "\N{REPLACEMENT CHARACTER}" not in banner
+        hint = "" if is_text else "; it must be plain text, not compressed or UTF-16"
+        raise UnsolvableError(f"it does not start with a %%MatrixMarket line{hint}")
     if "complex" in banner or "pattern" in banner:
         raise UnsolvableError("its entries are not real values")
     index_count = 2 if "coordinate" in banner else 0
-    lines = [(number, line) for number, line in enumerate(rest, 2) if line.strip()[:1] not in ("", "%")]
+    lines = [(number, line) for number, line in lines if not line.lstrip().startswith("%")]
     if not lines:
         raise UnsolvableError("it ends before the line that gives the matrix's size")
 
@@ -251,6 +270,8 @@ def main() -> None:
         parser.error(f"--grid is {grid}, but must be from 1 to 400")
     try:
         run(options.file, options.output, grid)
+    except MemoryError as error:
+        sys.exit(f"cg: out of memory: {str(error) or 'the matrix does not fit'}")
     except (UnsolvableError, devmath.Error) as error:
         sys.exit(f"cg: {error}")
 

@@ -101,7 +101,7 @@ program cg_scripts
   character(:), allocatable :: output
   real(real64), allocatable :: solution(:)
   real(real64) :: seconds, true_residual, bytes_moved
-  integer :: edge, n, iterations
+  integer :: edge, n, iterations, allocation
 
   call read_options()
   n = edge**3
@@ -111,7 +111,8 @@ program cg_scripts
 
   call create_scripts()
   call solve()
-  allocate (solution(n))
+  allocate (solution(n), stat=allocation)
+  if (allocation /= 0) call fail('out of memory for the solution', 1)
   call devmath_download(solution, x)
   if (allocated(output)) call write_solution()
 
@@ -199,9 +200,11 @@ contains
   subroutine upload_poisson()
     integer, parameter :: axes(7) = [3, 2, 1, 1, 1, 2, 3], steps(7) = [-1, -1, -1, 0, 1, 1, 1]
     integer, allocatable :: row_of(:), column_of(:)
+    real(real64), allocatable :: value_of(:)
     integer :: point, k, stride, place, entries
 
-    allocate (row_of(7*n), column_of(7*n))
+    allocate (row_of(7*n), column_of(7*n), value_of(7*n), stat=allocation)
+    if (allocation /= 0) call fail('out of memory for the matrix', 1)
     entries = 0
     do point = 1, n
       do k = 1, 7
@@ -211,12 +214,13 @@ contains
         entries = entries + 1
         row_of(entries) = point
         column_of(entries) = point + steps(k)*stride
+        value_of(entries) = merge(6, -1, steps(k) == 0)
       end do
     end do
     call devmath_mask_create(rows, row_of(:entries), n)
     call devmath_mask_create(columns, column_of(:entries), n)
     call devmath_alloc(values, [entries])
-    call devmath_upload(values, merge(6.0_real64, -1.0_real64, row_of(:entries) == column_of(:entries)))
+    call devmath_upload(values, value_of(:entries))
     call devmath_alloc(jacobi, [n], value=1/6.0_real64)
   end subroutine
 

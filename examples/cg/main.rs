@@ -6,6 +6,7 @@
 //!
 //! `DEVMATH_BACKEND` chooses the device. Every backend gives the same bits.
 
+mod allocator;
 mod matrix;
 mod solver;
 #[cfg(test)]

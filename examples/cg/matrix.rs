@@ -33,17 +33,20 @@ pub fn read(path: &Path) -> anyhow::Result<CsrMatrix<f64>> {
 /// Puts a file in the one layout that the reader takes, and refuses by line what it would misread or
 /// panic on: it splits `2 1.5` into three fields, and takes index 0 for a very large one.
 fn tidy(text: &str) -> anyhow::Result<String> {
-    let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
+    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
+    let mut lines = lines.filter(|(_, line)| !line.trim().is_empty());
     let banner = lines.next().map_or(String::new(), |(_, line)| {
         line.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
     });
+    let is_text = !banner.contains(['\0', char::REPLACEMENT_CHARACTER]);
     ensure!(
         banner.starts_with("%%matrixmarket "),
-        "it does not start with a %%MatrixMarket line; it must be plain text, not compressed or UTF-16"
+        "it does not start with a %%MatrixMarket line{}",
+        if is_text { "" } else { "; it must be plain text, not compressed or UTF-16" }
     );
     ensure!(!banner.contains("complex") && !banner.contains("pattern"), "its entries are not real values");
     let index_count = if banner.contains("coordinate") { 2 } else { 0 };
-    let mut data = lines.filter(|(_, line)| !line.trim().is_empty() && !line.trim_start().starts_with('%'));
+    let mut data = lines.filter(|(_, line)| !line.trim_start().starts_with('%'));
 
     let (number, line) = data.next().context("it ends before the line that gives the matrix's size")?;
     let sizes: Result<Vec<u32>, _> = line.split_whitespace().map(str::parse).collect();
@@ -78,6 +81,7 @@ fn tidy(text: &str) -> anyhow::Result<String> {
 pub fn poisson(edge: usize) -> CsrMatrix<f64> {
     let n = edge.pow(3);
     let mut entries = CooMatrix::new(n, n);
+    entries.reserve(7 * n);
     for point in 0..n {
         entries.push(point, point, 6.0);
         for stride in [1, edge, edge * edge] {

@@ -8,6 +8,9 @@ use nalgebra_sparse::CsrMatrix;
 
 const TOLERANCE: f64 = 1e-8;
 
+/// How far an entry may be from its mirror image, relative to their diagonal. It allows for rounding to `f32`.
+const ASYMMETRY: f64 = 1e-6;
+
 pub struct Solution {
     pub x: Vec<f64>,
     pub iterations: usize,
@@ -45,8 +48,10 @@ impl Operator {
 
 pub fn solve(ctx: &Context, matrix: &CsrMatrix<f64>) -> anyhow::Result<Solution> {
     let n = matrix.nrows();
+    let diagonal = diagonal(matrix)?;
+    check_symmetry(matrix, &diagonal)?;
     let a = Operator::upload(ctx, matrix)?;
-    let jacobi = &ctx.upload(&diagonal(matrix)?)?;
+    let jacobi = &ctx.upload(&diagonal)?;
     ctx.invcol1(jacobi)?;
 
     let [x, r, p, w] = &[ctx.zeros(n)?, ctx.zeros(n)?, ctx.zeros(n)?, ctx.zeros(n)?];
@@ -81,7 +86,7 @@ pub fn solve(ctx: &Context, matrix: &CsrMatrix<f64>) -> anyhow::Result<Solution>
         if iterations == 10 * n {
             let residual = r_norm / b_norm;
             bail!(
-                "no convergence in {iterations} iterations: the relative residual is {residual:.3e}; is the matrix symmetric?"
+                "no convergence in {iterations} iterations: the relative residual is {residual:.3e}; the matrix is singular, or nearly so"
             );
         }
         ctx.run(turn(next_rz / rz))?;
@@ -94,6 +99,18 @@ pub fn solve(ctx: &Context, matrix: &CsrMatrix<f64>) -> anyhow::Result<Solution>
     // An entry is a value and two indices. The passes read or write a vector 1 + 3 + 2 + 7 + 4 times.
     let bytes_moved = iterations * (16 * matrix.nnz() + 17 * 8 * n);
     Ok(Solution { x: ctx.download(x)?, iterations, true_residual, time, bytes_moved })
+}
+
+fn check_symmetry(a: &CsrMatrix<f64>, diagonal: &[f64]) -> anyhow::Result<()> {
+    for (row, column, &value) in a.triplet_iter() {
+        let (mirrored, i, j) = (a.index_entry(column, row).into_value(), row + 1, column + 1);
+        if (value - mirrored).abs() > ASYMMETRY * diagonal[row].sqrt() * diagonal[column].sqrt() {
+            bail!(
+                "the matrix is not symmetric: entry ({i}, {j}) is {value:?} but entry ({j}, {i}) is {mirrored:?}"
+            );
+        }
+    }
+    Ok(())
 }
 
 fn diagonal(a: &CsrMatrix<f64>) -> anyhow::Result<Vec<f64>> {

@@ -50,6 +50,7 @@ fn other_spellings_of_a_matrix_give_the_same_bits() {
         SYMMETRIC.replace("2 1 -1.0", "1 2 -1.0"),
         SYMMETRIC.replace("-1.0", "-0.1D+01"),
         SYMMETRIC.replace("-1.0", "-1").replace("real", "integer"),
+        format!("\n \r\n{SYMMETRIC}"),
         format!("\u{feff}{}", SYMMETRIC.trim_end()),
         "%%MatrixMarket matrix coordinate real general\n2 2 5\n2 2 1\n1 2 -1\n1 1 1\n2 1 -1\n1 1 2\n".into(),
         "%%MatrixMarket matrix array real symmetric\n2 2\n3\n-1\n1\n".into(),
@@ -57,6 +58,34 @@ fn other_spellings_of_a_matrix_give_the_same_bits() {
     for spelling in spellings {
         assert_eq!(solve_file(&spelling).unwrap(), solve_file(SYMMETRIC).unwrap(), "{spelling}");
     }
+}
+
+#[test]
+fn an_asymmetry_that_is_only_rounding_passes() {
+    let file = "%%MatrixMarket matrix array real general\n2 2\n3\n-1.0000001\n-1\n1\n";
+    let x = solve_file(file).unwrap();
+    assert!((x[0] - 1.0).abs() < 1e-6 && (x[1] - 2.0).abs() < 1e-6, "{x:?}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_grid_that_does_not_fit_ends_with_a_message() {
+    const CHILD: &str = "DEVMATH_TEST_CHILD";
+    if std::env::var_os(CHILD).is_some() {
+        solve_with("host", &["--grid", "400"]).unwrap();
+        return;
+    }
+    let mut child = std::process::Command::new("sh");
+    child.args(["-c", r#"ulimit -v 2097152 && exec "$@""#, "sh"]).arg(std::env::current_exe().unwrap());
+    let output = child.args(["--exact", std::thread::current().name().unwrap()]).env(CHILD, "1").output();
+    let output = output.unwrap();
+    assert!(output.status.code() == Some(1) && output.stderr.starts_with(b"cg: out of memory"), "{output:?}");
+}
+
+/// Positive definite, but too near a singular matrix for the method.
+fn hilbert(n: u32) -> String {
+    let entries = (0..n).flat_map(|i| (i..n).map(move |j| format!("{}\n", 1.0 / f64::from(i + j + 1))));
+    format!("%%MatrixMarket matrix array real symmetric\n{n} {n}\n{}", String::from_iter(entries))
 }
 
 #[test]
@@ -78,7 +107,14 @@ fn each_failure_names_its_cause() {
         (general("2 2 2\n1 1 1\n2 1 1\n"), "breakdown: entry (2, 2) is 0"),
         (SYMMETRIC.replace("-1.0", "-9"), "breakdown in iteration 1"),
         (SYMMETRIC.replace("real", "pattern"), "not real values"),
-        (general("2 2 4\n1 1 1\n1 2 3\n2 1 -3\n2 2 1\n"), "no convergence in 20 iterations"),
+        (general("2 2 4\n1 1 1\n1 2 3\n2 1 -3\n2 2 1\n"), "entry (1, 2) is 3.0 but entry (2, 1) is -3.0"),
+        (
+            general("2 2 3\n1 1 1\n2 1 0.5\n2 2 1\n"),
+            "not symmetric: entry (2, 1) is 0.5 but entry (1, 2) is 0.0",
+        ),
+        (format!("\n{}", general("2 2 2\n0 0 1\n1 1 1\n")), "line 4 needs indices from 1"),
+        ("%\0%\0M\0".into(), "not compressed or UTF-16"),
+        (hilbert(14), "no convergence in 140 iterations"),
     ];
     for (contents, cause) in failures {
         let message = format!("{:#}", solve_file(&contents).unwrap_err());

@@ -1,6 +1,7 @@
 """The cg example: its bits, its output, and the files that it reads or refuses."""
 
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
@@ -49,6 +50,7 @@ def test_poisson_gives_what_the_rust_example_does(cg):
         SYMMETRIC.replace("2 1 -1.0", "1 2 -1.0"),
         SYMMETRIC.replace("-1.0", "-0.1D+01"),
         SYMMETRIC.replace("-1.0", "-1").replace("real", "integer"),
+        "\n \r\n" + SYMMETRIC,
         "\ufeff" + SYMMETRIC.rstrip(),
         GENERAL + "2 2 5\n2 2 1\n1 2 -1\n1 1 1\n2 1 -1\n1 1 2\n",
         "%%MatrixMarket matrix array real symmetric\n2 2\n3\n-1\n1\n",
@@ -78,7 +80,12 @@ FAILURES = {
     "singular": GENERAL + "4000000000 4000000000 1\n1 1 1\n",
     "breakdown: entry (2, 2) is 0": GENERAL + "2 2 2\n1 1 1\n2 1 1\n",
     "breakdown in iteration 1": SYMMETRIC.replace("-1.0", "-9"),
-    "no convergence in 20 iterations": GENERAL + "2 2 4\n1 1 1\n1 2 3\n2 1 -3\n2 2 1\n",
+    "no convergence in 140 iterations": "%%MatrixMarket matrix array real symmetric\n14 14\n"
+    + "".join(f"{1 / (i + j + 1)}\n" for i in range(14) for j in range(i, 14)),
+    "line 5 needs indices": "\n\n" + GENERAL + "2 2 2\n0 0 1\n1 1 1\n",
+    "not compressed or UTF-16": "%\0%\0M\0",
+    "not symmetric: entry (2, 1) is 0.5 but entry (1, 2) is 0.0": GENERAL + "2 2 3\n1 1 1\n2 1 0.5\n2 2 1\n",
+    "entry (1, 2) is 3.0 but entry (2, 1) is -3.0": GENERAL + "2 2 4\n1 1 1\n1 2 3\n2 1 -3\n2 2 1\n",
     "a.mtx: No such file": None,
 }
 
@@ -90,6 +97,18 @@ def test_a_failure_names_its_cause_and_writes_nothing(cg, cause):
     # Python prints a text that a program exits with, and gives the status 1.
     assert cause in caught.value.code
     assert not Path("x.txt").exists()
+
+
+def test_an_asymmetry_that_is_only_rounding_passes(cg):
+    cg("a.mtx", matrix="%%MatrixMarket matrix array real general\n2 2\n3\n-1.0000001\n-1\n1\n")
+    assert [round(float(line), 5) for line in Path("x.txt").read_text().split()] == [1, 2]
+
+
+def test_a_grid_that_does_not_fit_ends_with_a_message():
+    capped = 'ulimit -v 524288 && DEVMATH_BACKEND=reference OPENBLAS_NUM_THREADS=1 exec "$@"'
+    command = ["sh", "-c", capped, "sh", sys.executable, EXAMPLE, "--grid", "400"]
+    ended = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (ended.returncode, ended.stderr[:17]) == (1, "cg: out of memory"), ended.stderr
 
 
 def test_only_a_file_needs_scipy(cg, monkeypatch):
