@@ -31,4 +31,5 @@ pub static SCALAR_TYPE: Function = Function::new("devmath._dtypes", "scalar_type
 pub static UNPACK: Function = Function::new("devmath._dtypes", "unpack");
 pub static FROM_NATIVE: Function = Function::new("devmath._errors", "from_native");
 pub static IS_OPERAND: Function = Function::new("devmath._formula", "is_operand");
+pub static ARRAY_FUNCTION: Function = Function::new("devmath._numpy_functions", "array_function");
 pub static FLOAT64: Function = Function::new("numpy", "float64");

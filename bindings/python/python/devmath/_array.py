@@ -16,6 +16,7 @@ from ._errors import (
     ExchangeError,
     LengthMismatchError,
     NotContiguousError,
+    OutOfMemoryError,
     OutOfRangeError,
     TypeMismatchError,
 )
@@ -118,7 +119,10 @@ class Array(ArrayBase):
 
     def numpy(self) -> NDArray[Any]:
         """A copy on the host with the same shape and order, once all earlier work on it has finished."""
-        host = np.empty(self.shape, self._dtype, self.order)
+        try:
+            host = np.empty(self.shape, self._dtype, self.order)
+        except MemoryError as error:
+            raise OutOfMemoryError(f"numpy: {error}") from None
         self._context._queue.download_into(host.ravel(self.order), self._vector)
         return host
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ._arguments import check_writable
 from ._array import Array
 from ._dtypes import CORE_NAMES, DType, element_type, flattened, is_scalar, pack
-from ._errors import LengthMismatchError, LimitExceededError, TypeMismatchError
+from ._errors import LengthMismatchError, LimitExceededError, OutOfMemoryError, TypeMismatchError
 from ._importing import adopt, check_unmasked, is_on_gpu
 from ._layout import Order
 from ._native import Formula, Layout
@@ -43,6 +43,8 @@ def on_host(context: Context, data: Any, what: str) -> NDArray[Any]:
         return np.asarray(data)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise TypeMismatchError(f"{what} cannot be read as an array: {error}") from error
+    except MemoryError as error:
+        raise OutOfMemoryError(f"{what} does not fit on the host: {error}") from None
 
 
 def new_array(context: Context, data: object, dtype: DType | None, order: Order | None) -> Array:
@@ -76,8 +78,9 @@ def assign(context: Context, dst: Array, values: object) -> None:
         return
     flat = flattened(source, dst.dtype, dst.order, what)
     # On the CPU backends the values may be a NumPy view of the very memory that they go to.
-    start, host_start = dst._vector.address, flat.ctypes.data
-    context._queue.upload_into(dst._vector, flat.copy() if abs(start - host_start) < dst.nbytes else flat)
+    if abs(dst._vector.address - flat.ctypes.data) < dst.nbytes:
+        flat = flattened(flat, dst.dtype, "C", what, copy=True)
+    context._queue.upload_into(dst._vector, flat)
 
 
 def transpose(context: Context, dst: Array, src: Array, axes: Sequence[int]) -> None:

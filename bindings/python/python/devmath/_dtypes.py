@@ -10,7 +10,7 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._errors import OutOfRangeError, TypeMismatchError
+from ._errors import OutOfMemoryError, OutOfRangeError, TypeMismatchError
 
 DType: TypeAlias = np.dtype[Any]
 Scalar: TypeAlias = complex | np.number[Any]
@@ -112,10 +112,13 @@ def check_conversion(host: NDArray[Any], dtype: DType, what: str) -> None:
             pack(extreme, dtype, f"{what} has an element that")
 
 
-def flattened(host: NDArray[Any], dtype: DType, order: Any, what: str) -> NDArray[Any]:
-    """A host array's elements in a type and an order, side by side and aligned. It copies only if it must."""
+def flattened(host: NDArray[Any], dtype: DType, order: Any, what: str, copy: bool = False) -> NDArray[Any]:
+    """A host array's elements in a type and an order, side by side and aligned. It copies only if needed."""
     check_conversion(host, dtype, what)
     if host.size == 0:
         return np.empty(0, dtype)
-    flat = np.asarray(host, dtype, order).ravel(order)
-    return flat if flat.flags.aligned else flat.copy()
+    try:
+        flat = np.asarray(host, dtype, order).ravel(order)
+        return flat if flat.flags.aligned and not copy else flat.copy()
+    except MemoryError as error:
+        raise OutOfMemoryError(f"{what} does not fit on the host: {error}") from None

@@ -7,6 +7,7 @@ mod operation;
 mod operator;
 mod place;
 mod statement;
+mod unused;
 
 use pyo3::prelude::*;
 use pyo3::pyclass::CompareOp;
@@ -18,7 +19,7 @@ pub use self::operation::Operation;
 pub use self::operator::{Operator, Reducer};
 pub use self::place::{DeviceScalarBase, Masked, Place};
 pub use self::statement::{Reduction, Statement, Store};
-use crate::package::IS_OPERAND;
+use crate::package::{ARRAY_FUNCTION, IS_OPERAND};
 use crate::values::mistyped;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -94,6 +95,16 @@ impl Formula {
             "a formula has a value for each element, and so no truth value; use `devmath.select`, or \
              multiply comparisons in place of `and`",
         ))
+    }
+
+    fn __array_function__<'py>(
+        &self,
+        func: &Object<'py>,
+        types: &Object<'py>,
+        args: &Object<'py>,
+        kwargs: &Object<'py>,
+    ) -> PyResult<Object<'py>> {
+        ARRAY_FUNCTION.call(func.py(), (func, types, args, kwargs))
     }
 
     #[pyo3(signature = (*_args, **_kwargs))]

@@ -5,14 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use devmath::ErrorKind;
 use devmath::hal::MAX_OPERANDS;
-use pyo3::exceptions::PyRuntimeWarning;
 use pyo3::prelude::*;
 use pyo3::pyclass::CompareOp;
 use pyo3::types::PyTuple;
 use pyo3::{PyTraverseError, PyVisit};
 use smallvec::SmallVec;
 
-use super::{DeviceScalarBase, Input, Object, Place, Reducer};
+use super::{DeviceScalarBase, Input, Object, Place, Reducer, unused};
 use crate::values::{mistyped, refusal};
 
 /// A store or a reduction, which does nothing until it is given to `Context.run`.
@@ -56,16 +55,7 @@ fn no_value() -> PyErr {
 impl Drop for Statement {
     fn drop(&mut self) {
         let Some(warning) = self.warning.filter(|_| !*self.is_used.get_mut()) else { return };
-        Python::try_attach(|py| {
-            // Warning runs Python code, which must not see an exception that is passing through.
-            let passing = PyErr::take(py);
-            if let Err(error) = PyErr::warn(py, &py.get_type::<PyRuntimeWarning>(), warning, 1) {
-                error.write_unraisable(py, None);
-            }
-            if let Some(passing) = passing {
-                passing.restore(py);
-            }
-        });
+        Python::try_attach(|py| unused::warn(py, warning));
     }
 }
 
