@@ -5,6 +5,7 @@
 
 mod driver;
 mod error;
+mod owned;
 mod pocl;
 
 use std::ffi::c_void;

@@ -1,8 +1,7 @@
 //! Copies whose destination takes the bounds of their source.
 
 use super::{Array, Layout};
-use crate::memory::host_zeros;
-use crate::{Buffer, Context, Element, Error, ErrorKind, Result};
+use crate::{Buffer, Context, Element, Error, ErrorKind, Result, room};
 
 /// # Assignment that reallocates
 ///
@@ -48,7 +47,7 @@ impl Context {
                 *layout = layout.with_lower_bounds(src.layout.lower_bounds())?;
             } else {
                 let (mut data, packed) =
-                    (host_zeros(src.layout.len())?, src.layout.packed_in_order_of(layout));
+                    (room::zeroed(src.layout.len())?, src.layout.packed_in_order_of(layout));
                 self.download_strided(&mut data, &packed, src.strided())?;
                 (*dst, *layout) = (data, packed);
             }
@@ -75,7 +74,7 @@ impl Context {
             }
             let label = dst.storage.untyped.allocation.label.lock().clone();
             let storage = Buffer::uninitialised(self, bounds.len())?.with_label(&label);
-            Array { storage, layout: bounds.packed_in_order_of(&dst.layout) }
+            Array { storage, layout: bounds.packed_in_order_of(&dst.layout), is_ndarray: dst.is_ndarray }
         };
         fill(&assigned)?;
         *dst = assigned;

@@ -5,6 +5,7 @@ mod foreign;
 mod pinned;
 mod pool;
 mod reservation;
+mod sanitizer;
 mod transfer;
 
 pub(crate) use self::allocation::{Allocation, Lender};
@@ -13,4 +14,4 @@ pub(crate) use self::pool::Pool;
 pub use self::pool::PoolStatistics;
 #[cfg(feature = "ocl")]
 pub(crate) use self::reservation::Reservation;
-pub(crate) use self::transfer::{STAGING_BYTES, host_zeros};
+pub(crate) use self::transfer::STAGING_BYTES;

@@ -6,11 +6,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use devmath_hal::{Addressing, Memory};
+use devmath_hal::{Addressing, DeviceKind, Memory};
 
 use super::reservation::Reservation;
+use super::sanitizer;
 use crate::context::{Touch, Turn, Usage};
-use crate::{Context, ErrorKind, Result, registry};
+use crate::{Context, ErrorKind, Result, registry, room};
 
 /// What the pool may add to even a small program's memory.
 const LEAST_SPARE: usize = 16 << 20;
@@ -86,6 +87,7 @@ impl Turn<'_> {
             Some(held) => held,
             None => self.new_block(bytes)?,
         };
+        self.mark_used(&block, bytes);
         let Pool { statistics, recent_peak, .. } = &mut self.state.pool;
         statistics.used_bytes += block.capacity;
         *recent_peak = statistics.used_bytes.max(*recent_peak);
@@ -94,6 +96,7 @@ impl Turn<'_> {
     }
 
     pub(super) fn return_block(&mut self, block: Block, usage: Usage) {
+        self.mark_used(&block, 0);
         let pool = &mut self.state.pool;
         pool.returned += 1;
         // The stand-in of a forked child gets blocks that it never gave.
@@ -142,8 +145,15 @@ impl Turn<'_> {
 
     fn new_block(&mut self, bytes: usize) -> Result<(Block, Usage)> {
         self.free_down_to(self.state.pool.allowance(bytes));
-        let memory = self.with_room(|turn| turn.device.alloc(bytes))?;
         let opaque = self.device.info().addressing == Addressing::Opaque;
+        let memory = self.with_room(|turn| {
+            // An OpenCL runtime on the CPU takes the host's memory, whatever a cgroup allows.
+            if opaque && turn.device.info().kind == DeviceKind::Cpu {
+                room::check_room(bytes)
+                    .map_err(|error| error.during(format_args!("cannot allocate {bytes} bytes")))?;
+            }
+            turn.device.alloc(bytes)
+        })?;
         let reservation = opaque.then(|| Reservation::new(bytes)).transpose().inspect_err(|_| {
             // SAFETY: it has just come from this device with this size.
             unsafe { self.device.free(self.stream, memory, bytes) }
@@ -157,6 +167,11 @@ impl Turn<'_> {
         ))
     }
 
+    fn mark_used(&self, block: &Block, bytes: usize) {
+        // SAFETY: a `Block` lasts only from this device's `alloc` to its `free`.
+        unsafe { sanitizer::mark(self.device.info(), block.address, bytes, block.capacity) };
+    }
+
     /// Frees held blocks, largest first, until at most `bytes` are held.
     fn free_down_to(&mut self, bytes: usize) {
         while self.state.pool.statistics.held_bytes > bytes
@@ -165,6 +180,7 @@ impl Turn<'_> {
         {
             let _span = tracing::debug_span!("free", bytes = block.capacity).entered();
             registry::note_freed(block.address);
+            self.mark_used(&block, block.capacity);
             // SAFETY: the block came from this device with this size, and this stream comes after every
             // other that has used it.
             unsafe {

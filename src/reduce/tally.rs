@@ -11,7 +11,7 @@ use super::slots::{Download, Slots};
 use super::{Communicator, Reduction, Request};
 use crate::buffer::View;
 use crate::run::{Call, Job, Mixed, call};
-use crate::{Context, Error, ErrorKind, Result};
+use crate::{Context, Error, ErrorKind, Result, room};
 use devmath_hal::DefaultFloatMode;
 
 /// Whose terms a reduction takes.
@@ -71,6 +71,9 @@ impl<'a> Tally<'a> {
 
     /// Queues a run. With `wait`, it has all the reductions and the caller is about to wait for them.
     pub fn add(&mut self, call: Call<'_>, job: &Job<'_, '_>, wait: bool) -> Result<()> {
+        if self.targets.is_empty() {
+            self.targets = room::reserved(self.reductions.len())?;
+        }
         let numbers = self.targets.len()..self.targets.len() + job.reductions;
         self.targets.resize(numbers.end, None);
         for &(number, target) in &job.bindings.targets {
@@ -90,8 +93,10 @@ impl<'a> Tally<'a> {
     }
 
     /// Takes every total from a caller that has worked them out itself, from at least one term each.
-    pub fn set_totals(&mut self, totals: Vec<Scalar>) {
-        (self.targets, self.has_elements, self.delivered) = (vec![None; totals.len()], true, Some(totals));
+    pub fn set_totals(&mut self, totals: Vec<Scalar>) -> Result<()> {
+        self.targets = room::repeated(None, totals.len())?;
+        (self.has_elements, self.delivered) = (true, Some(totals));
+        Ok(())
     }
 
     /// Sends the totals on their way. After an `outcome` that is an error, a rank still joins the collective.
@@ -184,16 +189,17 @@ impl<'a> Tally<'a> {
     }
 
     fn bring_home(&mut self) -> Result<Flight> {
-        let of_nothing =
-            || Flight::Landed(self.reductions.iter().map(|reduction| reduction.of_nothing()).collect());
+        let of_nothing = || {
+            room::collect(self.reductions.iter().map(|reduction| reduction.of_nothing())).map(Flight::Landed)
+        };
         if !self.has_elements || self.targets.iter().all(Option::is_some) {
-            return Ok(of_nothing());
+            return of_nothing();
         }
         if let Some(totals) = self.delivered.take() {
             return Ok(Flight::Landed(totals));
         }
-        let dtypes = (0..self.reductions.len()).map(|r| self.on_device(r).1).collect();
-        Ok(self.download()?.map_or_else(of_nothing, |slots| Flight::Download(slots, dtypes)))
+        let dtypes = room::collected((0..self.reductions.len()).map(|r| self.on_device(r).1))?;
+        self.download()?.map_or_else(of_nothing, |slots| Ok(Flight::Download(slots, dtypes)))
     }
 
     fn message(&mut self, format: &Format) -> Result<Vec<i64>> {
@@ -221,7 +227,7 @@ impl Flight {
                 Err(error)
             }
             Self::Download(mut slots, dtypes) => {
-                let mut totals = vec![Scalar::I8(0); dtypes.len()];
+                let mut totals = room::repeated(Scalar::I8(0), dtypes.len())?;
                 slots.wait_into(&mut totals, dtypes).map(|()| totals)
             }
             Self::Collective { request, format, context, targets } => {
