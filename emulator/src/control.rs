@@ -73,8 +73,8 @@ impl Control {
     /// Makes the `n`-th call from now fail, counting from 1 over all four libraries. 0 makes none fail.
     ///
     /// A call that waits or gives something back does so and then reports the failure, as it does when
-    /// a real driver reports an earlier error. Any other call does nothing. The calls that name an
-    /// error are not counted.
+    /// a real driver reports an earlier error. Any other call does nothing. The calls that name or
+    /// read an error are not counted.
     pub fn fail_call(&self, n: u64) {
         (self.controls.fail_call)(n, false);
     }

@@ -21,6 +21,8 @@ pub enum Code {
     IllegalAddress,
     MisalignedAddress,
     LaunchFailed,
+    /// A fault of the hardware.
+    DeviceLost,
     NotSupported,
     InvalidOption,
     Compilation,

@@ -59,7 +59,7 @@ fn injected_failure(name: &'static str) -> Option<Code> {
         ledger.failed_call = Some(name);
     }
     if ledger.is_fatal {
-        return ledger.failed_call.map(|_| Code::LaunchFailed);
+        return ledger.failed_call.map(|_| Code::DeviceLost);
     }
     let allocates = name.contains("Alloc") || name.contains("Malloc");
     is_due.then_some(if allocates { Code::OutOfMemory } else { Code::Unknown })

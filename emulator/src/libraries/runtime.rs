@@ -96,7 +96,7 @@ impl Runtime {
 /// A runtime as a thread with a current device sees it.
 pub struct Current<'a> {
     runtime: &'a mut Runtime,
-    device: usize,
+    pub device: usize,
 }
 
 /// Memory and copies.

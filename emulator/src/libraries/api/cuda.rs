@@ -218,6 +218,11 @@ extern "C" fn cuCtxSynchronize() -> c_int {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn cuCtxGetDevice(device: Out<c_int>) -> c_int {
+    in_context("cuCtxGetDevice", |gpu| give(device, || Ok(gpu.device as c_int)))
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn cuCtxGetCurrent(context: Out<Handle>) -> c_int {
     initialised("cuCtxGetCurrent", |driver| {
         let number = STACK.with_borrow(|stack| stack.last().copied());

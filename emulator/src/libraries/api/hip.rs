@@ -40,6 +40,7 @@ static RUNTIME: LazyLock<Mutex<Runtime>> = LazyLock::new(|| Mutex::new(Runtime::
 
 thread_local! {
     static DEVICE: Cell<usize> = const { Cell::new(0) };
+    static LAST_ERROR: Cell<c_int> = const { Cell::new(0) };
 }
 
 pub fn add_live(live: &mut Live) {
@@ -54,18 +55,27 @@ fn model(device: c_int) -> Result<Model> {
     Ok(Vendor::Amd.models()[device_number(device)?])
 }
 
+/// As in ROCm 7, a failure stays the thread's last error through later successes.
+fn call(name: &'static str, body: impl FnOnce() -> Result) -> c_int {
+    let status = HIP.call(name, body);
+    if status != 0 {
+        LAST_ERROR.set(status);
+    }
+    status
+}
+
 fn on_device(name: &'static str, body: impl FnOnce(&mut Current<'_>) -> Result) -> c_int {
-    HIP.call(name, || body(&mut RUNTIME.lock().on(DEVICE.get())?))
+    call(name, || body(&mut RUNTIME.lock().on(DEVICE.get())?))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipInit(flags: c_uint) -> c_int {
-    HIP.call("hipInit", || check_flags(flags, 0))
+    call("hipInit", || check_flags(flags, 0))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipRuntimeGetVersion(version: Out<c_int>) -> c_int {
-    HIP.call("hipRuntimeGetVersion", || give(version, || Ok(VERSION)))
+    call("hipRuntimeGetVersion", || give(version, || Ok(VERSION)))
 }
 
 #[unsafe(no_mangle)]
@@ -79,24 +89,34 @@ extern "C" fn hipGetErrorString(status: c_int) -> *const c_char {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn hipGetLastError() -> c_int {
+    LAST_ERROR.take()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipDeviceSynchronize() -> c_int {
+    on_device("hipDeviceSynchronize", |gpu| gpu.synchronize_all())
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn hipGetDeviceCount(count: Out<c_int>) -> c_int {
-    HIP.call("hipGetDeviceCount", || give(count, || Ok(DEVICES as c_int)))
+    call("hipGetDeviceCount", || give(count, || Ok(DEVICES as c_int)))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipGetDevice(device: Out<c_int>) -> c_int {
-    HIP.call("hipGetDevice", || give(device, || Ok(DEVICE.get() as c_int)))
+    call("hipGetDevice", || give(device, || Ok(DEVICE.get() as c_int)))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipSetDevice(device: c_int) -> c_int {
-    HIP.call("hipSetDevice", || device_number(device).map(|device| DEVICE.set(device)))
+    call("hipSetDevice", || device_number(device).map(|device| DEVICE.set(device)))
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hipDeviceGetName(name: *mut u8, room: c_int, device: c_int) -> c_int {
     // SAFETY: the caller says how much room there is.
-    HIP.call("hipDeviceGetName", || unsafe { give_text(name, room, &model(device)?.name()) })
+    call("hipDeviceGetName", || unsafe { give_text(name, room, &model(device)?.name()) })
 }
 
 fn properties(layout: &PropertiesLayout, model: Model) -> Vec<u8> {
@@ -112,15 +132,13 @@ fn properties(layout: &PropertiesLayout, model: Model) -> Vec<u8> {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hipGetDeviceProperties(out: *mut u8, device: c_int) -> c_int {
     // SAFETY: the caller passes the structure of HIP 5.
-    HIP.call("hipGetDeviceProperties", || unsafe {
-        give_all(out, &properties(&PROPERTIES_5, model(device)?))
-    })
+    call("hipGetDeviceProperties", || unsafe { give_all(out, &properties(&PROPERTIES_5, model(device)?)) })
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hipGetDevicePropertiesR0600(out: *mut u8, device: c_int) -> c_int {
     // SAFETY: the caller passes the structure of HIP 6.
-    HIP.call("hipGetDevicePropertiesR0600", || unsafe {
+    call("hipGetDevicePropertiesR0600", || unsafe {
         give_all(out, &properties(&PROPERTIES_6, model(device)?))
     })
 }

@@ -37,6 +37,8 @@ pub const CUDA: Statuses = Statuses(&[
     (200, c"CUDA_ERROR_INVALID_IMAGE", c"invalid kernel image", &[InvalidImage]),
     (201, c"CUDA_ERROR_INVALID_CONTEXT", c"invalid device context", &[InvalidContext]),
     (209, c"CUDA_ERROR_NO_BINARY_FOR_GPU", c"no kernel image for the device", &[WrongArchitecture]),
+    // CUDA 12.0 does not have this one, so it shows a caller that takes only the numbers that it was built with.
+    (226, c"CUDA_ERROR_CONTAINED", c"an error was contained on the device", &[DeviceLost]),
     (400, c"CUDA_ERROR_INVALID_HANDLE", c"invalid resource handle", &[InvalidHandle]),
     (500, c"CUDA_ERROR_NOT_FOUND", c"named symbol not found", &[NotFound]),
     (600, c"CUDA_ERROR_NOT_READY", c"device not ready", &[NotReady]),
@@ -60,7 +62,7 @@ pub const HIP: Statuses = Statuses(&[
     (500, c"hipErrorNotFound", c"named symbol not found", &[NotFound]),
     (600, c"hipErrorNotReady", c"device not ready", &[NotReady]),
     (700, c"hipErrorIllegalAddress", c"illegal memory access", &[IllegalAddress, MisalignedAddress]),
-    (719, c"hipErrorLaunchFailure", c"unspecified launch failure", &[LaunchFailed]),
+    (719, c"hipErrorLaunchFailure", c"unspecified launch failure", &[LaunchFailed, DeviceLost]),
     (801, c"hipErrorNotSupported", c"operation not supported", &[NotSupported]),
     (999, c"hipErrorUnknown", c"unknown error", &[]),
 ]);
