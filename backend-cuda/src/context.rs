@@ -32,21 +32,29 @@ impl PrimaryContext {
         self.context.expose_provenance()
     }
 
-    /// Runs `work` with this context current, and leaves the thread's own as it was.
+    /// Runs `work` with this context current, and leaves the thread's own as it was, even after a panic.
     #[inline]
     pub fn within<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let mut current = null_mut();
-        // SAFETY: the context is retained, and the pop undoes the push.
-        unsafe {
-            if call!(cuCtxGetCurrent(&mut current)).is_ok() && current == self.context {
-                return work();
-            }
-            insisting(|| call!(cuCtxPushCurrent_v2(self.context)))?;
-            let outcome = work();
-            // The work is done and may have made something, so its outcome stands either way.
-            let _ = call!(cuCtxPopCurrent_v2(&mut current));
-            outcome
+        // SAFETY: it only writes to the place given.
+        if unsafe { call!(cuCtxGetCurrent(&mut current)) }.is_ok() && current == self.context {
+            return work();
         }
+        // SAFETY: the context is retained as long as `self` lives.
+        insisting(|| unsafe { call!(cuCtxPushCurrent_v2(self.context)) })?;
+        let _pushed = Pushed;
+        work()
+    }
+}
+
+/// Pops the context that has just been pushed.
+struct Pushed;
+
+impl Drop for Pushed {
+    // The work is done and may have made something, so its outcome stands even if this fails.
+    fn drop(&mut self) {
+        // SAFETY: it only writes to the place given.
+        let _ = unsafe { call!(cuCtxPopCurrent_v2(&mut null_mut())) };
     }
 }
 

@@ -240,9 +240,7 @@ unsafe impl Driver for CudaDriver {
         // SAFETY: the caller promises that both events are live.
         self.context.within(|| unsafe {
             self.synchronize_event(start).and(self.synchronize_event(end))?;
-            cudarc::driver::result::event::elapsed(native(start.0), native(end.0))
-                .map(|elapsed| milliseconds = elapsed)
-                .or_else(|error| library::check(error.0, "cuEventElapsedTime"))
+            call!(cuEventElapsedTime(&mut milliseconds, native(start.0), native(end.0)))
         })?;
         Ok(Duration::try_from_secs_f32(milliseconds / 1e3).unwrap_or_default())
     }

@@ -7,9 +7,11 @@
 //!
 //! - **The primary context**, so that pointers can be shared with other libraries. Each call makes it
 //!   current if it is not, and puts back what was.
-//! - **cudarc's raw layer.** Its safe layer tracks events, which the engine has no use for.
+//! - **cudarc's types, and a table of our own.** cudarc's calls give an enum that lacks a newer driver's errors,
+//!   and it looks on the loader's path even if the process has loaded a driver from elsewhere.
 //! - **NVRTC is loaded here**, since cudarc looks only for the version that it was built for.
 
+mod api;
 mod context;
 mod driver;
 mod library;

@@ -1,59 +1,55 @@
-//! Starts NVIDIA's driver library without the panics that cudarc has for a missing one.
+//! Finds and starts NVIDIA's driver library, and makes calls on it.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::CStr;
 use std::sync::LazyLock;
 
-use cudarc::driver::sys::{self, CUresult};
+use devmath_gpu::{SharedLibrary, loaded_copies};
 use devmath_hal::{Error, ErrorKind, Result};
 
-/// Every function that this crate calls. cudarc finds each at its first call, and panics if it cannot.
-const FUNCTIONS: &str = "cuCtxGetCurrent cuCtxPopCurrent_v2 cuCtxPushCurrent_v2 cuDeviceGet cuDeviceGetAttribute \
-    cuDeviceGetCount cuDeviceGetName cuDevicePrimaryCtxRelease_v2 cuDevicePrimaryCtxRetain cuDriverGetVersion \
-    cuEventCreate cuEventDestroy_v2 cuEventElapsedTime cuEventRecord cuEventSynchronize cuGetErrorName \
-    cuGetErrorString cuInit cuLaunchKernel cuMemAlloc_v2 cuMemFreeHost cuMemFree_v2 cuMemGetInfo_v2 cuMemHostAlloc \
-    cuMemcpyDtoDAsync_v2 cuMemcpyDtoHAsync_v2 cuMemcpyHtoDAsync_v2 cuModuleGetFunction cuModuleLoadData \
-    cuModuleUnload cuStreamCreate cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent";
+use crate::api::{self, Api, Status};
+
+/// The second is often the toolkit's stub. Once loaded, that would hide the driver from every library.
+const NAMES: [&str; 2] = ["libcuda.so.1", "libcuda.so"];
 
 const INSTALL: &str = "install NVIDIA's driver, version 525 or later";
 
-static LOADED: LazyLock<Result<()>> = LazyLock::new(|| {
-    // SAFETY: this loads NVIDIA's library, and the addresses are not called.
-    unsafe {
-        if !sys::is_culib_present() {
-            return Err(unavailable(format!(
-                "NVIDIA's driver library (libcuda.so.1) was not found; {INSTALL}"
-            )));
-        }
-        match FUNCTIONS.split(' ').find(|name| sys::culib().get::<*const c_void>(name.as_bytes()).is_err()) {
-            Some(name) => {
-                Err(unavailable(format!("NVIDIA's driver library has no function {name}; {INSTALL}")))
-            }
-            None => Ok(()),
-        }
-    }
+static API: LazyLock<Result<Api>> = LazyLock::new(|| {
+    // A loaded file goes by the driver's version, but the loader knows it by the first name too.
+    let mut files = loaded_copies(&NAMES).into_iter().chain(NAMES.map(Into::into));
+    // SAFETY: a library of these names is NVIDIA's driver.
+    let library = files.find_map(|file| unsafe { SharedLibrary::load(&file) }.ok()).ok_or_else(|| {
+        unavailable(format!("NVIDIA's driver library (libcuda.so.1) was not found; {INSTALL}"))
+    })?;
+    // SAFETY: as above.
+    unsafe { Api::load(&library) }.map_err(|error| unavailable(format!("{error}; {INSTALL}")))
 });
+
+#[inline]
+pub fn api() -> &'static Api {
+    API.as_ref().expect("every call comes after `start` has found the library")
+}
 
 /// Calls a function of the driver, and turns its status into a `Result` that names it.
 macro_rules! call {
     ($function:ident($($argument:expr),*)) => {
-        $crate::library::check(cudarc::driver::sys::$function($($argument),*), stringify!($function))
+        $crate::library::check(($crate::library::api().$function)($($argument),*), stringify!($function))
     };
 }
 pub(crate) use call;
 
 /// Initialises the driver, and gives the number of devices, which is not 0.
 pub fn start() -> Result<usize> {
-    LOADED.clone()?;
+    API.as_ref().map_err(Error::clone)?;
     let mut count = 0;
     // SAFETY: the library is loaded, and neither function has other preconditions.
-    let remedy = match unsafe { sys::cuInit(0) } {
-        CUresult::CUDA_SUCCESS => {
+    let remedy = match unsafe { (api().cuInit)(0) } {
+        api::SUCCESS => {
             // SAFETY: as above.
             unsafe { call!(cuDeviceGetCount(&mut count))? };
             None
         }
-        CUresult::CUDA_ERROR_NO_DEVICE => None,
-        CUresult::CUDA_ERROR_STUB_LIBRARY => Some(format!(
+        api::NO_DEVICE => None,
+        api::STUB_LIBRARY => Some(format!(
             "the libcuda that was found is a stub for linking; take its folder off LD_LIBRARY_PATH, or {INSTALL}"
         )),
         status => Some(format!("cuInit failed with {}; check that nvidia-smi works", describe(status))),
@@ -82,47 +78,27 @@ pub fn version() -> Result<(i32, i32)> {
 }
 
 #[inline]
-pub fn check(status: CUresult, function: &str) -> Result<()> {
+pub fn check(status: Status, function: &str) -> Result<()> {
     match status {
-        CUresult::CUDA_SUCCESS => Ok(()),
-        _ => Err(devmath_gpu::vendor_failure(function, status as i32, &describe(status))),
+        api::SUCCESS => Ok(()),
+        _ => Err(devmath_gpu::vendor_failure(function, status, &describe(status))),
     }
 }
 
-/// In the driver's own words, since it may be newer than cudarc's list of errors.
+/// In the driver's own words, since it may have errors that are newer than this crate.
 #[cold]
-fn describe(status: CUresult) -> String {
-    let [name, text] = [sys::cuGetErrorName, sys::cuGetErrorString].map(|get| {
+fn describe(status: Status) -> String {
+    let [name, text] = [api().cuGetErrorName, api().cuGetErrorString].map(|get| {
         let mut text = std::ptr::null();
         // SAFETY: on success, the driver gives a static C string.
         unsafe {
-            (get(status, &mut text) == CUresult::CUDA_SUCCESS && !text.is_null())
+            (get(status, &mut text) == api::SUCCESS && !text.is_null())
                 .then(|| CStr::from_ptr(text).to_string_lossy())
         }
     });
-    name.zip(text).map_or(format!("error {}", status as u32), |(name, text)| format!("{name} ({text})"))
+    name.zip(text).map_or(format!("error {status}"), |(name, text)| format!("{name} ({text})"))
 }
 
 fn unavailable(message: String) -> Error {
     Error::new(ErrorKind::Unavailable, message)
-}
-
-#[cfg(test)]
-mod tests {
-    use std::collections::BTreeSet;
-
-    #[test]
-    fn the_list_has_exactly_the_functions_that_are_called() {
-        let sources = [include_str!("context.rs"), include_str!("driver.rs"), include_str!("library.rs")];
-        let calls = sources
-            .iter()
-            .flat_map(|source| source.split("call!(").skip(1).chain(source.split("sys::").skip(1)));
-        let words = calls
-            .filter_map(|rest| rest.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next());
-        let is_function =
-            |word: &&str| word.strip_prefix("cu").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-        // cudarc chooses the name of this one by its version feature.
-        let called: BTreeSet<&str> = words.filter(is_function).chain(["cuEventElapsedTime"]).collect();
-        assert_eq!(called, super::FUNCTIONS.split(' ').collect());
-    }
 }

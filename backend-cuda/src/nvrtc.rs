@@ -33,6 +33,7 @@ impl Nvrtc {
             ),
             variable: "DEVMATH_NVRTC",
             names: &["libnvrtc.so.13", "libnvrtc.so.12"],
+            beside: None,
             homes: &["CUDA_HOME", "CUDA_PATH"],
             usual: &["/usr/local/cuda", "/usr/local/cuda-13", "/usr/local/cuda-12", "/opt/cuda"]
                 .map(Path::new),

@@ -9,8 +9,10 @@ const OUT_OF_MEMORY: i32 = 2;
 pub fn vendor_failure(function: &str, status: i32, description: &str) -> Error {
     let (kind, remedy) = match status {
         OUT_OF_MEMORY => (ErrorKind::OutOfMemory, ""),
-        // A kernel has faulted or timed out, and every later call gives the same status.
-        700 | 702 | 710 | 714..=719 => (ErrorKind::Device, "; the device is lost, so restart the process"),
+        // The hardware or a kernel has faulted or timed out, and every later call gives the same status.
+        226 | 700 | 702 | 710 | 714..=719 | 721 => {
+            (ErrorKind::Device, "; the device is lost, so restart the process")
+        }
         _ => (ErrorKind::Device, ""),
     };
     Error::new(kind, format_args!("{function} failed with {description}{remedy}"))

@@ -19,6 +19,7 @@ mod exact;
 mod failure;
 mod kernel;
 mod library;
+mod loaded;
 mod locate;
 mod probe;
 mod program;
@@ -36,6 +37,7 @@ pub use kernel::LARGEST_BLOCK;
 pub use self::{
     failure::{insisting, vendor_failure},
     kernel::LOOPING_BLOCK,
+    loaded::loaded_copies,
     locate::{Search, SharedLibrary},
     rtc::{Compilation, RuntimeCompiler},
     source::{inspect, inspect_user},

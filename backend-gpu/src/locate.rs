@@ -8,6 +8,8 @@ use std::sync::Arc;
 use devmath_codegen::setting::as_path;
 use devmath_hal::{Error, ErrorKind, Result};
 
+use crate::loaded_copies;
+
 /// A shared library that stays loaded, since vendors' libraries do not all survive being unloaded.
 #[derive(Clone, Debug)]
 pub struct SharedLibrary {
@@ -81,6 +83,8 @@ pub struct Search<'a> {
     pub variable: &'a str,
     /// Its file names, best first.
     pub names: &'a [&'a str],
+    /// The folder of a library in use that this one must go with.
+    pub beside: Option<&'a Path>,
     /// Variables that name a vendor's installation.
     pub homes: &'a [&'a str],
     /// The usual installations.
@@ -88,8 +92,8 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The first library that loads and that `accept` takes: from our variable, or else from the
-    /// vendor's variables, the loader's path, and the usual places.
+    /// The first library that loads and that `accept` takes: from our variable, or else one that is loaded
+    /// already, or from beside its partner, the vendor's variables, the loader's path, and the usual places.
     ///
     /// # Safety
     /// As for [`SharedLibrary::load`], with any file of those names.
@@ -139,13 +143,12 @@ impl Search<'_> {
             Some(folder) if folder.is_dir() => in_home(folder),
             Some(file) => vec![file.to_owned()],
             None => {
-                // What the user has named comes first. After that a newer version wins, wherever it lies.
-                let mut files: Vec<PathBuf> = self
-                    .homes
-                    .iter()
-                    .filter_map(|home| path_in(home))
-                    .flat_map(|home| in_home(&home))
-                    .collect();
+                // What the process uses comes first, and then what the user has named. After that a newer
+                // version wins, wherever it lies.
+                let mut files = loaded_copies(self.names);
+                let named = self.homes.iter().filter_map(|home| path_in(home));
+                let homes = self.beside.map(PathBuf::from).into_iter().chain(named);
+                files.extend(homes.flat_map(|home| in_home(&home)));
                 let usual: Vec<PathBuf> =
                     self.usual.iter().map(PathBuf::from).chain(path_in("CONDA_PREFIX")).collect();
                 for name in self.names {

@@ -90,10 +90,12 @@ api! {
     hipInit(c_uint) -> Status;
     hipRuntimeGetVersion(*mut c_int) -> Status;
     hipGetErrorName(Status) -> *const c_char;
+    hipGetLastError() -> Status;
     hipGetDeviceCount(*mut c_int) -> Status;
     hipGetDevice(*mut c_int) -> Status;
     hipSetDevice(c_int) -> Status;
     hipDeviceGetName(*mut c_char, c_int, c_int) -> Status;
+    hipDeviceSynchronize() -> Status;
     hipMemGetInfo(*mut usize, *mut usize) -> Status;
     hipMalloc(*mut Handle, usize) -> Status;
     hipFree(Handle) -> Status;

@@ -19,16 +19,15 @@ pub fn options(architecture: &str) -> Vec<String> {
 
 /// Finds hiprtc of the runtime's major version: another's code objects may not load.
 pub(crate) fn find(major: i32, runtime_file: Option<&Path>) -> Result<RuntimeCompiler> {
-    let usual: Vec<&Path> =
-        runtime_file.and_then(Path::parent).into_iter().chain([USUAL_HOME.as_ref()]).collect();
     let search = Search {
         what: "hiprtc",
         remedy: &format!("install it from ROCm {major}"),
         variable: "DEVMATH_HIPRTC",
         // Early versions have it only inside the runtime.
         names: &[&format!("libhiprtc.so.{major}"), &format!("libamdhip64.so.{major}")],
+        beside: runtime_file.and_then(Path::parent),
         homes: &HOMES,
-        usual: &usual,
+        usual: &[USUAL_HOME.as_ref()],
     };
     // SAFETY: in a library of these names, the functions with this prefix are hiprtc's.
     unsafe { search.find(|library| RuntimeCompiler::new(library, "hiprtc")) }

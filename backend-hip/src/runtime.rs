@@ -40,6 +40,7 @@ impl Runtime {
             remedy: "install ROCm 5, 6 or 7",
             variable: "DEVMATH_HIP",
             names: &["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"],
+            beside: None,
             homes: &HOMES,
             usual: &[USUAL_HOME.as_ref()],
         };
@@ -66,9 +67,10 @@ impl Runtime {
             api::SUCCESS => (unsafe { (self.api.hipGetDeviceCount)(&mut count) }, "hipGetDeviceCount"),
             failure => (failure, "hipInit"),
         };
+        let started = self.check(status, function);
         // With no GPU, some versions say that the device is invalid.
         if !matches!(status, api::NO_DEVICE | api::INVALID_DEVICE) {
-            self.check(status, function)?;
+            started?;
         }
         if count < 1 {
             let message = "the HIP runtime sees no GPU; check rocminfo, HIP_VISIBLE_DEVICES and your access to /dev/kfd";
@@ -103,22 +105,23 @@ impl Runtime {
         Ok(name.into_owned())
     }
 
-    /// Runs `work` with a device current, and leaves the thread's own as it was.
+    /// Runs `work` with a device current, and leaves the thread's own as it was, even after a panic.
     #[inline]
     pub fn on<T>(&self, device: c_int, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let mut current = 0;
-        // SAFETY: the runtime checks device numbers.
-        unsafe {
-            insisting(|| call!(self, hipGetDevice(&mut current)))?;
-            if current == device {
-                return work();
-            }
-            insisting(|| call!(self, hipSetDevice(device)))?;
-            let outcome = work();
-            // The work is done and may have made something, so its outcome stands either way.
-            let _ = insisting(|| call!(self, hipSetDevice(current)));
-            outcome
+        // SAFETY: it writes one int.
+        insisting(|| unsafe { call!(self, hipGetDevice(&mut current)) })?;
+        if current == device {
+            return work();
         }
+        self.set_device(device)?;
+        let _callers = CallersDevice { runtime: self, device: current };
+        work()
+    }
+
+    fn set_device(&self, device: c_int) -> Result<()> {
+        // SAFETY: the runtime checks device numbers.
+        insisting(|| unsafe { call!(self, hipSetDevice(device)) })
     }
 
     #[inline]
@@ -128,6 +131,10 @@ impl Runtime {
 
     #[cold]
     fn failure(&self, status: Status, function: &str) -> Error {
+        // From ROCm 7 a failure stays the thread's last error until that is read. The application's next check of
+        // a launch would take ours for its own.
+        // SAFETY: it has no arguments.
+        unsafe { (self.api.hipGetLastError)() };
         // SAFETY: it gives a static C string, or null.
         let name = unsafe {
             (self.api.hipGetErrorName)(status)
@@ -135,5 +142,18 @@ impl Runtime {
                 .map_or(c"an unknown error", |name| CStr::from_ptr(name))
         };
         vendor_failure(function, status, &format!("{} ({status})", name.to_string_lossy()))
+    }
+}
+
+/// Makes the device current again when it is dropped.
+struct CallersDevice<'a> {
+    runtime: &'a Runtime,
+    device: c_int,
+}
+
+impl Drop for CallersDevice<'_> {
+    // The work is done and may have made something, so its outcome stands even if this fails.
+    fn drop(&mut self) {
+        let _ = self.runtime.set_device(self.device);
     }
 }

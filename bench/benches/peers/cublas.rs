@@ -47,6 +47,7 @@ impl CuBlas {
             remedy: "install the CUDA toolkit",
             variable: "DEVMATH_CUBLAS",
             names: &["libcublas.so.13", "libcublas.so.12"],
+            beside: None,
             homes: &["CUDA_HOME", "CUDA_PATH"],
             usual: &["/usr/local/cuda", "/opt/cuda"].map(Path::new),
         };

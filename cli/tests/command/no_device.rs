@@ -33,7 +33,8 @@ fn assert_unavailable(backend: &str, variables: &[(&str, &OsStr)], reason: &str)
 #[test]
 fn nvidias_12_0_stub_has_every_function_and_is_named_as_a_stub() {
     let Some(stubs) = tool("cuda-stub") else { return };
-    assert_unavailable("cuda", &[("LD_LIBRARY_PATH", stubs.as_os_str())], "a stub for linking");
+    // Once it is loaded, it comes before any driver that the machine has.
+    assert_unavailable("cuda", &[("LD_PRELOAD", stubs.join("libcuda.so").as_os_str())], "a stub for linking");
 }
 
 #[test]
@@ -55,6 +56,15 @@ fn rocm_6_has_every_function_and_no_gpu_however_it_is_found() {
 fn rocm_5_has_every_function_and_no_gpu() {
     let Some(file) = tool("rocm5") else { return };
     assert_unavailable("hip", &[("DEVMATH_HIP", file.as_os_str())], "sees no GPU");
+}
+
+#[test]
+fn a_rocm_that_is_loaded_comes_before_a_newer_one_in_rocm_path() {
+    let (Some(loaded), Some(newer)) = (tool("rocm5"), tool("rocm6")) else { return };
+    let mut command = devmath(&["-vv", "info"]);
+    command.env("LD_PRELOAD", loaded.canonicalize().unwrap()).env("ROCM_PATH", newer);
+    let log = Run::of(command.env("OCL_ICD_VENDORS", "none.icd")).log;
+    assert!(log.contains("libamdhip64.so.5") && !log.contains("libamdhip64.so.6"), "{log}");
 }
 
 #[test]
