@@ -215,6 +215,11 @@ unsafe impl Driver for CudaDriver {
         self.context.within(|| unsafe { call!(cuStreamSynchronize(native(stream.0))) })
     }
 
+    fn synchronize_device(&self) -> Result<()> {
+        // SAFETY: it has no arguments, and the context is current.
+        self.context.within(|| unsafe { call!(cuCtxSynchronize()) })
+    }
+
     unsafe fn record_event(&self, stream: Stream) -> Result<Event> {
         let mut event = null_mut();
         // SAFETY: the caller promises a live stream, and the event is new.

@@ -130,6 +130,9 @@ pub unsafe trait Driver: Send + Sync + 'static {
     fn create_stream(&self) -> Result<Stream>;
     unsafe fn destroy_stream(&self, stream: Stream);
     unsafe fn synchronize(&self, stream: Stream) -> Result<()>;
+    fn synchronize_device(&self) -> Result<()> {
+        Ok(())
+    }
     unsafe fn record_event(&self, stream: Stream) -> Result<Event>;
     unsafe fn wait_event(&self, stream: Stream, event: Event) -> Result<()>;
     unsafe fn synchronize_event(&self, event: Event) -> Result<()>;

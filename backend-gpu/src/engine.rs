@@ -140,6 +140,10 @@ unsafe impl<D: Driver> Device for Engine<D> {
         unsafe { self.driver().synchronize(stream) }
     }
 
+    fn synchronize_device(&self) -> Result<()> {
+        self.driver().synchronize_device()
+    }
+
     unsafe fn record_event(&self, stream: Stream) -> Result<Event> {
         // SAFETY: the caller's promise, passed on.
         unsafe { self.driver().record_event(stream) }

@@ -232,6 +232,11 @@ unsafe impl Driver for HipDriver {
         unsafe { on_device!(self, hipStreamSynchronize(native(stream.0))) }
     }
 
+    fn synchronize_device(&self) -> Result<()> {
+        // SAFETY: it has no arguments, and the device is current.
+        unsafe { on_device!(self, hipDeviceSynchronize()) }
+    }
+
     unsafe fn record_event(&self, stream: Stream) -> Result<Event> {
         let mut handle = null_mut();
         // SAFETY: the caller promises a live stream, and the event is new.

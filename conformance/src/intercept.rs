@@ -177,6 +177,10 @@ unsafe impl Device for Intercept {
         unsafe { self.inner.synchronize(stream) }
     }
 
+    fn synchronize_device(&self) -> Result<()> {
+        self.inner.synchronize_device()
+    }
+
     unsafe fn record_event(&self, stream: Stream) -> Result<Event> {
         self.calls.lock().events += 1;
         // SAFETY: the caller's promise, passed on.

@@ -137,6 +137,12 @@ pub unsafe trait Device: Send + Sync {
     /// As the trait says.
     unsafe fn synchronize(&self, stream: Stream) -> Result<()>;
 
+    /// Waits for the work that other libraries have queued on the device, and that can reach its memory through
+    /// addresses. It may wait for the device's own streams too. Other threads may be in any call meanwhile.
+    fn synchronize_device(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Makes an event that happens when the work queued on the stream so far has finished.
     ///
     /// # Safety

@@ -166,6 +166,7 @@ unsafe impl Device for CheckingDevice {
         fn prepare_kernel(kernel: &UserKernel, block: [usize; 3]) -> Result<()>;
         fn while_current(work: &mut dyn FnMut(usize)) -> Result<()>;
         fn create_stream() -> Result<Stream>;
+        fn synchronize_device() -> Result<()>;
     }
 
     pass_on! {
