@@ -36,7 +36,7 @@ pub struct Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        // SAFETY: the engine has dropped its functions, and every stream has been waited for.
+        // SAFETY: the engine has dropped its functions, and has waited for every launch of them.
         let _ = self.context.within(|| unsafe { call!(cuModuleUnload(native(self.handle))) });
     }
 }
@@ -102,6 +102,10 @@ unsafe impl Driver for CudaDriver {
         // SAFETY: the caller promises a whole image, and the module keeps it.
         self.context.within(|| unsafe { call!(cuModuleLoadData(&mut handle, image.as_ptr().cast())) })?;
         Ok(Module { handle: handle.expose_provenance(), image, context: Arc::clone(&self.context) })
+    }
+
+    fn can_unload(&self) -> bool {
+        true
     }
 
     fn function(&self, module: &Module, name: &str) -> Result<usize> {

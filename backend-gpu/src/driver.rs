@@ -104,6 +104,13 @@ pub unsafe trait Driver: Send + Sync + 'static {
     /// [`compiler_identity`](Self::compiler_identity).
     unsafe fn load(&self, binary: Vec<u8>) -> Result<Self::Module>;
 
+    /// Whether the engine may drop a module, and its functions before it, while streams are in use. It calls
+    /// [`synchronize_device`](Self::synchronize_device) between the two. So either that waits for every stream, or
+    /// the runtime keeps what a queued kernel needs. If not, modules stay until the device closes.
+    fn can_unload(&self) -> bool {
+        false
+    }
+
     /// Finds a kernel.
     fn function(&self, module: &Self::Module, name: &str) -> Result<Self::Function>;
 

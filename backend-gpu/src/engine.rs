@@ -26,7 +26,7 @@ impl<D: Driver> Engine<D> {
     pub fn open(driver: D) -> Result<Self> {
         let mut info = driver.info();
         info.has_f64 = driver.target().has_f64;
-        let mut engine = Self { info, scratch: Mutex::default(), library: Library::new(driver) };
+        let mut engine = Self { info, scratch: Mutex::default(), library: Library::new(driver)? };
         engine.info.bits_caveat =
             probe::caveat(&engine).map_err(|error| error.during("running a first kernel"))?;
         Ok(engine)

@@ -21,6 +21,7 @@ mod kernel;
 mod library;
 mod loaded;
 mod locate;
+mod modules;
 mod probe;
 mod program;
 mod rtc;

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use devmath_codegen::cache::{Cache, Entry};
 use devmath_hal::{Error, ErrorKind, Result, Scalar, Stream};
-use parking_lot::{Mutex, RwLock};
-use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::kernel::{Kernel, Shape};
+use crate::kernel::Kernel;
+pub use crate::modules::Compiled;
+use crate::modules::Modules;
 use crate::{Argument, Driver, source};
 
 /// The most threads in one launch. HIP and some OpenCL devices count a grid's threads in 32 bits.
@@ -41,52 +41,33 @@ impl Arguments {
     }
 }
 
-pub struct Compiled<D: Driver> {
-    function: D::Function,
-    pub shape: Shape,
-}
-
-/// Fields drop in order: functions, then their modules, then the driver.
+/// Fields drop in order: the modules, then the driver.
 pub struct Library<D: Driver> {
-    kernels: RwLock<FxHashMap<Kernel, Arc<Compiled<D>>>>,
-    /// Held while compiling, so that two threads do not compile one kernel and others still launch.
-    modules: Mutex<Vec<D::Module>>,
+    modules: Modules<D>,
     cache: Option<Cache>,
     pub driver: D,
 }
 
 impl<D: Driver> Library<D> {
-    pub fn new(driver: D) -> Self {
+    pub fn new(driver: D) -> Result<Self> {
         let cache = Cache::from_env(driver.compiler_identity());
-        Self { kernels: RwLock::default(), modules: Mutex::default(), cache, driver }
+        Ok(Self { modules: Modules::new(&driver)?, cache, driver })
     }
 
-    /// Compiles, as one module, those of the kernels that are not compiled yet.
-    pub fn prepare(&self, kernels: impl IntoIterator<Item = Kernel>) -> Result<()> {
-        let mut modules = self.modules.lock();
-        let mut seen = FxHashSet::default();
-        let is_new =
-            |kernel: &Kernel| !self.kernels.read().contains_key(kernel) && seen.insert(kernel.clone());
-        let missing: Vec<Kernel> = kernels.into_iter().filter(is_new).collect();
-        if missing.is_empty() {
-            return Ok(());
-        }
-        let source = source::module(self.driver.target(), &missing)?;
-        tracing::trace!("{source}");
-        let _span = tracing::debug_span!(
-            "compile",
-            name = source::kernel_name(&missing[0], 0),
-            kernels = missing.len(),
-            bytes = source.len()
-        )
-        .entered();
-        let module = modules.push_mut(self.build(&source)?);
-        for (number, kernel) in missing.into_iter().enumerate() {
-            let function = self.driver.function(module, &source::kernel_name(&kernel, number))?;
-            let shape = kernel.shape(self.driver.target());
-            self.kernels.write().insert(kernel, Arc::new(Compiled { function, shape }));
-        }
-        Ok(())
+    /// Compiles, as one module, those of the distinct kernels that are not compiled yet.
+    pub fn prepare(&self, kernels: Vec<Kernel>) -> Result<()> {
+        self.modules.load(&self.driver, kernels, |missing| {
+            let source = source::module(self.driver.target(), missing)?;
+            tracing::trace!("{source}");
+            let _span = tracing::debug_span!(
+                "compile",
+                name = source::kernel_name(&missing[0], 0),
+                kernels = missing.len(),
+                bytes = source.len()
+            )
+            .entered();
+            self.build(&source)
+        })
     }
 
     /// Loads a module from the cache, or else compiles it. Nothing that goes wrong with the cache is an error.
@@ -108,11 +89,13 @@ impl<D: Driver> Library<D> {
     }
 
     pub fn get(&self, kernel: &Kernel) -> Result<Arc<Compiled<D>>> {
-        if let Some(compiled) = self.kernels.read().get(kernel) {
-            return Ok(Arc::clone(compiled));
+        // Another thread may unload it before this one has found it.
+        loop {
+            match self.modules.find(kernel) {
+                Some(compiled) => return Ok(compiled),
+                None => self.prepare(vec![kernel.clone()])?,
+            }
         }
-        self.prepare([kernel.clone()])?;
-        Ok(Arc::clone(&self.kernels.read()[kernel]))
     }
 
     /// Queues `blocks` blocks of a kernel, in as many grids as that takes.

@@ -40,7 +40,7 @@ pub struct Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        // SAFETY: the engine has dropped its functions, and every stream has been waited for.
+        // SAFETY: the engine has dropped its functions, and has waited for every launch of them.
         let _ = unsafe { on_device!(self, hipModuleUnload(native(self.handle))) };
     }
 }
@@ -109,6 +109,10 @@ unsafe impl Driver for HipDriver {
         // SAFETY: the caller promises a whole image, and the module keeps it.
         unsafe { on_device!(self, hipModuleLoadData(&mut handle, image.as_ptr().cast()))? };
         Ok(Module { runtime: self.runtime, device: self.device, handle: handle.expose_provenance(), image })
+    }
+
+    fn can_unload(&self) -> bool {
+        true
     }
 
     fn function(&self, module: &Module, name: &str) -> Result<usize> {

@@ -28,5 +28,6 @@ mod harness;
 mod kernels;
 mod matrix;
 mod memory;
+mod modules;
 mod ordering;
 mod workload;
