@@ -143,6 +143,11 @@ unsafe impl Driver for OpenClDriver {
             .checked("clCreateProgramWithBinary")
     }
 
+    // The runtime keeps a released kernel and its program until the commands that use them have finished.
+    fn can_unload(&self) -> bool {
+        true
+    }
+
     fn function(&self, module: &Program, name: &str) -> Result<Mutex<Kernel>> {
         Kernel::create(module, name).checked("clCreateKernel").map(Mutex::new)
     }
