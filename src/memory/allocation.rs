@@ -2,8 +2,9 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
-use devmath_hal::Memory;
+use devmath_hal::{DefaultFloatMode, Memory};
 use parking_lot::Mutex;
 
 use super::pool::Block;
@@ -25,6 +26,8 @@ pub struct Allocation {
     /// `None` for memory that is not ours to free.
     block: Option<Block>,
     pub lender: Option<Lender>,
+    /// Whether other libraries' streams may use it, of which `usage` knows nothing.
+    pub is_exposed: AtomicBool,
 }
 
 impl Allocation {
@@ -49,6 +52,7 @@ impl Allocation {
             label: Arc::default(),
             block: Some(block),
             lender: None,
+            is_exposed: AtomicBool::new(false),
         });
         registry::note_live(&allocation, bytes);
         Ok(allocation)
@@ -68,7 +72,8 @@ impl Allocation {
     ) -> Arc<Self> {
         let usage = Mutex::new(context.turn().state.streams.fresh_usage());
         let owner = Arc::clone(&context.shared);
-        Arc::new(Self { owner, memory, address, usage, label: Arc::default(), block: None, lender })
+        let (label, is_exposed) = Default::default();
+        Arc::new(Self { owner, memory, address, usage, label, block: None, lender, is_exposed })
     }
 }
 
@@ -80,6 +85,10 @@ fn trim_neighbours(shared: &Shared) -> bool {
 impl Drop for Allocation {
     fn drop(&mut self) {
         if let Some(block) = self.block.take() {
+            if *self.is_exposed.get_mut() {
+                let _mode = DefaultFloatMode::enter();
+                let _ = self.owner.device.synchronize_device();
+            }
             registry::note_held(block.address);
             self.owner.turn().return_block(block, std::mem::take(self.usage.get_mut()));
         } else if self.lender.is_some() {
