@@ -45,7 +45,8 @@ impl<T: Element> FieldPool<T> {
         {
             Some(block) => block,
             None => {
-                let buffer = context.zeros(geometry.capacity()).map_err(|error| error.during("take"))?;
+                let buffer =
+                    context.finished_zeros(geometry.capacity()).map_err(|error| error.during("take"))?;
                 blocks.made += 1;
                 (blocks.made, buffer.with_label(&format!("field {}", blocks.made)))
             }
@@ -122,6 +123,13 @@ impl Context {
     /// A field of `capacity` zeros outside any pool, with the id 0 and no shape or location. It has no mesh,
     /// so it cannot be reordered or reduced as a field.
     pub fn field<T: Element>(&self, capacity: usize, direction: Direction) -> Result<Field<T>> {
-        Ok(Field::new(0, self.zeros(capacity).map_err(|error| error.during("field"))?, direction, None))
+        let buffer = self.finished_zeros(capacity).map_err(|error| error.during("field"))?;
+        Ok(Field::new(0, buffer, direction, None))
+    }
+
+    /// A solver's own kernels write to fields on streams of their own, and a fill that ran later would erase that.
+    fn finished_zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        let zeros = self.zeros(len)?;
+        self.synchronize().map(|()| zeros)
     }
 }

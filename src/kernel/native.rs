@@ -3,8 +3,9 @@
 use std::ffi::c_void;
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use devmath_hal::Addressing;
+use devmath_hal::{Addressing, DefaultFloatMode};
 
 use crate::context::Touch;
 use crate::memory::Allocation;
@@ -53,6 +54,19 @@ impl Native<'_> {
         self.lent.push(Arc::clone(&view.allocation));
         Ok((with_exposed_provenance_mut(view.location().memory.0), view.range().start))
     }
+
+    /// Notes the work as a write. An event may have been recorded since a handle was given, and would not cover it.
+    fn take_back(&mut self) -> Result<()> {
+        let lent = std::mem::take(&mut self.lent);
+        lent.iter().try_for_each(|allocation| self.owner.turn().order(allocation, Touch::Write))
+    }
+}
+
+/// What was queued before a panic still runs.
+impl Drop for Native<'_> {
+    fn drop(&mut self) {
+        let _ = self.take_back();
+    }
 }
 
 /// # Other libraries
@@ -68,10 +82,31 @@ impl Context {
             native.context = context;
             outcome = work.take().map(|work| work(&mut native));
         })?;
-        // An event may have been recorded since a handle was given, and it would not cover the work.
-        native.lent.iter().try_for_each(|allocation| self.turn().order(allocation, Touch::Write))?;
+        native.take_back()?;
         outcome.unwrap_or_else(|| {
             Err(Error::new(ErrorKind::Device, "with_native: the device did not run the work"))
         })
+    }
+
+    /// Waits for all of the context's streams. On CUDA and HIP it also waits for those of every other context and
+    /// library on the device, as `cudaDeviceSynchronize` does.
+    #[doc(alias = "device_sync")]
+    pub fn synchronize_device(&self) -> Result<()> {
+        let _mode = DefaultFloatMode::enter();
+        self.synchronize()?;
+        self.device().synchronize_device().map_err(|error| error.during("synchronize_device"))?;
+        self.turn().drain();
+        Ok(())
+    }
+}
+
+/// # Other libraries
+impl<T: Element> Buffer<T> {
+    /// Says that another library may queue work on the buffer's [`address`](Self::address), on streams of its own.
+    ///
+    /// On CUDA and HIP, dropping the last handle to the memory then waits for the whole device, as `cudaFree` does.
+    /// So the pool cannot give it to a new buffer under that work. This call neither waits nor orders anything.
+    pub fn expose(&self) {
+        self.untyped.allocation.is_exposed.store(true, Ordering::Relaxed);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use devmath::{Communicator, Context, ErrorKind};
 use devmath_emulator::{Control, Live};
 
-use crate::gpu::{Gpu, call, given};
+use crate::gpu::{Gpu, call};
 use crate::harness::Test;
 use crate::workload;
 
@@ -29,19 +29,16 @@ fn both_devices_work_and_the_callers_stays_current(test: &Test) {
             let gpu = Gpu::new(control, test.backend);
             call!(gpu, "cuInit" | "hipInit", 0).unwrap();
             callers.inspect(|&device| gpu.select(device));
-            // HIP writes only an int, and the rest stays 0.
-            let current =
-                || given::<usize>(|out| call!(gpu, "cuCtxGetCurrent" | "hipGetDevice", out)).unwrap();
-            let before = (current(), control.live());
+            let before = (gpu.current(), control.live());
 
             let contexts = [open(test, 0), open(test, 1)];
             assert_ne!(contexts[0].info().name, contexts[1].info().name);
             for context in contexts.iter().chain(&contexts) {
                 assert_eq!(workload::run(context).unwrap(), workload::expected());
-                assert_eq!(current(), before.0);
+                assert_eq!(gpu.current(), before.0);
             }
             drop(contexts);
-            assert_eq!((current(), control.live()), before);
+            assert_eq!((gpu.current(), control.live()), before);
         });
     }
 }
@@ -89,11 +86,10 @@ fn local_takes_the_communicators_rank_and_not_the_launchers(test: &Test) {
 
 fn other_libraries_find_the_device_current(test: &Test) {
     test.raw(|gpu| {
-        let current = || given::<usize>(|out| call!(gpu, "cuCtxGetCurrent" | "hipGetDevice", out)).unwrap();
-        let (before, context) = (current(), open(test, 1));
+        let (before, context) = (gpu.current(), open(test, 1));
         let (inside, handle) =
-            context.with_native(|native| Ok((current(), native.context().addr()))).unwrap();
-        assert_eq!((inside, current()), (if test.backend == "cuda" { handle } else { 1 }, before));
+            context.with_native(|native| Ok((gpu.current(), native.context().addr()))).unwrap();
+        assert_eq!((inside, gpu.current()), (if test.backend == "cuda" { handle } else { 1 }, before));
         assert_ne!(inside, before);
     });
 }

@@ -79,6 +79,11 @@ impl<'a> Gpu<'a> {
         }
     }
 
+    /// The thread's CUDA context, or its HIP device. HIP writes only an int, and the rest stays 0.
+    pub fn current(&self) -> usize {
+        given(|out| call!(self, "cuCtxGetCurrent" | "hipGetDevice", out)).unwrap()
+    }
+
     pub fn alloc(&self, bytes: usize) -> Status<usize> {
         given(|out| call!(self, "cuMemAlloc_v2" | "hipMalloc", out, bytes))
     }

@@ -23,6 +23,7 @@ mod command;
 mod compilers;
 mod failures;
 mod gpu;
+mod guest;
 mod handles;
 mod harness;
 mod kernels;
