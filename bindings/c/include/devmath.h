@@ -175,6 +175,9 @@ devmath_status devmath_synchronize(devmath_context *context);
 /* Waits for the work on all of the context's streams. */
 devmath_status devmath_synchronize_all(devmath_context *context);
 
+/* Waits for those, and on CUDA and HIP for the streams of every other context and library on the device. */
+devmath_status devmath_synchronize_device(devmath_context *context);
+
 /* Gives the driver's stream, for other libraries: a CUstream, a hipStream_t or a cl_command_queue, and null on
  * the CPU. What they queue there is ordered with the calls on this stream alone. */
 devmath_status devmath_native_stream(devmath_context *context, void **stream);
@@ -233,15 +236,16 @@ typedef struct devmath_allocation {
     int64_t reserved[8];
 } devmath_allocation;
 
-/* Allocates zeros, aligned for any type. No bytes give null. The label is for reports, and may be null. */
+/* Allocates zeros, aligned for any type, and waits for them, so that other libraries may use the memory at once.
+ * No bytes give null. The label is for reports, and may be null. */
 devmath_status devmath_alloc(devmath_context *context, int64_t bytes, const char *label, void **address);
 
 /* Lets calls use memory of the context's device that another library owns, until devmath_free gives it back.
  * OpenCL has no addresses to adopt. */
 devmath_status devmath_adopt(devmath_context *context, void *address, int64_t bytes);
 
-/* Frees an allocation once the work on it has finished. For pinned memory it waits for that, and so it does before
- * it gives adopted memory back. Null does nothing. */
+/* Frees an allocation once the work on it has finished. On CUDA and HIP it waits for the whole device, as cudaFree
+ * does. Before it gives adopted memory back, it waits for the context's streams. Null does nothing. */
 devmath_status devmath_free(void *address);
 
 /* Gives the freed memory that the context keeps for reuse back to the driver. */

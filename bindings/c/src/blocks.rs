@@ -47,10 +47,20 @@ pub enum Answer {
     Addresses(Arc<[i64]>),
 }
 
+/// Inserts new zeros. They are there on return, since other libraries' work on the address is not ordered with ours.
+pub fn allocate(context: &Context, bytes: usize, label: &str, origin: Origin) -> Result<usize> {
+    let memory = context.zeros::<i8>(bytes)?.with_label(label);
+    if bytes > 0 {
+        context.synchronize()?;
+    }
+    Ok(insert(memory, origin))
+}
+
 /// Keeps the memory until it is removed, and gives its address.
 pub fn insert<T: Element>(memory: Buffer<T>, origin: Origin) -> usize {
     let (address, bytes, owner) = (memory.address(), memory.len() * size_of::<T>(), memory.context());
     if bytes > 0 {
+        memory.expose();
         let block =
             Block { bytes, origin, owner, _memory: Box::new(memory), remembered: FxHashMap::default() };
         BLOCKS.lock().insert(address, block);

@@ -30,7 +30,8 @@ thread_local! {
     static REPORT: RefCell<CString> = RefCell::default();
 }
 
-/// Allocates zeros, aligned for any type. No bytes give null. The label is for reports, and may be null.
+/// Allocates zeros, aligned for any type, and waits for them, so that other libraries may use the memory at once.
+/// No bytes give null. The label is for reports, and may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_alloc(
     context: *mut devmath_context,
@@ -41,8 +42,8 @@ pub unsafe extern "C" fn devmath_alloc(
     call("alloc", || {
         // SAFETY: the crate's contract.
         let (label, address) = unsafe { (text(label), Out::new("address", address)?) };
-        let memory = resolve(context)?.zeros::<i8>(count("bytes", bytes)?)?.with_label(&label);
-        address.set(pointer(blocks::insert(memory, Origin::Allocated)));
+        let first = blocks::allocate(&resolve(context)?, count("bytes", bytes)?, &label, Origin::Allocated)?;
+        address.set(pointer(first));
         Ok(())
     })
 }
@@ -65,8 +66,8 @@ pub unsafe extern "C" fn devmath_adopt(
     })
 }
 
-/// Frees an allocation once the work on it has finished. For pinned memory it waits for that, and so it does before
-/// it gives adopted memory back. Null does nothing.
+/// Frees an allocation once the work on it has finished. On CUDA and HIP it waits for the whole device, as cudaFree
+/// does. Before it gives adopted memory back, it waits for the context's streams. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn devmath_free(address: *mut c_void) -> devmath_status {
     call("free", || match address.addr() {

@@ -69,7 +69,7 @@ pub unsafe extern "C" fn devmath_fortran_mirror_create(
         }
         let mirror = match context.info().addressing {
             Addressing::Host => host,
-            _ => blocks::insert(context.zeros::<i8>(bytes)?.with_label("mirror"), Origin::Uncounted),
+            _ => blocks::allocate(&context, bytes, "mirror", Origin::Uncounted)?,
         };
         mirrors.insert(host, (mirror, bytes)).map_or(Ok(()), |(earlier, _)| free_mirror(host, earlier))
     })

@@ -24,6 +24,7 @@ const MOST_TRACKED: usize = 1024;
 static BLOCKS: Mutex<BTreeMap<usize, Arc<Block>>> = Mutex::new(BTreeMap::new());
 
 struct Block {
+    owner: Context,
     memory: PinnedBuffer<i8>,
     addresses: Range<usize>,
     /// Those that may not have finished, oldest first.
@@ -48,7 +49,7 @@ pub unsafe extern "C" fn devmath_alloc_pinned(
         let (context, address) = (resolve(context)?, unsafe { Out::new("address", address)? });
         let first = match count("bytes", bytes)? {
             0 => 0,
-            bytes => insert(context.pinned(bytes)?)?,
+            bytes => allocate(context, bytes)?,
         };
         address.set(pointer(first));
         Ok(())
@@ -116,9 +117,10 @@ pub fn remove(address: usize) -> Result<()> {
     })
 }
 
-fn insert(mut memory: PinnedBuffer<i8>) -> Result<usize> {
+fn allocate(owner: Context, bytes: usize) -> Result<usize> {
+    let mut memory = owner.pinned::<i8>(bytes)?;
     let first = memory.wait()?.as_mut_ptr().expose_provenance();
-    let block = Block { addresses: first..first + memory.len(), memory, transfers: Mutex::default() };
+    let block = Block { owner, addresses: first..first + bytes, memory, transfers: Mutex::default() };
     BLOCKS.lock().insert(first, Arc::new(block));
     Ok(first)
 }
@@ -245,6 +247,8 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         let _ = self.wait(&self.addresses);
+        // Other libraries may have queued copies too.
+        let _ = self.owner.synchronize_device();
     }
 }
 

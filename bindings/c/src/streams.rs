@@ -4,7 +4,7 @@
 use std::ffi::c_void;
 use std::sync::{Arc, Weak};
 
-use devmath::Event;
+use devmath::{Event, Result};
 use parking_lot::Mutex;
 
 use crate::context::{Queue, devmath_context, resolve};
@@ -47,14 +47,27 @@ pub extern "C" fn devmath_synchronize(context: *mut devmath_context) -> devmath_
 /// Waits for the work on all of the context's streams.
 #[unsafe(no_mangle)]
 pub extern "C" fn devmath_synchronize_all(context: *mut devmath_context) -> devmath_status {
-    call("synchronize_all", || {
-        let family = &handle::get(context)?.family;
-        let first = family.context.read().clone();
-        let further: Vec<_> = family.further.lock().iter().filter_map(Weak::upgrade).collect();
-        let mut streams = further.iter().filter_map(|queue| queue.stream.as_ref()?.lock().clone());
-        streams.try_for_each(|stream| first.on(&stream).synchronize())?;
-        first.synchronize()
+    call("synchronize_all", || synchronize_each_stream(context))
+}
+
+/// Waits for those, and on CUDA and HIP for the streams of every other context and library on the device.
+#[unsafe(no_mangle)]
+pub extern "C" fn devmath_synchronize_device(context: *mut devmath_context) -> devmath_status {
+    call("synchronize_device", || {
+        // On OpenCL, only a stream's own wait reports its failure.
+        synchronize_each_stream(context)?;
+        let first = handle::get(context)?.family.context.read().clone();
+        first.synchronize_device()
     })
+}
+
+fn synchronize_each_stream(context: *mut devmath_context) -> Result<()> {
+    let family = &handle::get(context)?.family;
+    let first = family.context.read().clone();
+    let further: Vec<_> = family.further.lock().iter().filter_map(Weak::upgrade).collect();
+    let mut streams = further.iter().filter_map(|queue| queue.stream.as_ref()?.lock().clone());
+    streams.try_for_each(|stream| first.on(&stream).synchronize())?;
+    first.synchronize()
 }
 
 /// Gives the driver's stream, for other libraries: a CUstream, a hipStream_t or a cl_command_queue, and null on

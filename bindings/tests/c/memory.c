@@ -95,6 +95,7 @@ void test_streams(void) {
     OK(devmath_event_synchronize(event));
     OK(devmath_synchronize(side));
     OK(devmath_synchronize_all(ctx));
+    OK(devmath_synchronize_device(side));
 
     OK(devmath_set_sums(ctx, DEVMATH_SUMS_EXACT));
     OK(devmath_glsum_f64(side, x, 5, &total));
