@@ -122,6 +122,11 @@ impl Queue {
         self.work(py, own_stream)
     }
 
+    /// Calls `work` with the device current on this thread, and gives its result.
+    fn while_current(&self, py: Python<'_>, work: Py<PyAny>) -> PyResult<Py<PyAny>> {
+        self.work(py, |context| context.with_native(|_| Ok(Python::attach(|py| work.call0(py)))))?
+    }
+
     /// Puts this queue behind the work on the vector on every other.
     fn claim(&self, py: Python<'_>, vector: &Vector) -> Result<()> {
         self.work(py, |context| claim(context, &vector.variable))
