@@ -53,6 +53,15 @@ impl From<Variable> for Vector {
     }
 }
 
+#[pymethods]
+impl Vector {
+    /// Gives the address for another library, whose work is then waited for before the memory is reused.
+    fn expose(&self) -> Result<usize> {
+        with_type!(self.variable.dtype(), T => self.variable.buffer::<T>()?.expose());
+        Ok(self.address)
+    }
+}
+
 impl Vector {
     /// Whether both have the same elements, given that they belong to one context.
     pub fn is_same(&self, other: &Self) -> bool {

@@ -7,6 +7,7 @@ import numpy as np
 
 # CUDA's name and HIP's. Their arguments agree.
 _FUNCTIONS = {
+    "current": ("cuCtxGetDevice", "hipGetDevice"),
     "allocate": ("cuMemAlloc_v2", "hipMalloc"),
     "free": ("cuMemFree_v2", "hipFree"),
     "create_stream": ("cuStreamCreate", "hipStreamCreateWithFlags"),
@@ -64,7 +65,16 @@ class Driver:
 
     def write_later(self, address, values, stream):
         """Queues a write, which the emulator holds back until something waits for it."""
-        self._call("copy", address, self.place(values), values.nbytes, stream)
+        self.copy_later(address, self.place(values), values.nbytes, stream)
+
+    def copy_later(self, dst, src, size, stream):
+        self._call("copy", dst, src, size, stream)
+
+    def current(self):
+        """The number of the thread's current device."""
+        device = c.c_int()
+        self._call("current", c.addressof(device))
+        return device.value
 
     def read(self, address, count, stream):
         """The float64 elements as a stream sees them."""

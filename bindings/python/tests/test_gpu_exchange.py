@@ -3,7 +3,10 @@
 The emulator runs work only when something waits for it, so there a missing wait gives stale values.
 """
 
+import sys
 import weakref
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -109,6 +112,71 @@ def test_a_consumers_write_is_seen_unless_it_has_a_copy(gpu, driver, copy, expec
     assert_same(array, expected)
 
 
+@pytest.mark.parametrize(
+    ("gpu", "protocol"), [("cuda", "dlpack"), ("hip", "dlpack"), ("cuda", "interface")], indirect=["gpu"]
+)
+def test_lent_memory_is_not_reused_under_the_consumers_work(gpu, driver, protocol):
+    array, copied = gpu.array(OLD), driver.place(NEW)
+    if protocol == "dlpack":
+        address = capsules.read(array[:].__dlpack__(stream=driver.stream)).address
+    else:
+        address = array[:].__cuda_array_interface__["data"][0]
+    driver.copy_later(copied, address, OLD.nbytes, driver.stream)
+    del array
+    successor = gpu.array(NEW)
+    assert capsules.read(successor.__dlpack__(stream=-1)).address == address
+    assert_same(driver.read(copied, N, driver.stream), OLD)
+
+
+def test_a_producer_is_asked_with_its_device_current(gpu, driver):
+    second, asked = context_or_skip(f"{gpu.backend}:1"), []
+    array, callers = second.array(OLD), driver.current()
+
+    class Lender:
+        __dlpack_device__ = array.__dlpack_device__
+
+        def __dlpack__(self, **options):
+            asked.append(driver.current())
+            return array.__dlpack__(**options)
+
+    class Describer:
+        @property
+        def __cuda_array_interface__(self):
+            asked.append(driver.current())
+            return array.__cuda_array_interface__
+
+    producers = [Lender(), Describer()] if gpu.backend == "cuda" else [Lender()]
+    for producer in producers:
+        assert_same(second.adopt(producer), OLD)
+    assert (callers, asked, driver.current()) == (0, [1] * len(producers), 0)
+
+
+def test_a_tensor_need_not_be_on_pytorchs_current_device(gpu, monkeypatch):
+    second, current = context_or_skip(f"{gpu.backend}:1"), [0]
+    array = second.array(OLD)
+
+    @contextmanager
+    def device(index):
+        current.append(index)
+        yield
+        current.pop()
+
+    class Tensor:
+        """As PyTorch's, it goes by its library's own record of the current device."""
+
+        __module__ = "torch"
+        __dlpack_device__ = array.__dlpack_device__
+
+        def __dlpack__(self, **options):
+            if current[-1] != 1:
+                raise BufferError("the tensor is on another device")
+            return array.__dlpack__(**options)
+
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=SimpleNamespace(device=device)))
+    assert_same(second.adopt(Tensor()), OLD)
+    assert current == [0]
+
+
 def test_the_host_gets_only_copies(gpu):
     assert_same(np.from_dlpack(pending(gpu), device="cpu"), OLD + 1)
     assert_same(np.array(pending(gpu)), OLD + 1)
@@ -171,14 +239,14 @@ def test_only_cuda_has_the_interface(gpu):
 
 
 @only_cuda
-def test_the_interface_names_a_stream_that_covers_our_work(gpu, driver):
+def test_the_interface_gives_finished_data_and_a_stream_that_we_follow(gpu, driver):
     array, side = pending(gpu), gpu.on(gpu.create_stream())
     side.cadd(array, 1.0)
     interface = array.__cuda_array_interface__
     (address, read_only), stream = interface.pop("data"), interface.pop("stream")
     assert interface == {"version": 3, "shape": (N,), "typestr": "<f8", "strides": None}
     assert read_only is False
-    driver.chain(stream, driver.stream)
+    # As PyTorch does, this consumer reads without a look at `stream`.
     assert_same(driver.read(address, N, driver.stream), OLD + 1 + 1)
     driver.write_later(address, NEW, stream)
     assert_same(array, NEW)

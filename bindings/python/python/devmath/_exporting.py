@@ -83,7 +83,7 @@ def to_dlpack(
         address = host.ctypes.data
     else:
         owner = lent = context.array(array) if is_copy else array
-        address = lent._vector.address if lent.size else 0
+        address = lent._vector.expose() if lent.size else 0
         _hand_over(lent, stream)
     return _native.export_tensor(
         owner,
@@ -101,13 +101,15 @@ def cuda_array_interface(array: Array) -> dict[str, Any]:
         raise AttributeError(f"an array on {array.context.spec} has no __cuda_array_interface__")
     queue = array.context._queue
     queue.claim(array._vector)
+    # Consumers may ignore `stream`, and PyTorch does.
+    queue.synchronize()
     byte_strides = tuple(stride * array.dtype.itemsize for stride in array._layout.strides)
     return {
         "version": 3,
         "shape": array.shape,
         "typestr": array.dtype.str,
         "strides": None if array.order == "C" else byte_strides,
-        "data": (array._vector.address if array.size else 0, not array.writable),
+        "data": (array._vector.expose() if array.size else 0, not array.writable),
         # The array keeps its context, and so this stream, alive.
         "stream": queue.native_stream(),
     }

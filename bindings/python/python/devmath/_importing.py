@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -101,6 +102,20 @@ def _stored_type(dtype: Any, what: str) -> DType:
     return native
 
 
+def _libraries(source: object) -> set[str]:
+    """The packages that its class and that one's bases come from."""
+    return {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+
+
+def _ask(context: Context, source: object, question: Callable[[], Any]) -> Any:
+    """Asks a producer with the context's device current, since it reports or orders that device's stream."""
+    if device_of(context) == HOST:
+        return question()
+    # PyTorch refuses a tensor of any other device, and has a record of its own of which is current.
+    with sys.modules["torch"].cuda.device(context.index) if "torch" in _libraries(source) else nullcontext():
+        return context._queue.while_current(question)
+
+
 def _from_numpy(context: Context, source: NDArray[Any], what: str) -> _Memory:
     _check_device(context, HOST, what)
     check_unmasked(source, what)
@@ -113,14 +128,17 @@ def _from_dlpack(context: Context, source: Any, what: str) -> _Memory:
     if hasattr(source, "is_neg") and source.is_neg():
         raise ExchangeError(f"{what} is negated lazily, which DLPack cannot say; pass `.resolve_neg()`")
     ordering = {} if device_of(context) == HOST else {"stream": context._queue.native_stream()}
-    try:
-        _check_device(context, source.__dlpack_device__(), what)
+
+    def export() -> object:
         try:
-            capsule = source.__dlpack__(**ordering, max_version=_DLPACK_VERSION, copy=False)
+            return source.__dlpack__(**ordering, max_version=_DLPACK_VERSION, copy=False)
         except TypeError:
             # Producers from before DLPack 1.0 know neither keyword.
-            capsule = source.__dlpack__(**ordering)
-        tensor = _native.Tensor(capsule)
+            return source.__dlpack__(**ordering)
+
+    try:
+        _check_device(context, source.__dlpack_device__(), what)
+        tensor = _native.Tensor(_ask(context, source, export))
     except WrongContextError:
         raise
     except (AttributeError, BufferError, RuntimeError, TypeError, ValueError) as error:
@@ -140,7 +158,7 @@ def _from_dlpack(context: Context, source: Any, what: str) -> _Memory:
 def _from_cuda_array_interface(context: Context, source: Any, what: str) -> _Memory:
     if context.backend != "cuda":
         raise WrongContextError(f"{what} lies on a CUDA device, but the context is on {context.spec}")
-    interface = source.__cuda_array_interface__
+    interface = _ask(context, source, lambda: source.__cuda_array_interface__)
     try:
         (address, read_only), typestr = interface["data"], interface["typestr"]
         shape, strides, stream = interface["shape"], interface.get("strides"), interface.get("stream")
@@ -179,7 +197,7 @@ def _why_read_only(source: object, read_only: bool | None, writable: bool | None
         return "it is read-only"
     if type(source) is np.ndarray:
         return None
-    libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+    libraries = _libraries(source)
     if libraries & _IMMUTABLE_LIBRARIES:
         return "it is read-only, as all arrays of its library are"
     if read_only is None and not writable and not libraries & _MUTABLE_LIBRARIES:
