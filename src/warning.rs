@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::io::Write;
 
-use parking_lot::Mutex;
+use devmath_hal::fork::Lock;
 use tracing::subscriber::NoSubscriber;
 
 thread_local! {
@@ -28,7 +28,7 @@ pub fn warn(message: &str) {
 
 /// As [`warn`], unless the process has had this warning.
 pub fn warn_once(message: &str) {
-    static GIVEN: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    static GIVEN: Lock<Vec<String>> = Lock::new(Vec::new());
     let mut given = GIVEN.lock();
     if !given.iter().any(|earlier| earlier == message) {
         given.push(message.to_owned());

@@ -36,7 +36,7 @@ pub struct Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        // SAFETY: the engine has dropped its functions, and every stream has been waited for.
+        // SAFETY: the engine has dropped its functions, and has waited for every launch of them.
         let _ = self.context.within(|| unsafe { call!(cuModuleUnload(native(self.handle))) });
     }
 }
@@ -102,6 +102,10 @@ unsafe impl Driver for CudaDriver {
         // SAFETY: the caller promises a whole image, and the module keeps it.
         self.context.within(|| unsafe { call!(cuModuleLoadData(&mut handle, image.as_ptr().cast())) })?;
         Ok(Module { handle: handle.expose_provenance(), image, context: Arc::clone(&self.context) })
+    }
+
+    fn can_unload(&self) -> bool {
+        true
     }
 
     fn function(&self, module: &Module, name: &str) -> Result<usize> {
@@ -215,6 +219,11 @@ unsafe impl Driver for CudaDriver {
         self.context.within(|| unsafe { call!(cuStreamSynchronize(native(stream.0))) })
     }
 
+    fn synchronize_device(&self) -> Result<()> {
+        // SAFETY: it has no arguments, and the context is current.
+        self.context.within(|| unsafe { call!(cuCtxSynchronize()) })
+    }
+
     unsafe fn record_event(&self, stream: Stream) -> Result<Event> {
         let mut event = null_mut();
         // SAFETY: the caller promises a live stream, and the event is new.
@@ -240,9 +249,7 @@ unsafe impl Driver for CudaDriver {
         // SAFETY: the caller promises that both events are live.
         self.context.within(|| unsafe {
             self.synchronize_event(start).and(self.synchronize_event(end))?;
-            cudarc::driver::result::event::elapsed(native(start.0), native(end.0))
-                .map(|elapsed| milliseconds = elapsed)
-                .or_else(|error| library::check(error.0, "cuEventElapsedTime"))
+            call!(cuEventElapsedTime(&mut milliseconds, native(start.0), native(end.0)))
         })?;
         Ok(Duration::try_from_secs_f32(milliseconds / 1e3).unwrap_or_default())
     }

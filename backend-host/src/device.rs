@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 use std::ptr::NonNull;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use devmath_hal::fork::Section;
 use devmath_hal::{
     Addressing, Destination, Device, DeviceInfo, Error, Event, KernelLaunch, Launch, Memcpy, Memory,
     MemoryInfo, Pinned, Program, Result, Scalar, Stream, Transpose,
@@ -41,6 +43,9 @@ impl<E> CpuDevice<E> {
         if info.index != 0 {
             return Err(Error::no_such_device(&info.backend, info.index, 1));
         }
+        // A child of `fork` would wait for good on what another thread was in the middle of reading.
+        let _section = Section::enter();
+        LazyLock::force(&memory::TOTAL);
         info.addressing = Addressing::Host;
         Ok(Self { info, executor, opened: Instant::now() })
     }

@@ -4,6 +4,7 @@ use std::num::NonZero;
 use std::ops::Range;
 use std::sync::Arc;
 
+use devmath_hal::fork::Section;
 use devmath_hal::process::Cpus;
 use devmath_hal::tree::{CHUNK, Pairwise, subtrees};
 use devmath_hal::{
@@ -81,6 +82,8 @@ impl Backend for Host {
     }
 
     fn open(&self, index: usize) -> Result<Arc<dyn Device>> {
+        // A fork must not come while the machine is first looked at.
+        let _section = Section::enter();
         let cpus = Cpus::of_process();
         let threads = self.threads.map_or_else(|| thread_count::from_env(&cpus), Ok)?.get();
         let (instructions, loops) = (self.instructions(), self.loops()?);

@@ -185,6 +185,11 @@ unsafe impl Driver for OpenClDriver {
         })
     }
 
+    // The runtime keeps a released kernel and its program until the commands that use them have finished.
+    fn can_unload(&self) -> bool {
+        true
+    }
+
     fn function(&self, module: &Owned, name: &str) -> Result<Mutex<Owned>> {
         let name = CString::new(name).map_err(|error| Error::new(ErrorKind::InvalidArgument, error))?;
         // SAFETY: it is a new kernel.

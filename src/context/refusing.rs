@@ -35,6 +35,7 @@ unsafe impl Device for Refusing {
         fn prepare(&[Program]) -> ();
         fn prepare_kernel(&UserKernel, [usize; 3]) -> ();
         fn while_current(&mut dyn FnMut(usize)) -> ();
+        fn synchronize_device() -> ();
         fn create_stream() -> Stream;
         unsafe fn memcpy(Stream, Memcpy, usize) -> ();
         unsafe fn transpose(Stream, &Transpose) -> ();

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use parking_lot::Mutex;
+use devmath_hal::fork::Lock;
 
 use crate::{Error, ErrorKind, Result};
 
@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, Result};
 const FIRST: usize = 1 << 60 | 1 << 55;
 const PAGE: usize = 4096;
 
-static SPACE: Mutex<Space> = Mutex::new(Space::new(FIRST..FIRST + (1 << 54)));
+static SPACE: Lock<Space> = Lock::new(Space::new(FIRST..FIRST + (1 << 54)));
 
 /// A range of addresses that nothing else in the process has, and that faults when it is touched.
 pub struct Reservation {

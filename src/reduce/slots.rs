@@ -7,7 +7,7 @@ use std::sync::Arc;
 use devmath_hal::{DType, Location, Scalar};
 
 use crate::buffer::View;
-use crate::{Buffer, Context, PinnedBuffer, Result};
+use crate::{Buffer, Context, PinnedBuffer, Result, room};
 
 /// A slot for each of a call's reductions. They have no gaps, so one download takes only bytes that were written.
 pub struct Slots {
@@ -24,7 +24,7 @@ pub struct Download {
 impl Slots {
     /// Each size is 0, that of an element, or a multiple of 16.
     pub fn new(context: &Context, sizes: &[usize]) -> Result<Self> {
-        Ok(Self { bytes: Buffer::uninitialised(context, sizes.iter().sum())?, ranges: packed(sizes) })
+        Ok(Self { bytes: Buffer::uninitialised(context, sizes.iter().sum())?, ranges: packed(sizes)? })
     }
 
     pub fn all(&self) -> &View {
@@ -47,7 +47,7 @@ impl Slots {
     pub fn download(&self, context: &Context) -> Result<Download> {
         let mut bytes = context.pinned(self.bytes.len())?;
         context.download_async(&mut bytes, &self.bytes)?;
-        Ok(Download { bytes, ranges: self.ranges.clone() })
+        Ok(Download { bytes, ranges: room::collect(self.ranges.iter().cloned())? })
     }
 }
 
@@ -55,7 +55,7 @@ impl Download {
     /// Waits, and gives each slot's bytes.
     pub fn wait(&mut self) -> Result<Vec<&[u8]>> {
         let bytes: &[u8] = bytemuck::cast_slice(self.bytes.wait()?);
-        Ok(self.ranges.iter().map(|range| &bytes[range.clone()]).collect())
+        room::collect(self.ranges.iter().map(|range| &bytes[range.clone()]))
     }
 
     /// Waits, and sets the total of each reduction that has a slot.
@@ -74,15 +74,15 @@ impl Download {
 }
 
 /// The largest come first, which keeps each aligned.
-fn packed(sizes: &[usize]) -> Vec<Range<usize>> {
-    let mut order: Vec<usize> = (0..sizes.len()).collect();
-    order.sort_by_key(|&r| Reverse(sizes[r]));
-    let (mut ranges, mut end) = (vec![0..0; sizes.len()], 0);
+fn packed(sizes: &[usize]) -> Result<Vec<Range<usize>>> {
+    let mut order = room::collect(0..sizes.len())?;
+    order.sort_unstable_by_key(|&r| (Reverse(sizes[r]), r));
+    let (mut ranges, mut end) = (room::repeated(0..0, sizes.len())?, 0);
     for r in order {
         ranges[r] = end..end + sizes[r];
         end += sizes[r];
     }
-    ranges
+    Ok(ranges)
 }
 
 #[cfg(test)]
@@ -92,7 +92,7 @@ mod tests {
     #[test]
     fn slots_are_aligned_and_have_no_gaps() {
         assert_eq!(
-            packed(&[4, 8, 0, 576, 4, 16, 8]),
+            packed(&[4, 8, 0, 576, 4, 16, 8]).unwrap(),
             [608..612, 592..600, 616..616, 0..576, 612..616, 576..592, 600..608]
         );
     }

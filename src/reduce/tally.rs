@@ -164,7 +164,7 @@ impl<'a> Tally<'a> {
             Some(ref slots) => Ok(slots),
             None => Ok(self
                 .slots
-                .insert(Slots::new(self.context, &Vec::from_iter((0..self.reductions.len()).map(size)))?)),
+                .insert(Slots::new(self.context, &room::collect((0..self.reductions.len()).map(size))?)?)),
         }
     }
 
@@ -198,7 +198,7 @@ impl<'a> Tally<'a> {
         if let Some(totals) = self.delivered.take() {
             return Ok(Flight::Landed(totals));
         }
-        let dtypes = room::collected((0..self.reductions.len()).map(|r| self.on_device(r).1))?;
+        let dtypes = room::collect((0..self.reductions.len()).map(|r| self.on_device(r).1))?;
         self.download()?.map_or_else(of_nothing, |slots| Ok(Flight::Download(slots, dtypes)))
     }
 

@@ -3,7 +3,8 @@
 use std::ffi::{c_int, c_void};
 use std::mem::zeroed;
 use std::ptr::{null, null_mut};
-use std::sync::{Mutex, PoisonError};
+
+use crate::fork::Lock;
 
 /// The signals by which a user or a batch system asks for a checkpoint or an orderly end.
 const REQUESTS: [c_int; 6] =
@@ -15,7 +16,7 @@ struct Record {
     actions: Vec<(c_int, libc::sigaction)>,
 }
 
-static RECORD: Mutex<Record> = Mutex::new(Record { guards: 0, actions: Vec::new() });
+static RECORD: Lock<Record> = Lock::new(Record { guards: 0, actions: Vec::new() });
 
 /// Restores the process's handlers, and this thread's signal mask and stack, when dropped.
 pub struct CallersSignals {
@@ -26,7 +27,7 @@ pub struct CallersSignals {
 impl CallersSignals {
     /// Requests that the application handles are held back from this thread meanwhile, or a driver would get them.
     pub fn save() -> Self {
-        let mut record = RECORD.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut record = RECORD.lock();
         if record.guards == 0 {
             record.actions =
                 (1..=libc::SIGRTMAX()).filter_map(|signal| Some((signal, action(signal)?))).collect();
@@ -51,7 +52,7 @@ impl CallersSignals {
 impl Drop for CallersSignals {
     fn drop(&mut self) {
         // Naming a handler's file takes the loader's lock, which a thread that waits for the record may hold.
-        let before = RECORD.lock().unwrap_or_else(PoisonError::into_inner).actions.clone();
+        let before = RECORD.lock().actions.clone();
         for (signal, saved) in &before {
             let Some(now) = action(*signal) else { continue };
             if now.sa_sigaction != saved.sa_sigaction && !is_the_applications(&now, &before) {
@@ -59,7 +60,7 @@ impl Drop for CallersSignals {
                 unsafe { libc::sigaction(*signal, saved, null_mut()) };
             }
         }
-        RECORD.lock().unwrap_or_else(PoisonError::into_inner).guards -= 1;
+        RECORD.lock().guards -= 1;
         // SAFETY: they are what this thread had in `save`. The stack's pointer keeps the guard on that thread.
         unsafe {
             libc::sigaltstack(&self.stack, null_mut());

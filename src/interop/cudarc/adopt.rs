@@ -18,7 +18,7 @@ impl Context {
         &self,
         mut slice: CudaSlice<T>,
     ) -> Result<Buffer<T>, Refused<CudaSlice<T>>> {
-        let adopted = check_stream(&**self.device(), slice.stream(), "`slice`")
+        let adopted = check_stream(self.shared.usable_device(), slice.stream(), "`slice`")
             .and_then(|()| self.follow_slice(&mut slice))
             // SAFETY: a slice's elements are initialised and are its alone. The buffer owns it before any use.
             .and_then(|address| unsafe { self.adopt::<T>(address, slice.len(), ()) });

@@ -44,7 +44,7 @@ impl Context {
 impl<'a, T: Element> CudarcLoan<'a, T> {
     fn new(context: &Context, home: &'a mut Buffer<T>, stream: &Arc<CudaStream>) -> Result<Self> {
         context.check_owner(home.untyped.owner(), "`buffer`")?;
-        check_stream(&**context.device(), stream, "`stream`")?;
+        check_stream(context.shared.usable_device(), stream, "`stream`")?;
         // The registry's weak reference does not count: only unsafe calls make a buffer of it.
         if Arc::strong_count(&home.untyped.allocation) > 1 {
             return Err(shared_handle());

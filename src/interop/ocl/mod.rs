@@ -59,7 +59,7 @@ impl Context {
 
     fn own_queue(&self) -> Result<CommandQueue> {
         let (info, mut context) = (self.info(), 0);
-        self.device().while_current(&mut |handle| context = handle)?;
+        self.shared.usable_device().while_current(&mut |handle| context = handle)?;
         if info.backend != devmath_opencl::OpenCl.name() || context == 0 {
             let message = format!("this context is on {info}, not on OpenCL; make one with `from_ocl`");
             return Err(Error::new(ErrorKind::WrongContext, message));
