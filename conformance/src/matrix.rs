@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::cases::{self, Case};
 use crate::intercept::Intercept;
 use crate::trial::{Stop, Trial};
-use crate::{CaseResult, Outcome, Report};
+use crate::{CaseResult, Outcome, Report, is_required, skip};
 
 /// Programs in one module: enough to spread the compiler's start-up, and few enough to keep it small.
 const BATCH: usize = 48;
@@ -20,11 +20,15 @@ const BATCH: usize = 48;
 /// The length at which a rehearsal meets a case's programs without doing its work.
 const REHEARSAL_LENGTH: usize = 40;
 
+const IN_EVERY_TYPE: [&str; 6] = ["vector/", "masked/", "reduce/", "many/", "fused/", "convert/"];
+
 /// The cases, or a selection of them.
 #[derive(Clone, Debug, Default)]
 pub struct Matrix {
     filter: String,
     max_length: Option<usize>,
+    /// Whether the groups that repeat their cases for every type keep only those of `f32`.
+    one_type: bool,
 }
 
 impl Matrix {
@@ -43,6 +47,18 @@ impl Matrix {
     #[must_use]
     pub fn max_length(self, length: usize) -> Self {
         Self { max_length: Some(length), ..self }
+    }
+
+    /// For devmath's own tests of a runtime that takes minutes to compile every kernel. Unless `DEVMATH_REQUIRE` lists
+    /// it, as CI does, the routines and formulas run in one type, and that is printed as a skip.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn whole_if_required(self, name: &str) -> Self {
+        let one_type = !is_required(name);
+        if one_type {
+            skip(name, "routines and formulas run only in f32; list it in DEVMATH_REQUIRE for every type");
+        }
+        Self { one_type, ..self }
     }
 
     /// The names of the selected cases.
@@ -103,7 +119,14 @@ impl Matrix {
     }
 
     fn cases(&self) -> impl Iterator<Item = Case> {
-        cases::all().into_iter().filter(|case| case.name.contains(&self.filter))
+        let is_left_out = |name: &str| {
+            self.one_type
+                && IN_EVERY_TYPE.iter().any(|group| name.starts_with(group))
+                && !name.contains("/f32")
+        };
+        cases::all()
+            .into_iter()
+            .filter(move |case| case.name.contains(&self.filter) && !is_left_out(&case.name))
     }
 
     fn set_up(&self, device: &Arc<dyn Device>) -> Result<(Context, Context)> {

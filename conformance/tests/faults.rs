@@ -6,10 +6,13 @@ mod intercept;
 
 use std::sync::Arc;
 
-use devmath::hal::{BinaryOp, DType, Device, Launch, Location, Node, Program, ProgramBuilder, Scalar, Value};
+use devmath::hal::{
+    Backend, BinaryOp, DType, Device, Launch, Location, Node, Program, ProgramBuilder, Scalar, Value,
+};
 use devmath::{Context, Result};
 
 use devmath_conformance::Matrix;
+use devmath_host::{Host, Jit};
 
 use crate::intercept::{Forward, Intercept};
 
@@ -154,7 +157,9 @@ fn a_device_that_errs_or_panics_fails_its_case() {
 
 #[test]
 fn a_device_without_f64_skips_only_f64_and_sums_in_f32() {
-    let mut device = Intercept::new(Context::new("host").unwrap().device());
+    let mut host = Host::default();
+    host.jit = Some(Jit::Off);
+    let mut device = Intercept::new(&host.open(0).unwrap());
     (device.info.has_f64, device.info.bits_caveat) = (false, Some("no f64".into()));
     let report = Matrix::new().max_length(1100).run(&(Arc::new(device) as Arc<dyn Device>));
     assert_eq!(report.failures().next(), None);

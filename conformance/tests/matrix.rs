@@ -8,14 +8,18 @@ use std::num::NonZero;
 use devmath::Context;
 use devmath::hal::Backend;
 use devmath_conformance::{Matrix, skip};
-use devmath_host::Host;
+use devmath_host::{Host, Jit};
 
 fn passes_on(backend: &dyn Backend) {
+    passes(backend, Matrix::new);
+}
+
+fn passes(backend: &dyn Backend, matrix: impl FnOnce() -> Matrix) {
     if let Err(reason) = backend.devices() {
         return skip(backend.name(), reason);
     }
     let context = Context::new(backend.name()).unwrap();
-    Matrix::new().run(context.device()).assert_passed();
+    matrix().run(context.device()).assert_passed();
 }
 
 #[test]
@@ -28,14 +32,21 @@ fn host() {
     passes_on(&Host::default());
 }
 
-fn baseline_host() -> Host {
+/// `run_time_loops.rs` has the compiled loops with the settings below.
+fn interpreting_host() -> Host {
     let mut host = Host::default();
+    host.jit = Some(Jit::Off);
+    host
+}
+
+fn baseline_host() -> Host {
+    let mut host = interpreting_host();
     (host.baseline_only, host.threads, host.bytes_per_thread) = (true, NonZero::new(3), NonZero::new(64));
     host
 }
 
 fn streaming_host() -> Host {
-    let mut host = Host::default();
+    let mut host = interpreting_host();
     (host.streaming_bytes, host.threads, host.bytes_per_thread) =
         (NonZero::new(1), NonZero::new(3), NonZero::new(2048));
     host
@@ -72,7 +83,7 @@ fn hip() {
 
 #[test]
 fn opencl() {
-    passes_on(&devmath_opencl::OpenCl);
+    passes(&devmath_opencl::OpenCl, || Matrix::new().whole_if_required("opencl"));
 }
 
 #[test]

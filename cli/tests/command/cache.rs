@@ -93,7 +93,7 @@ fn a_read_only_or_full_folder_only_costs_time() {
     let Some(scratch) = scratch_if_opencl() else { return };
     let mounted = |options: &str, program: &str| {
         let script = format!(
-            r#"mount -t tmpfs -o {options} none "$DEVMATH_CACHE" && "$@" && ls -A "$DEVMATH_CACHE" >&2"#
+            r#"mount -t tmpfs -o mode=700,{options} none "$DEVMATH_CACHE" && "$@" && ls -A "$DEVMATH_CACHE" >&2"#
         );
         let mut command = Command::new("unshare");
         command.args(["--map-root-user", "--mount", "sh", "-c", &script, "sh", program]).args(ARGUMENTS);

@@ -9,6 +9,10 @@ use crate::harness::Test;
 tests!(on_device_0);
 tests!(hip: on_device_1);
 
+fn matrix() -> Matrix {
+    Matrix::new().whole_if_required("emulator")
+}
+
 fn passes(test: &Test, device: usize, architecture: &str, matrix: &Matrix) {
     test.run(|control| {
         let context = Context::new(&format!("{}:{device}", test.backend)).unwrap();
@@ -25,10 +29,10 @@ fn passes(test: &Test, device: usize, architecture: &str, matrix: &Matrix) {
 
 /// Warps are 32 wide on CUDA and 64 wide on HIP.
 fn on_device_0(test: &Test) {
-    passes(test, 0, if test.backend == "cuda" { "sm_90" } else { "gfx90a" }, &Matrix::new());
+    passes(test, 0, if test.backend == "cuda" { "sm_90" } else { "gfx90a" }, &matrix());
 }
 
 /// Warps are 32 wide. The longest arrays take most of the time, and would run the same code as on CUDA.
 fn on_device_1(test: &Test) {
-    passes(test, 1, "gfx1100", &Matrix::new().max_length(17_000));
+    passes(test, 1, "gfx1100", &matrix().max_length(17_000));
 }
