@@ -8,7 +8,7 @@ use std::sync::Barrier;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use devmath::hal::Addressing;
-use devmath::{Context, Grid, Kernel, Output, Result, registry};
+use devmath::{Context, Direction, Grid, Kernel, Output, Result, registry};
 
 use crate::alone::alone;
 
@@ -144,6 +144,27 @@ fn a_context_that_was_in_a_call_is_refused_and_a_new_one_works() {
             }));
             MEETING.wait();
             forked.unwrap();
+        });
+    });
+}
+
+#[test]
+fn a_field_pool_works_whatever_other_threads_do_with_its_fields() {
+    alone(|| {
+        let pool = Context::new("host").unwrap().field_pool::<f32>([4, 4, 4], [false; 3], 16).unwrap();
+        // With blocks to spare, no `take` calls the context, which would be refused if it were in use.
+        let (shared, stop) = (pool.take(Direction::X).unwrap(), AtomicBool::new(false));
+        drop([(); 2].map(|()| pool.take(Direction::X).unwrap()));
+        let use_it = || shared.set_location(pool.take(Direction::Y).unwrap().location());
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                while !stop.load(Relaxed) {
+                    use_it();
+                }
+            });
+            let forks = catch_unwind(AssertUnwindSafe(|| (0..200).for_each(|_| in_child(use_it))));
+            stop.store(true, Relaxed);
+            forks.unwrap();
         });
     });
 }

@@ -131,7 +131,7 @@ impl Context {
 
     /// Makes an event that happens when the work on this stream so far has finished.
     pub fn record_event(&self) -> Result<Event> {
-        Event::record(&self.shared, &mut self.turn()).map_err(|error| error.during("record_event"))
+        Event::record(&self.shared, &mut self.turn_to_queue()).map_err(|error| error.during("record_event"))
     }
 
     /// Makes later work on this stream wait for an event. The host waits only if the event is another
@@ -140,7 +140,7 @@ impl Context {
         if !Arc::ptr_eq(&self.shared, &event.owner) {
             return event.synchronize();
         }
-        let mut turn = self.turn();
+        let mut turn = self.turn_to_queue();
         // SAFETY: both are the device's, and the turn keeps other threads off the stream.
         unsafe { turn.device.wait_event(turn.stream, event.handle) }
             .map_err(|error| error.during("wait_event"))?;

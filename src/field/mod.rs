@@ -7,7 +7,7 @@ mod routines;
 use std::fmt;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use devmath_hal::fork::Lock;
 
 pub use self::geometry::{DataLocation, Direction};
 pub use self::pool::FieldPool;
@@ -24,8 +24,8 @@ struct Block<T> {
     id: usize,
     buffer: Buffer<T>,
     direction: Direction,
-    shape: Mutex<Option<[usize; 3]>>,
-    location: Mutex<Option<DataLocation>>,
+    shape: Lock<Option<[usize; 3]>>,
+    location: Lock<Option<DataLocation>>,
     pool: Option<FieldPool<T>>,
 }
 
@@ -39,8 +39,8 @@ impl<T> Drop for Block<T> {
 
 impl<T: Element> Field<T> {
     fn new(id: usize, buffer: Buffer<T>, direction: Direction, pool: Option<FieldPool<T>>) -> Self {
-        let shape = Mutex::new(pool.as_ref().map(|pool| pool.0.geometry.shape(direction)));
-        Self(Arc::new(Block { id, buffer, direction, shape, location: Mutex::new(None), pool }))
+        let shape = Lock::new(pool.as_ref().map(|pool| pool.0.geometry.shape(direction)));
+        Self(Arc::new(Block { id, buffer, direction, shape, location: Lock::new(None), pool }))
     }
 
     /// The block's number in its pool, counted from 1.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use devmath_hal::fork::Lock;
 use rustc_hash::FxHashMap;
 
 use super::geometry::Geometry;
@@ -19,12 +19,13 @@ pub struct FieldPool<T>(pub(super) Arc<Mesh<T>>);
 /// A direction, and the extents beyond which its padding starts.
 type Padding = (Direction, [usize; 3]);
 
+/// Its locks are never held during a call on the device, since a fork waits for them.
 pub(super) struct Mesh<T> {
     context: Context,
     pub geometry: Geometry,
-    pub blocks: Mutex<Blocks<T>>,
+    pub blocks: Lock<Blocks<T>>,
     /// For each kind of padding in use: 1 at each point, and 0 in the padding.
-    flags: Mutex<FxHashMap<Padding, Buffer<i8>>>,
+    flags: Lock<FxHashMap<Padding, Buffer<i8>>>,
 }
 
 pub(super) struct Blocks<T> {
@@ -32,22 +33,33 @@ pub(super) struct Blocks<T> {
     made: usize,
 }
 
+impl<T> Blocks<T> {
+    /// A buffer or array of a field that has gone must not become the next one's.
+    fn take_idle(&mut self) -> Option<(usize, Buffer<T>)> {
+        let is_idle = |(_, buffer): &(usize, Buffer<T>)| Arc::strong_count(&buffer.untyped.allocation) == 1;
+        self.free.iter().rposition(is_idle).map(|place| self.free.remove(place))
+    }
+
+    fn next_id(&mut self) -> usize {
+        self.made += 1;
+        self.made
+    }
+}
+
 impl<T: Element> FieldPool<T> {
     /// A field in this direction, with that direction's shape and no location. A block that is reused is
     /// not cleared, and a new one holds zeros.
     #[doc(alias = "get_block")]
     pub fn take(&self, direction: Direction) -> Result<Field<T>> {
-        let (Mesh { context, geometry, .. }, mut blocks) = (&*self.0, self.0.blocks.lock());
-        // A buffer or array of a field that has gone must not become the next one's.
-        let is_idle = |(_, buffer): &(usize, Buffer<T>)| Arc::strong_count(&buffer.untyped.allocation) == 1;
-        let (id, buffer) = match blocks.free.iter().rposition(is_idle).map(|place| blocks.free.remove(place))
-        {
+        let Mesh { context, geometry, blocks, .. } = &*self.0;
+        let idle = blocks.lock().take_idle();
+        let (id, buffer) = match idle {
             Some(block) => block,
             None => {
                 let buffer =
                     context.finished_zeros(geometry.capacity()).map_err(|error| error.during("take"))?;
-                blocks.made += 1;
-                (blocks.made, buffer.with_label(&format!("field {}", blocks.made)))
+                let id = blocks.lock().next_id();
+                (id, buffer.with_label(&format!("field {id}")))
             }
         };
         Ok(Field::new(id, buffer, direction, Some(self.clone())))
@@ -55,7 +67,7 @@ impl<T: Element> FieldPool<T> {
 
     /// Gives the blocks that are not in use back to the context's memory pool. Their ids are not used again.
     pub fn trim(&self) {
-        self.0.blocks.lock().free.clear();
+        let _dropped_after_the_lock = std::mem::take(&mut self.0.blocks.lock().free);
     }
 
     /// The number of points along x, y and z that data at this location has. Where it is cell-centred,
@@ -65,15 +77,16 @@ impl<T: Element> FieldPool<T> {
     }
 
     pub(super) fn flags(&self, direction: Direction, location: DataLocation) -> Result<Buffer<i8>> {
-        let Mesh { context, geometry, flags, .. } = &*self.0;
-        let (extents, mut known) = (geometry.extents(location), flags.lock());
-        if let Some(flags) = known.get(&(direction, extents)) {
+        let Mesh { context, geometry, flags: known, .. } = &*self.0;
+        let extents = geometry.extents(location);
+        if let Some(flags) = known.lock().get(&(direction, extents)) {
             return Ok(flags.clone());
         }
         let mut flags = room::zeroed(geometry.capacity())?;
         geometry.positions(direction, extents)?.for_each(|position| flags[position] = 1);
         let flags = context.filled_with(&flags)?.with_label("field padding");
-        Ok(known.entry((direction, extents)).or_insert(flags).clone())
+        known.lock().entry((direction, extents)).or_insert_with(|| flags.clone());
+        Ok(flags)
     }
 }
 
@@ -114,8 +127,8 @@ impl Context {
         Ok(FieldPool(Arc::new(Mesh {
             context: Self::of(&self.shared),
             geometry: geometry.map_err(|error| error.during("field_pool"))?,
-            blocks: Mutex::new(Blocks { free: Vec::new(), made: 0 }),
-            flags: Mutex::default(),
+            blocks: Lock::new(Blocks { free: Vec::new(), made: 0 }),
+            flags: Lock::default(),
         })))
     }
 

@@ -9,7 +9,7 @@ use devmath::{Context, DType, DataLocation, Direction, Error, ErrorKind, Field, 
 use crate::blocks::{self, Origin};
 use crate::context::{devmath_context, resolve};
 use crate::handle::{self, Handle};
-use crate::ranks::join_as_refused;
+use crate::ranks::{join_as_refused, warn_if_ranks_are_unknown};
 use crate::raw::{List, Out, count, counts, list, pointer};
 use crate::status::{call, devmath_status};
 use crate::types::{self, choice, code_of, devmath_type};
@@ -210,6 +210,7 @@ pub unsafe extern "C" fn devmath_field_reduce(
     let stand_ins =
         [(DEVMATH_SUM, "glsum"), (DEVMATH_DOT, "glsum"), (DEVMATH_MAX, "glmax"), (DEVMATH_MIN, "glmin")];
     call("field_reduce", || {
+        warn_if_ranks_are_unknown();
         let (context, stand_in) = (resolve(context)?, choice("`reduction`", reduction, &stand_ins)?);
         let first = handle::get(a)?;
         let second = handle::get(if reduction == DEVMATH_DOT { b } else { a });

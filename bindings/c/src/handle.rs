@@ -10,7 +10,7 @@ use devmath::Result;
 use parking_lot::RwLock;
 
 use crate::raw::invalid;
-use crate::status::{call, devmath_status};
+use crate::status::{call_to_free, devmath_status};
 
 /// A handle is a number that is never given twice, so a stale one is always found out.
 static LIVE: RwLock<BTreeMap<usize, Arc<dyn Any + Send + Sync>>> = RwLock::new(BTreeMap::new());
@@ -26,7 +26,7 @@ pub trait Handle {
 /// and masks, but a new context cannot use those.
 #[unsafe(no_mangle)]
 pub extern "C" fn devmath_release(handle: *mut c_void) -> devmath_status {
-    call("release", || {
+    call_to_free("release", || {
         if handle.is_null() || crate::context::is_shared(handle.addr()) {
             return Ok(());
         }

@@ -10,7 +10,7 @@ use crate::blocks::{self, Origin};
 use crate::context::{devmath_context, resolve};
 use crate::pinned;
 use crate::raw::{Out, count, kept, pointer, text};
-use crate::status::{call, devmath_status};
+use crate::status::{call, call_to_free, devmath_status};
 
 /// A live allocation.
 #[repr(C)]
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn devmath_adopt(
 /// does. Before it gives adopted memory back, it waits for the context's streams. Null does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn devmath_free(address: *mut c_void) -> devmath_status {
-    call("free", || match address.addr() {
+    call_to_free("free", || match address.addr() {
         0 => Ok(()),
         // Pinned memory that has been adopted is given back first.
         address if pinned::size_of_holder(address).is_some() && blocks::owner(address).is_none() => {

@@ -77,6 +77,11 @@ pub fn call(name: &str, work: impl FnOnce() -> Result<()>) -> devmath_status {
     }
 }
 
+/// A [`call`] that frees something. A child whose tables were in use at the fork leaves that to its exit.
+pub fn call_to_free(name: &str, work: impl FnOnce() -> Result<()>) -> devmath_status {
+    if fork::check_whole().is_ok() { call(name, work) } else { DEVMATH_OK }
+}
+
 fn report(name: &str, error: &Error) -> devmath_status {
     let message = error.to_string();
     set_message(&format!("{name}: {}", message.strip_prefix(&format!("{name}: ")).unwrap_or(&message)));

@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::mem::zeroed;
 use std::ptr::{null, null_mut};
 
-use crate::fork::Lock;
+use crate::fork::{Lock, generation};
 
 /// The signals by which a user or a batch system asks for a checkpoint or an orderly end.
 const REQUESTS: [c_int; 6] =
@@ -13,10 +13,12 @@ const REQUESTS: [c_int; 6] =
 /// Guards that overlap share one record, since the later would take a driver's handlers for the application's.
 struct Record {
     guards: usize,
+    /// The process whose guards are counted. A child has none of its parent's other threads.
+    generation: u32,
     actions: Vec<(c_int, libc::sigaction)>,
 }
 
-static RECORD: Lock<Record> = Lock::new(Record { guards: 0, actions: Vec::new() });
+static RECORD: Lock<Record> = Lock::new(Record { guards: 0, generation: 0, actions: Vec::new() });
 
 /// Restores the process's handlers, and this thread's signal mask and stack, when dropped.
 pub struct CallersSignals {
@@ -28,7 +30,8 @@ impl CallersSignals {
     /// Requests that the application handles are held back from this thread meanwhile, or a driver would get them.
     pub fn save() -> Self {
         let mut record = RECORD.lock();
-        if record.guards == 0 {
+        if record.guards == 0 || record.generation != generation() {
+            (record.guards, record.generation) = (0, generation());
             record.actions =
                 (1..=libc::SIGRTMAX()).filter_map(|signal| Some((signal, action(signal)?))).collect();
         }

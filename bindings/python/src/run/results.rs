@@ -1,8 +1,9 @@
 //! The values of a run's reductions as Python gets them, at once or later.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError, TryLockError};
 
 use devmath::Scalar;
+use devmath::hal::fork;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -42,6 +43,8 @@ struct Progress {
 pub struct Pending {
     /// It is locked only with the GIL released.
     progress: Detached<Mutex<Progress>>,
+    /// The process that started the run. In its child, a thread that holds `progress` is gone.
+    generation: u32,
     queue: Py<Queue>,
     results: Results,
 }
@@ -49,7 +52,8 @@ pub struct Pending {
 impl Pending {
     /// `running` is `None` for a run of no statements.
     pub fn new(queue: Py<Queue>, running: Option<devmath::Pending<Vec<Scalar>>>, results: Results) -> Self {
-        Self { progress: Mutex::new(Progress { running, outcome: Ok(Vec::new()) }).into(), queue, results }
+        let progress = Mutex::new(Progress { running, outcome: Ok(Vec::new()) }).into();
+        Self { progress, generation: fork::generation(), queue, results }
     }
 }
 
@@ -60,6 +64,11 @@ impl Pending {
     /// It waits for the run's reductions, but not for work that was queued after them.
     fn wait<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let values = self.queue.get().work(py, |_| {
+            if self.generation != fork::generation()
+                && matches!(self.progress.try_lock(), Err(TryLockError::WouldBlock))
+            {
+                return Err(fork::was_in_use());
+            }
             let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
             if let Some(running) = progress.running.take() {
                 progress.outcome = running.wait().map_err(|error| renamed(error, "wait"));
