@@ -80,9 +80,9 @@ impl Backend for OpenCl {
 
 fn start(device: Device, index: usize, context: Option<Context>) -> Result<Arc<dyn devmath_hal::Device>> {
     let _guest = Guest::enter();
-    let engine = Engine::open(OpenClDriver::open(device, index, kind(device), context)?);
-    let platform = device.platform().ok().map(Platform::new);
-    Ok(Arc::new(engine.map_err(|error| pocl::with_cache_remedy(error, platform.as_slice()))?))
+    let engine = Engine::open(OpenClDriver::open(device, index, kind(device)?, context)?);
+    let platform = || device.platform().ok().map(Platform::new);
+    Ok(Arc::new(engine.map_err(|error| pocl::with_cache_remedy(error, platform().as_slice()))?))
 }
 
 fn find_devices() -> Result<Vec<(Device, DeviceKind)>> {
@@ -100,7 +100,8 @@ fn find_devices() -> Result<Vec<(Device, DeviceKind)>> {
     };
     // One broken platform must not hide the others.
     let ids = platforms.iter().filter_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).ok()).flatten();
-    let mut devices: Vec<_> = ids.map(Device::new).map(|device| (device, kind(device))).collect();
+    let mut devices: Vec<_> =
+        ids.map(Device::new).map(|device| (device, kind(device).unwrap_or(DeviceKind::Other))).collect();
     devices.sort_by_key(|&(_, kind)| kind != DeviceKind::Gpu);
     if devices.is_empty() { Err(no_device(&platforms)) } else { Ok(devices) }
 }
@@ -121,10 +122,10 @@ fn names_f64(extensions: &str) -> bool {
 }
 
 /// A simulator claims every type at once, and is not to be chosen as a GPU.
-fn kind(device: Device) -> DeviceKind {
-    match device.dev_type().unwrap_or(0) & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU) {
+fn kind(device: Device) -> Result<DeviceKind> {
+    Ok(match device.dev_type().checked("clGetDeviceInfo")? & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU) {
         CL_DEVICE_TYPE_GPU => DeviceKind::Gpu,
         CL_DEVICE_TYPE_CPU => DeviceKind::Cpu,
         _ => DeviceKind::Other,
-    }
+    })
 }
