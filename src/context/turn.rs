@@ -141,6 +141,10 @@ impl Turn<'_> {
     /// Even after an error, nothing is pending on host memory.
     pub fn wait(&mut self) -> Result<()> {
         let (device, stream) = (self.device, self.stream);
+        // A program that waits by itself needs no markers.
+        if let Some(backlog) = self.state.streams.backlog(self.name) {
+            backlog.calls = 0;
+        }
         // SAFETY: the streams are the device's, and only the event is named while the lock is given up.
         unsafe {
             if !self.state.streams.are_several() {
