@@ -74,6 +74,10 @@ unsafe impl<D: Driver> Device for Engine<D> {
         unsafe { self.driver().memcpy(stream, copy, bytes) }
     }
 
+    fn prepare_transpose(&self, transpose: &Transpose) -> Result<()> {
+        transpose::prepare(&self.library, transpose)
+    }
+
     unsafe fn transpose(&self, stream: Stream, transpose: &Transpose) -> Result<()> {
         // SAFETY: the caller's promise, passed on.
         unsafe { transpose::run(&self.library, stream, transpose) }

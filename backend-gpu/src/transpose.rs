@@ -9,6 +9,16 @@ use crate::library::{Arguments, Library};
 
 type Axes = SmallVec<[Axis; MAX_RANK]>;
 
+/// Compiles the kernel that [`run`] will choose.
+pub fn prepare<D: Driver>(library: &Library<D>, transpose: &Transpose) -> Result<()> {
+    let mut axes = Axes::from_slice(transpose.axes());
+    let kernel = match fastest_in_source(&axes) {
+        Some(0) => Kernel::Rows(widen(transpose, &mut axes)),
+        _ => Kernel::turning(library.driver.target(), transpose.element_size()).0,
+    };
+    library.get(&kernel).map(drop)
+}
+
 /// # Safety
 /// As for [`Device::transpose`](devmath_hal::Device::transpose).
 pub unsafe fn run<D: Driver>(library: &Library<D>, stream: Stream, transpose: &Transpose) -> Result<()> {

@@ -111,6 +111,11 @@ unsafe impl Device for Intercept {
         self.inner.source(programs)
     }
 
+    fn prepare_transpose(&self, transpose: &Transpose) -> Result<()> {
+        (self.before_delay)();
+        self.inner.prepare_transpose(transpose)
+    }
+
     fn prepare_kernel(&self, kernel: &UserKernel, block: [usize; 3]) -> Result<()> {
         (self.before_delay)();
         self.inner.prepare_kernel(kernel, block)

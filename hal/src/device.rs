@@ -54,6 +54,12 @@ pub unsafe trait Device: Send + Sync {
     /// the host (a source may be read), until the stream has passed the copy.
     unsafe fn memcpy(&self, stream: Stream, copy: Memcpy, bytes: usize) -> Result<()>;
 
+    /// Compiles what this transposed copy needs.
+    fn prepare_transpose(&self, transpose: &Transpose) -> Result<()> {
+        let _ = transpose;
+        Ok(())
+    }
+
     /// Queues a transposed copy.
     ///
     /// # Safety

@@ -140,7 +140,7 @@ impl Context {
         let one = Buffer::uninitialised(self, 1).map_err(named)?;
         self.run_as(call!(fill_array), one.set(value))?;
         // SAFETY: both are this context's, and the new element is none of `dst`, which has gaps and so elements.
-        unsafe { self.turn_to_queue().broadcast(dst.strided(), &one.untyped) }.map_err(named)
+        unsafe { self.broadcast(dst.strided(), &one.untyped) }.map_err(named)
     }
 
     /// Copies between two arrays of this context. If they share elements, all of `src` is read first.

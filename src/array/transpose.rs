@@ -57,39 +57,61 @@ impl Context {
         }
         if are_disjoint(dst, src) {
             // SAFETY: they have just been checked.
-            return unsafe { self.turn_to_queue().copy_disjoint(dst, src) };
+            return unsafe { self.queue_steps(&[Step::copy(dst, src)?]) };
         }
         let storage = View::uninitialised(self, src.storage.dtype, src.layout.len())?;
-        let (between, mut turn) =
-            (Strided { storage: &storage, layout: &src.layout.packed() }, self.turn_to_queue());
+        let between = Strided { storage: &storage, layout: &src.layout.packed() };
         // SAFETY: the new memory has their shape, and shares nothing with either.
-        unsafe { turn.copy_disjoint(between, src).and_then(|()| turn.copy_disjoint(dst, between)) }
+        unsafe { self.queue_steps(&[Step::copy(between, src)?, Step::copy(dst, between)?]) }
+    }
+
+    /// # Safety
+    /// The two are this context's, `dst` is not empty, and `one` is an element of its type that it does not have.
+    pub(super) unsafe fn broadcast(&self, dst: Strided<'_>, one: &View) -> Result<()> {
+        let mut axes = axes(dst.layout, dst.layout);
+        axes.iter_mut().for_each(|axis| axis.src_stride = 0);
+        let transpose = Transpose::new(dst.origin(), one.location(), one.dtype.size(), &axes)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.queue_steps(&[Step { dst: dst.storage, src: one, transpose }]) }
+    }
+
+    /// Queues them in one turn, so that no other thread's call comes between them.
+    ///
+    /// # Safety
+    /// Their memory is this context's, and what [`Transpose`] lists holds for each.
+    unsafe fn queue_steps(&self, steps: &[Step<'_>]) -> Result<()> {
+        let mut turn = self.turn_to_queue();
+        if self.could_stall(&turn) {
+            for step in steps {
+                turn.with_room(|turn| turn.unlocked(|device| device.prepare_transpose(&step.transpose)))?;
+            }
+        }
+        steps.iter().try_for_each(|step| {
+            turn.order(&step.src.allocation, Touch::Read)?;
+            turn.order(&step.dst.allocation, Touch::Write)?;
+            // SAFETY: the caller's promise, and both have just been ordered.
+            unsafe { turn.transpose(&step.transpose) }
+        })
+    }
+}
+
+/// A transposed copy, with the memory that it touches.
+struct Step<'a> {
+    dst: &'a View,
+    src: &'a View,
+    transpose: Transpose,
+}
+
+impl<'a> Step<'a> {
+    /// The two have one shape that is not empty. A layout reaches each element of its storage at most once.
+    fn copy(dst: Strided<'a>, src: Strided<'a>) -> Result<Self> {
+        let size = src.storage.dtype.size();
+        let transpose = Transpose::new(dst.origin(), src.origin(), size, &axes(dst.layout, src.layout))?;
+        Ok(Self { dst: dst.storage, src: src.storage, transpose })
     }
 }
 
 impl Turn<'_> {
-    /// # Safety
-    /// The two are this context's, `dst` is not empty, and `one` is an element of its type that it does not have.
-    pub(super) unsafe fn broadcast(&mut self, dst: Strided<'_>, one: &View) -> Result<()> {
-        self.order(&one.allocation, Touch::Read)?;
-        self.order(&dst.storage.allocation, Touch::Write)?;
-        let mut axes = axes(dst.layout, dst.layout);
-        axes.iter_mut().for_each(|axis| axis.src_stride = 0);
-        // SAFETY: the caller's promise.
-        unsafe { self.transpose(&Transpose::new(dst.origin(), one.location(), one.dtype.size(), &axes)?) }
-    }
-
-    /// # Safety
-    /// The two are this context's, have one shape that is not empty, and share no element.
-    unsafe fn copy_disjoint(&mut self, dst: Strided<'_>, src: Strided<'_>) -> Result<()> {
-        self.order(&src.storage.allocation, Touch::Read)?;
-        self.order(&dst.storage.allocation, Touch::Write)?;
-        let size = src.storage.dtype.size();
-        let transpose = Transpose::new(dst.origin(), src.origin(), size, &axes(dst.layout, src.layout))?;
-        // SAFETY: the caller's promise, and a layout reaches each element of its storage at most once.
-        unsafe { self.transpose(&transpose) }
-    }
-
     /// # Safety
     /// What [`Transpose`] lists holds, and both allocations have been ordered.
     pub(super) unsafe fn transpose(&mut self, transpose: &Transpose) -> Result<()> {

@@ -59,14 +59,17 @@ fn delays(trial: &mut Trial<'_>) -> Check {
     let (x, side) = (ctx.upload(&[1, 2, 3_i32])?, Arc::new(ctx.on(&ctx.create_stream()?)));
     let source = "KERNEL void twice(i32 *x) { x[POINT_X] = 2 * x[POINT_X]; }";
     let twice = Kernel::new(source, |p, (x,): (Output<i32>,)| x.set(p.x, 2 * x.get(p.x)))?;
+    let (matrix, turned) = (ctx.upload(&[1, 2, 3, 4_i32])?, ctx.zeros(4)?);
 
     *other.lock() = Arc::downgrade(&side);
+    let transposed = ctx.transposed_copy(&turned, &matrix, &[2, 2], &[1, 0]);
     // SAFETY: each point touches its own element.
     let launched = unsafe { ctx.launch(&twice, Grid::new(&[3])?, (&x,)) };
     let totals = launched.and_then(|()| ctx.run((x.set(&x + 1), sum(&x), max(&x))));
     *other.lock() = Weak::new();
 
     ensure_eq("totals", totals?, (15, 7))?;
+    ensure_eq("turned", transposed.and_then(|()| ctx.download(&turned))?, vec![1, 3, 2, 4])?;
     let outcomes = outcomes.lock().clone();
-    ensure(outcomes == [true; 3], format_args!("turns during two compilations and a wait: {outcomes:?}"))
+    ensure(outcomes == [true; 4], format_args!("turns during three compilations and a wait: {outcomes:?}"))
 }

@@ -163,6 +163,7 @@ unsafe impl Device for CheckingDevice {
         fn prepare(programs: &[Program]) -> Result<()>;
         fn prepare_without_loops(programs: &[Program]) -> Result<()>;
         fn source(programs: &[Program]) -> Result<Option<String>>;
+        fn prepare_transpose(transpose: &Transpose) -> Result<()>;
         fn prepare_kernel(kernel: &UserKernel, block: [usize; 3]) -> Result<()>;
         fn while_current(work: &mut dyn FnMut(usize)) -> Result<()>;
         fn create_stream() -> Result<Stream>;
