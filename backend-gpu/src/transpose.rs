@@ -11,12 +11,21 @@ type Axes = SmallVec<[Axis; MAX_RANK]>;
 
 /// Compiles the kernel that [`run`] will choose.
 pub fn prepare<D: Driver>(library: &Library<D>, transpose: &Transpose) -> Result<()> {
-    let mut axes = Axes::from_slice(transpose.axes());
-    let kernel = match fastest_in_source(&axes) {
-        Some(0) => Kernel::Rows(widen(transpose, &mut axes)),
-        _ => Kernel::turning(library.driver.target(), transpose.element_size()).0,
-    };
+    let (kernel, _) = choose(library, transpose, &mut Axes::from_slice(transpose.axes()));
     library.get(&kernel).map(drop)
+}
+
+/// The kernel, and the edge of its tiles if it has any. One that copies rows may widen `axes`.
+fn choose<D: Driver>(
+    library: &Library<D>,
+    transpose: &Transpose,
+    axes: &mut [Axis],
+) -> (Kernel, Option<usize>) {
+    if fastest_in_source(axes) == Some(0) {
+        return (Kernel::Rows(widen(transpose, axes)), None);
+    }
+    let (kernel, edge) = Kernel::turning(library.driver.target(), transpose.element_size());
+    (kernel, Some(edge))
 }
 
 /// # Safety
@@ -24,19 +33,18 @@ pub fn prepare<D: Driver>(library: &Library<D>, transpose: &Transpose) -> Result
 pub unsafe fn run<D: Driver>(library: &Library<D>, stream: Stream, transpose: &Transpose) -> Result<()> {
     let mut axes = Axes::from_slice(transpose.axes());
     let mut arguments = Arguments::new();
-    let (kernel, blocks) = if fastest_in_source(&axes) == Some(0) {
-        let kernel = library.get(&Kernel::Rows(widen(transpose, &mut axes)))?;
-        let blocks = volume(&axes).div_ceil(kernel.shape.span);
-        arguments.count(volume(&axes));
-        (kernel, blocks)
-    } else {
-        let (kernel, edge) = Kernel::turning(library.driver.target(), transpose.element_size());
+    let (kernel, edge) = choose(library, transpose, &mut axes);
+    let kernel = library.get(&kernel)?;
+    let blocks = if let Some(edge) = edge {
         let [columns, rows, planes] = split(axes, edge);
         let blocks = volume(&columns).div_ceil(edge) * volume(&rows).div_ceil(edge) * volume(&planes);
         arguments.count(volume(&columns)).count(volume(&rows));
         arguments.value(columns.len() as i32).value((columns.len() + rows.len()) as i32);
         axes = [columns, rows, planes].into_iter().flatten().collect();
-        (library.get(&kernel)?, blocks)
+        blocks
+    } else {
+        arguments.count(volume(&axes));
+        volume(&axes).div_ceil(kernel.shape.span)
     };
     arguments.array(transpose.dst).array(transpose.src).value(axes.len() as i32);
     axes.resize(MAX_RANK, Axis { extent: 1, dst_stride: 0, src_stride: 0 });
