@@ -142,6 +142,7 @@ impl View {
 ///
 /// A buffer is a shared handle. A clone or a [`view`](Self::view) names the same memory, which lives
 /// until the last of them is dropped. To copy the elements, use [`Context::copy`].
+#[repr(transparent)]
 pub struct Buffer<T> {
     pub(crate) untyped: View,
     element: PhantomData<T>,

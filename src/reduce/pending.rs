@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use devmath_hal::Scalar;
+use devmath_hal::{DType, ReduceOp, Scalar};
 
 use super::tally::Flight;
-use super::{Scope, Tally};
+use super::{Reduction, Scope, Tally};
 use crate::formula::statement::Step;
 use crate::run::{Call, call, results};
-use crate::{Context, Error, ErrorKind, Result, Script, Statement};
+use crate::{Context, Error, ErrorKind, Result, Script, Statement, room};
 
 /// The results of a run that has been started, from [`Context::start`] or [`Context::start_global`].
 ///
@@ -86,6 +86,16 @@ impl Context {
     pub fn start_global<S: Statement>(&self, statements: S) -> Result<Pending<S::Output>> {
         let statements = if S::Step::STORES_RESULT { Err(stored_too_late()) } else { Ok(statements) };
         self.dispatch(call!(start_global), Scope::Global, statements, false)
+    }
+
+    /// Takes part in the collective of a call that a binding has refused, so that no other rank waits for ever. The
+    /// call has `count` reductions of `term`, which are norms if `euclidean`.
+    #[doc(hidden)]
+    pub fn join_refused(&self, (op, euclidean): (ReduceOp, bool), term: DType, count: usize, error: &Error) {
+        if let Ok(reductions) = room::repeated(Reduction { op, euclidean, term }, count) {
+            let _ =
+                Tally::new(self, Scope::Global, reductions).close(Err(error.clone()), true).map(Flight::wait);
+        }
     }
 
     /// [`run_global`](Self::run_global) for a named routine, which may have been refused already.

@@ -34,11 +34,34 @@ impl Variable {
 
     /// The same memory as a buffer, if `T` is the element type.
     pub fn buffer<T: Element>(&self) -> Result<Buffer<T>> {
+        self.as_buffer().cloned()
+    }
+
+    /// As [`buffer`](Self::buffer), without a new handle.
+    #[doc(hidden)]
+    #[inline]
+    pub fn as_buffer<T: Element>(&self) -> Result<&Buffer<T>> {
         if T::DTYPE != self.dtype() {
             let message = format!("the variable holds {}, not {}", self.dtype(), T::DTYPE);
             return Err(Error::new(ErrorKind::TypeMismatch, message));
         }
-        Ok(Buffer::typed(self.view.clone()))
+        // SAFETY: a buffer is a transparent wrapper of a view that holds `T`, as this one has been found to.
+        Ok(unsafe { &*std::ptr::from_ref(&self.view).cast() })
+    }
+
+    /// The `len` elements of any type at an address, unless they are misaligned, reach outside this variable, or
+    /// are of a type that the device lacks.
+    #[doc(hidden)]
+    #[inline]
+    pub fn elements_at(&self, address: usize, dtype: DType, len: usize) -> Option<Self> {
+        let (view, size) = (&self.view, dtype.size());
+        let before = address.checked_sub(view.address())?;
+        let fits = len.checked_mul(size)? <= view.bytes().checked_sub(before)?;
+        let is_usable = address & (size - 1) == 0 && (view.owner().has_f64 || !dtype.needs_f64());
+        let offset = view.location().offset + before;
+        // SAFETY: the elements are aligned and lie within an initialised view, and any bytes are an element.
+        let part = || unsafe { View::within(view.allocation.clone(), offset, dtype, len) };
+        (fits && is_usable).then(|| Self { view: part(), shape: None })
     }
 
     /// The same memory as an array, if `T` is the element type.

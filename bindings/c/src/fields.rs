@@ -220,7 +220,7 @@ pub unsafe extern "C" fn devmath_field_reduce(
         });
         if let (Err(_), Some(routine)) = (&checked, devmath_named::Routine::named(stand_in)) {
             join_as_refused(types::dtype(first.state().dtype)?, |stranger| {
-                routine.call(&context, &[stranger], &[], None)
+                routine.call(&context, &[&stranger], &[], None)
             });
         }
         let (second, result) = checked?;

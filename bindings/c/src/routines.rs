@@ -46,11 +46,13 @@ pub unsafe fn run(
     }
     if checked.is_err() && routine.is_collective() {
         join_as_refused(dtype, |stranger| {
-            routine.call(context, &vec![stranger; routine.vectors.len()], scalars, mask)
+            routine.call(context, &vec![&stranger; routine.vectors.len()], scalars, mask)
         });
     }
     let (vectors, result) = checked?;
-    if let (Some(value), Some(result)) = (routine.call(context, &vectors, scalars, mask)?, result) {
+    if let (Some(value), Some(result)) =
+        (routine.call(context, &Vec::from_iter(&vectors), scalars, mask)?, result)
+    {
         // SAFETY: the caller's promise.
         unsafe { put_scalars(result, &[value]) };
     }

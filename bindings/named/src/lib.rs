@@ -49,7 +49,7 @@ pub enum Returns {
     Extreme,
 }
 
-type Instance = fn(&Context, &[Variable], &[Scalar], Option<&Mask>) -> Result<Option<Scalar>>;
+type Instance = fn(&Context, &[&Variable], &[Scalar], Option<&Mask>) -> Result<Option<Scalar>>;
 
 /// A routine whose arguments are vectors, then scalars, then perhaps a mask.
 #[derive(Debug)]
@@ -94,7 +94,7 @@ impl Routine {
     pub fn call(
         &self,
         context: &Context,
-        vectors: &[Variable],
+        vectors: &[&Variable],
         scalars: &[Scalar],
         mask: Option<&Mask>,
     ) -> Result<Option<Scalar>> {
@@ -140,7 +140,7 @@ macro_rules! table {
         pub static ROUTINES: &[Routine] = &[$({
             fn run<T: Element + devmath::$class>(
                 context: &Context,
-                vectors: &[Variable],
+                vectors: &[&Variable],
                 scalars: &[Scalar],
                 mask: Option<&Mask>,
             ) -> Result<Option<Scalar>> {
@@ -148,7 +148,7 @@ macro_rules! table {
                     panic!("{} was given the wrong number of arguments", stringify!($name))
                 };
                 context
-                    .$name($(&$vector.buffer::<T>()?,)+ $(T::convert_from(*$scalar),)* $($mask)?)
+                    .$name($($vector.as_buffer::<T>()?,)+ $(T::convert_from(*$scalar),)* $($mask)?)
                     .map(result!($returns))
             }
             Routine {

@@ -218,6 +218,7 @@ impl Queue {
             .filter(|routine| (routine.vectors.len(), routine.scalars.len(), routine.is_masked) == given)
             .ok_or_else(|| invalid(format_args!("there is no routine {name} with these arguments")))?;
         let (vectors, mask) = (variables(&vectors), mask.map(|mask| &*mask.0));
+        let vectors = Vec::from_iter(&vectors);
         let scalars = unpack_all(vectors[0].dtype(), &scalars)?;
         Ok(self.summing(py, exact, |context| routine.call(context, &vectors, &scalars, mask))?.map(pack))
     }
