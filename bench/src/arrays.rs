@@ -17,6 +17,8 @@ pub(crate) enum Data {
     Input(usize),
     /// Likewise, for an array that workloads overwrite.
     Output(usize),
+    /// Likewise, without the sign.
+    Positive(usize),
     /// Magnitudes within 2^-20 of 1, whose millionth powers are still ordinary numbers.
     Factors,
     /// Binary exponents up to `reach` either way. The second `half` elements are the first, negated. The
@@ -32,6 +34,7 @@ impl Data {
         match self {
             Self::Input(k) => signed(random(8 + 2 * k, position), 1),
             Self::Output(k) => signed(random(9 + 2 * k, position), 1),
+            Self::Positive(k) => Self::Input(k).at(position).abs(),
             Self::Factors => {
                 let value = signed(random(1, position), 1);
                 (1.0 + (value.abs() - 1.0) / f64::from(1 << 20)).copysign(value)
@@ -113,8 +116,13 @@ impl Arrays {
 
     /// An output that holds random numbers again, whatever the last workload left there.
     pub(crate) fn output(&self, k: usize) -> Result<Buffer<f64>> {
-        let output = self.get(Data::Output(k))?;
-        self.ctx.copy(&output, &self.get(Data::Input(0))?)?;
+        self.refilled(Data::Output(k))
+    }
+
+    pub(crate) fn refilled(&self, data: Data) -> Result<Buffer<f64>> {
+        let output = self.get(data)?;
+        let source = if matches!(data, Data::Positive(_)) { Data::Positive(0) } else { Data::Input(0) };
+        self.ctx.copy(&output, &self.get(source)?)?;
         Ok(output)
     }
 }

@@ -24,12 +24,6 @@ set_target_properties(devmath::devmath PROPERTIES IMPORTED_LOCATION "${shared_c}
 add_library(devmath::static STATIC IMPORTED)
 set_target_properties(devmath::static PROPERTIES IMPORTED_LOCATION "${static_c}" INTERFACE_LINK_LIBRARIES "${system_libraries}")
 
-add_custom_target(header
-  COMMAND "${generator}" . c/devmath.h.in c/include/devmath.h
-  WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
-  COMMENT "Writing the committed header from the library's sources" VERBATIM)
-add_dependencies(header devmath_cargo)
-
 install(PROGRAMS "${shared_c}" TYPE LIB)
 install(FILES "${static_c}" "${CMAKE_BINARY_DIR}/libdevmath.so" TYPE LIB)
 install(FILES c/include/devmath.h TYPE INCLUDE)

@@ -37,8 +37,8 @@ foreach(template IN LISTS templates)
   get_filename_component(name "${template}" NAME_WLE)
   set(source "${CMAKE_BINARY_DIR}/expanded/${name}")
   add_custom_command(OUTPUT "${source}"
-    COMMAND "${generator}" "${CMAKE_CURRENT_SOURCE_DIR}" "${template}" "${source}" "mpi=${mpi}" "real_kind=${real_kind}"
-    DEPENDS "${template}" "${generator}" ${declarations} VERBATIM)
+    COMMAND "${generator}" "${workspace}" "${template}" "${source}" "mpi=${mpi}" "real_kind=${real_kind}"
+    DEPENDS "${template}" "${generator}" "${workspace}/src/routines/table.txt" ${declarations} VERBATIM)
   list(APPEND sources "${source}")
 endforeach()
 

@@ -6,13 +6,16 @@ program routines_test
   use devmath
   implicit none
   integer, parameter :: wp = REAL_KIND, longest = 2500
-  real(wp), target :: host(longest + 1, 9)
-  real(wp), pointer :: device(:, :)
+  real(wp), parameter :: s(0:4) = [1.7_wp, -0.3_wp, 0.9_wp, 2.1_wp, 1.3_wp]
+  ! The vectors as they start, as the plain loops leave them, and on the device.
+  real(wp) :: start(longest + 1, 0:8), h(longest + 1, 0:8)
+  real(wp), pointer :: device(:, :), d(:, :)
   integer :: k
 
-  call devmath_alloc(device, shape(host))
-  do k = 1, 9
-    host(:, k) = real(ordinary_values(longest + 1, k), wp)
+  call devmath_alloc(device, shape(h))
+  d(1:, 0:) => device
+  do k = 0, 8
+    start(:, k) = real(ordinary_values(longest + 1, k + 1), wp)
   end do
   call with_length(0, 0)
   call with_length(1, 0)
@@ -25,119 +28,169 @@ contains
 
   subroutine with_length(n, entries)
     integer, intent(in) :: n, entries
-    real(wp), parameter :: s = 1.7_wp, s2 = -0.3_wp, s3 = 0.9_wp, s4 = 2.1_wp
-    real(wp), pointer, dimension(:) :: a, b, c, d, e, x, y, z, u, w
-    real(wp) :: h(6), expected(longest), product(n, 3)
+    real(wp) :: totals(6)
     integer :: indices(entries), i
     type(devmath_mask) :: mask
 
-    a => device(:n, 1); b => device(:n, 2); c => device(:n, 3); d => device(:n, 4); e => device(:n, 5)
-    x => host(:n, 1); y => host(:n, 2); z => host(:n, 3); u => host(:n, 4); w => host(:n, 5)
-    call devmath_upload(device, host)
-
-    call devmath_copy(a, b); call gives(y, 'copy')
-    call devmath_rzero(a); call gives(abs(0*x), 'rzero')
-    call devmath_rone(a); call gives(0*x + 1, 'rone')
-    call devmath_cfill(a, s); call gives(0*x + s, 'cfill')
-    call devmath_cmult(a, s); call gives(s*x, 'cmult')
-    call devmath_cmult2(a, b, s); call gives(s*y, 'cmult2')
-    call devmath_cdiv(a, s); call gives(s/x, 'cdiv')
-    call devmath_cdiv2(a, b, s); call gives(s/y, 'cdiv2')
-    call devmath_cadd(a, s); call gives(x + s, 'cadd')
-    call devmath_cadd2(a, b, s); call gives(y + s, 'cadd2')
-    call devmath_add2(a, b); call gives(x + y, 'add2')
-    call devmath_add3(a, b, c); call gives(y + z, 'add3')
-    call devmath_add4(a, b, c, d); call gives((y + z) + u, 'add4')
-    call devmath_sub2(a, b); call gives(x - y, 'sub2')
-    call devmath_sub3(a, b, c); call gives(y - z, 'sub3')
-    call devmath_add2s1(a, b, s); call gives(s*x + y, 'add2s1')
-    call devmath_add2s2(a, b, s); call gives(x + s*y, 'add2s2')
-    call devmath_addsqr2s2(a, b, s); call gives(x + s*(y*y), 'addsqr2s2')
-    call devmath_add3s2(a, b, c, s, s2); call gives(s*y + s2*z, 'add3s2')
-    call devmath_add4s3(a, b, c, d, s, s2, s3); call gives((s*y + s2*z) + s3*u, 'add4s3')
-    call devmath_add5s4(a, b, c, d, e, s, s2, s3, s4); call gives((((x + s*y) + s2*z) + s3*u) + s4*w, 'add5s4')
-    call devmath_invcol1(a); call gives(1/x, 'invcol1')
-    call devmath_invcol2(a, b); call gives(x/y, 'invcol2')
-    call devmath_invcol3(a, b, c); call gives(y/z, 'invcol3')
-    call devmath_col2(a, b); call gives(x*y, 'col2')
-    call devmath_col3(a, b, c); call gives(y*z, 'col3')
-    call devmath_subcol3(a, b, c); call gives(x - y*z, 'subcol3')
-    call devmath_addcol3(a, b, c); call gives(x + y*z, 'addcol3')
-    call devmath_addcol4(a, b, c, d); call gives(x + (y*z)*u, 'addcol4')
-    call devmath_addcol3s2(a, b, c, s); call gives(x + (s*y)*z, 'addcol3s2')
-    call devmath_absval(a); call gives(abs(x), 'absval')
-    call devmath_pwmax2(a, b); call gives(max(x, y), 'pwmax2')
-    call devmath_pwmax3(a, b, c); call gives(max(y, z), 'pwmax3')
-    call devmath_cpwmax2(a, s3); call gives(max(x, s3), 'cpwmax2')
-    call devmath_cpwmax3(a, b, s3); call gives(max(y, s3), 'cpwmax3')
-    call devmath_pwmin2(a, b); call gives(min(x, y), 'pwmin2')
-    call devmath_pwmin3(a, b, c); call gives(min(y, z), 'pwmin3')
-    call devmath_cpwmin2(a, s3); call gives(min(x, s3), 'cpwmin2')
-    call devmath_cpwmin3(a, b, s3); call gives(min(y, s3), 'cpwmin3')
-    call devmath_affine(a, s, s2); call gives(s*x + s2, 'affine')
-    call devmath_vdot3(a, b, c, d, e, device(:n, 6), device(:n, 7))
-    call gives((y*w + z*host(:n, 6)) + u*host(:n, 7), 'vdot3')
-    call devmath_add2s2_many(a, device(:n, 2:), [s, s2, s3, s4, s])
-    call gives(x + ((((y*s + z*s2) + u*s3) + w*s4) + host(:n, 6)*s), 'add2s2_many')
-
-    call devmath_vcross(a, b, c, d, e, device(:n, 6), device(:n, 7), device(:n, 8), device(:n, 9))
-    call devmath_download(product, device(:n, :3))
-    call check_same(product(:, 1), w*host(:n, 9) - host(:n, 6)*host(:n, 8), 'vcross, first')
-    call check_same(product(:, 2), host(:n, 6)*host(:n, 7) - u*host(:n, 9), 'vcross, second')
-    call check_same(product(:, 3), u*host(:n, 8) - w*host(:n, 7), 'vcross, third')
-    call devmath_upload(device, host)
-
-    call check_same(devmath_vlsc3(a, b, c), real(total((x*y)*z), wp), 'vlsc3')
-    call check_same(devmath_glsum(a), real(total(x), wp), 'glsum')
-    call check_same(devmath_glsc2(a, b), real(total(x*y), wp), 'glsc2')
-    call check_same(devmath_glsc3(a, b, c), real(total((x*y)*z), wp), 'glsc3')
-    call check_same(devmath_glsubnorm(a, b), real(sqrt(total((x - y)*(x - y))), wp), 'glsubnorm')
-    call check_same(devmath_glmax(a), merge(maxval(x), ieee_value(s, ieee_negative_inf), n > 0), 'glmax')
-    call check_same(devmath_glmin(a), merge(minval(x), ieee_value(s, ieee_positive_inf), n > 0), 'glmin')
-    call devmath_glsc3_many(h, a, device(:n, 3:), b)
-    call check_same(h, [(real(total((x*host(:n, i))*y), wp), i=3, 8)], 'glsc3_many')
+    call refill(start)
+    h(:n, 0) = h(:n, 0) + ((((h(:n, 1)*s(0) + h(:n, 2)*s(1)) + h(:n, 3)*s(2)) + h(:n, 4)*s(3)) + h(:n, 5)*s(4))
+    call devmath_add2s2_many(d(:n, 0), d(:n, 1:), s)
+    call compare('add2s2_many')
+    call devmath_glsc3_many(totals, d(:n, 0), d(:n, 2:), d(:n, 1))
+    call check_same(totals, [(sum_of((h(:n, 0)*h(:n, i))*h(:n, 1)), i=2, 7)], 'glsc3_many')
 
     indices = [(1 + mod(i*i + i/3, max(n, 1)), i=1, entries)]
     call devmath_mask_create(mask, indices, n)
-    call devmath_masked_gather_copy(device(:entries, 1), b, mask); call gives(y(indices), 'masked_gather_copy')
-#define LOOP(update) expected(:n) = x; do i = 1, entries; k = indices(i); expected(k) = update; end do
-    LOOP(y(k))
-    call devmath_masked_copy(a, b, mask); call gives(expected(:n), 'masked_copy')
-    LOOP(host(i, 2))
-    call devmath_masked_scatter_copy(a, device(:entries, 2), mask); call gives(expected(:n), 'masked_scatter_copy')
-    LOOP(expected(k) + host(i, 2))
-    call devmath_masked_scatter_add(a, device(:entries, 2), mask); call gives(expected(:n), 'masked_scatter_add')
-    LOOP(s)
-    call devmath_cfill_mask(a, s, mask); call gives(expected(:n), 'cfill_mask')
-    LOOP(expected(k) + s)
-    call devmath_cadd_mask(a, s, mask); call gives(expected(:n), 'cadd_mask')
-    LOOP(1/expected(k))
-    call devmath_invcol1_mask(a, mask); call gives(expected(:n), 'invcol1_mask')
-    LOOP(expected(k)*y(k))
-    call devmath_col2_mask(a, b, mask); call gives(expected(:n), 'col2_mask')
-    LOOP(y(k)*z(k))
-    call devmath_col3_mask(a, b, c, mask); call gives(expected(:n), 'col3_mask')
-    LOOP(y(k) - z(k))
-    call devmath_sub3_mask(a, b, c, mask); call gives(expected(:n), 'sub3_mask')
+    call each_routine(n, indices, mask)
     call devmath_release(mask)
   end subroutine
 
-  real(real64) function total(terms)
+  subroutine refill(values)
+    real(wp), intent(in) :: values(:, :)
+
+    h = values
+    call devmath_upload(d, h)
+  end subroutine
+
+  !> Checks all of every vector, and puts them back as they started.
+  subroutine compare(name)
+    character(*), intent(in) :: name
+    real(wp), allocatable :: found(:, :)
+
+    allocate (found, mold=h)
+    call devmath_download(found, d)
+    call check_same(pack(found, .true.), pack(h, .true.), name)
+    call refill(start)
+  end subroutine
+
+  real(wp) function sum_of(terms)
     real(wp), intent(in) :: terms(:)
 
-    total = ordered_sum(real(terms, real64))
+    sum_of = real(ordered_sum(real(terms, real64)), wp)
   end function
 
-  !> Checks that the front of the first vector has changed to this, and nothing else has, and puts it back.
-  subroutine gives(front, name)
-    real(wp), intent(in) :: front(:)
-    character(*), intent(in) :: name
-    real(wp), allocatable :: found(:, :), expected(:, :)
+  real(wp) function norm_of(terms)
+    real(wp), intent(in) :: terms(:)
 
-    allocate (found, expected, source=host)
-    expected(:size(front), 1) = front
-    call devmath_download(found, device)
-    call check_same(pack(found, .true.), pack(expected, .true.), name)
-    call devmath_upload(device(:, 1), host(:, 1))
+    norm_of = real(sqrt(ordered_sum(real(terms*terms, real64))), wp)
+  end function
+
+  real(wp) function max_of(terms)
+    real(wp), intent(in) :: terms(:)
+
+    max_of = merge(maxval(terms), ieee_value(s(0), ieee_negative_inf), size(terms) > 0)
+  end function
+
+  real(wp) function min_of(terms)
+    real(wp), intent(in) :: terms(:)
+
+    min_of = -max_of(-terms)
+  end function
+
+  ! Generated from here on: edit src/routines/table.txt or the template, and run devmath-generate.
+  subroutine each_routine(n, indices, mask)
+    integer, intent(in) :: n, indices(:)
+    type(devmath_mask), intent(in) :: mask
+    integer :: i, m
+
+    m = size(indices)
+    do i = 1, n; h(i, 0) = h(i, 1); end do; call devmath_copy(d(:n, 0), d(:n, 1)); call compare('copy')
+    do i = 1, n; h(i, 0) = 0; end do; call devmath_rzero(d(:n, 0)); call compare('rzero')
+    do i = 1, n; h(i, 0) = 1; end do; call devmath_rone(d(:n, 0)); call compare('rone')
+    do i = 1, n; h(i, 0) = s(0); end do; call devmath_cfill(d(:n, 0), s(0)); call compare('cfill')
+    do i = 1, n; h(i, 0) = s(0) * h(i, 0); end do; call devmath_cmult(d(:n, 0), s(0)); call compare('cmult')
+    do i = 1, n; h(i, 0) = s(0) * h(i, 1); end do; call devmath_cmult2(d(:n, 0), d(:n, 1), s(0)); call compare('cmult2')
+    do i = 1, n; h(i, 0) = s(0) / h(i, 0); end do; call devmath_cdiv(d(:n, 0), s(0)); call compare('cdiv')
+    do i = 1, n; h(i, 0) = s(0) / h(i, 1); end do; call devmath_cdiv2(d(:n, 0), d(:n, 1), s(0)); call compare('cdiv2')
+    do i = 1, n; h(i, 0) = h(i, 0) + s(0); end do; call devmath_cadd(d(:n, 0), s(0)); call compare('cadd')
+    do i = 1, n; h(i, 0) = h(i, 1) + s(0); end do; call devmath_cadd2(d(:n, 0), d(:n, 1), s(0)); call compare('cadd2')
+    do i = 1, n; h(i, 0) = h(i, 0) + h(i, 1); end do; call devmath_add2(d(:n, 0), d(:n, 1)); call compare('add2')
+    do i = 1, n; h(i, 0) = h(i, 1) + h(i, 2); end do; call devmath_add3(d(:n, 0), d(:n, 1), d(:n, &
+        2)); call compare('add3')
+    do i = 1, n; h(i, 0) = (h(i, 1) + h(i, 2)) + h(i, 3); end do; call devmath_add4(d(:n, 0), d(:n, 1), d(:n, 2), &
+        d(:n, 3)); call compare('add4')
+    do i = 1, n; h(i, 0) = h(i, 0) - h(i, 1); end do; call devmath_sub2(d(:n, 0), d(:n, 1)); call compare('sub2')
+    do i = 1, n; h(i, 0) = h(i, 1) - h(i, 2); end do; call devmath_sub3(d(:n, 0), d(:n, 1), d(:n, &
+        2)); call compare('sub3')
+    do i = 1, n; h(i, 0) = s(0) * h(i, 0) + h(i, 1); end do; call devmath_add2s1(d(:n, 0), d(:n, 1), &
+        s(0)); call compare('add2s1')
+    do i = 1, n; h(i, 0) = h(i, 0) + s(0) * h(i, 1); end do; call devmath_add2s2(d(:n, 0), d(:n, 1), &
+        s(0)); call compare('add2s2')
+    do i = 1, n; h(i, 0) = h(i, 0) + s(0) * (h(i, 1) * h(i, 1)); end do; call devmath_addsqr2s2(d(:n, 0), d(:n, 1), &
+        s(0)); call compare('addsqr2s2')
+    do i = 1, n; h(i, 0) = s(0) * h(i, 1) + s(1) * h(i, 2); end do; call devmath_add3s2(d(:n, 0), d(:n, 1), d(:n, 2), &
+        s(0), s(1)); call compare('add3s2')
+    do i = 1, n; h(i, 0) = (s(0) * h(i, 1) + s(1) * h(i, 2)) + s(2) * h(i, 3); end do; call devmath_add4s3(d(:n, 0), &
+        d(:n, 1), d(:n, 2), d(:n, 3), s(0), s(1), s(2)); call compare('add4s3')
+    do i = 1, n; h(i, 0) = (((h(i, 0) + s(0) * h(i, 1)) + s(1) * h(i, 2)) + s(2) * h(i, 3)) + s(3) * h(i, &
+        4); end do; call devmath_add5s4(d(:n, 0), d(:n, 1), d(:n, 2), d(:n, 3), d(:n, 4), s(0), s(1), s(2), &
+            s(3)); call compare('add5s4')
+    do i = 1, n; h(i, 0) = 1 / h(i, 0); end do; call devmath_invcol1(d(:n, 0)); call compare('invcol1')
+    do i = 1, n; h(i, 0) = h(i, 0) / h(i, 1); end do; call devmath_invcol2(d(:n, 0), d(:n, 1)); call compare('invcol2')
+    do i = 1, n; h(i, 0) = h(i, 1) / h(i, 2); end do; call devmath_invcol3(d(:n, 0), d(:n, 1), d(:n, &
+        2)); call compare('invcol3')
+    do i = 1, n; h(i, 0) = h(i, 0) * h(i, 1); end do; call devmath_col2(d(:n, 0), d(:n, 1)); call compare('col2')
+    do i = 1, n; h(i, 0) = h(i, 1) * h(i, 2); end do; call devmath_col3(d(:n, 0), d(:n, 1), d(:n, &
+        2)); call compare('col3')
+    do i = 1, n; h(i, 0) = h(i, 0) - h(i, 1) * h(i, 2); end do; call devmath_subcol3(d(:n, 0), d(:n, 1), d(:n, &
+        2)); call compare('subcol3')
+    do i = 1, n; h(i, 0) = h(i, 0) + h(i, 1) * h(i, 2); end do; call devmath_addcol3(d(:n, 0), d(:n, 1), d(:n, &
+        2)); call compare('addcol3')
+    do i = 1, n; h(i, 0) = h(i, 0) + (h(i, 1) * h(i, 2)) * h(i, 3); end do; call devmath_addcol4(d(:n, 0), d(:n, 1), &
+        d(:n, 2), d(:n, 3)); call compare('addcol4')
+    do i = 1, n; h(i, 0) = h(i, 0) + (s(0) * h(i, 1)) * h(i, 2); end do; call devmath_addcol3s2(d(:n, 0), d(:n, 1), &
+        d(:n, 2), s(0)); call compare('addcol3s2')
+    do i = 1, n; h(i, 0) = abs(h(i, 0)); end do; call devmath_absval(d(:n, 0)); call compare('absval')
+    do i = 1, n; h(i, 0) = max(h(i, 0), h(i, 1)); end do; call devmath_pwmax2(d(:n, 0), d(:n, &
+        1)); call compare('pwmax2')
+    do i = 1, n; h(i, 0) = max(h(i, 1), h(i, 2)); end do; call devmath_pwmax3(d(:n, 0), d(:n, 1), d(:n, &
+        2)); call compare('pwmax3')
+    do i = 1, n; h(i, 0) = max(h(i, 0), s(0)); end do; call devmath_cpwmax2(d(:n, 0), s(0)); call compare('cpwmax2')
+    do i = 1, n; h(i, 0) = max(h(i, 1), s(0)); end do; call devmath_cpwmax3(d(:n, 0), d(:n, 1), &
+        s(0)); call compare('cpwmax3')
+    do i = 1, n; h(i, 0) = min(h(i, 0), h(i, 1)); end do; call devmath_pwmin2(d(:n, 0), d(:n, &
+        1)); call compare('pwmin2')
+    do i = 1, n; h(i, 0) = min(h(i, 1), h(i, 2)); end do; call devmath_pwmin3(d(:n, 0), d(:n, 1), d(:n, &
+        2)); call compare('pwmin3')
+    do i = 1, n; h(i, 0) = min(h(i, 0), s(0)); end do; call devmath_cpwmin2(d(:n, 0), s(0)); call compare('cpwmin2')
+    do i = 1, n; h(i, 0) = min(h(i, 1), s(0)); end do; call devmath_cpwmin3(d(:n, 0), d(:n, 1), &
+        s(0)); call compare('cpwmin3')
+    do i = 1, n; h(i, 0) = (h(i, 1) * h(i, 4) + h(i, 2) * h(i, 5)) + h(i, 3) * h(i, &
+        6); end do; call devmath_vdot3(d(:n, 0), d(:n, 1), d(:n, 2), d(:n, 3), d(:n, 4), d(:n, 5), d(:n, &
+            6)); call compare('vdot3')
+    do i = 1, n; h(i, 0) = h(i, 4) * h(i, 8) - h(i, 5) * h(i, 7); h(i, 1) = h(i, 5) * h(i, 6) - h(i, 3) * h(i, &
+        8); h(i, 2) = h(i, 3) * h(i, 7) - h(i, 4) * h(i, 6); end do; call devmath_vcross(d(:n, 0), d(:n, 1), d(:n, &
+            2), d(:n, 3), d(:n, 4), d(:n, 5), d(:n, 6), d(:n, 7), d(:n, 8)); call compare('vcross')
+    do i = 1, n; h(i, 0) = s(0) * h(i, 0) + s(1); end do; call devmath_affine(d(:n, 0), s(0), &
+        s(1)); call compare('affine')
+    call check_same(devmath_vlsc3(d(:n, 0), d(:n, 1), d(:n, 2)), sum_of([((h(i, 0) * h(i, 1)) * h(i, 2), i=1, n)]), &
+        'vlsc3')
+    call check_same(devmath_glsum(d(:n, 0)), sum_of([(h(i, 0), i=1, n)]), 'glsum')
+    call check_same(devmath_glsc2(d(:n, 0), d(:n, 1)), sum_of([(h(i, 0) * h(i, 1), i=1, n)]), 'glsc2')
+    call check_same(devmath_glsc3(d(:n, 0), d(:n, 1), d(:n, 2)), sum_of([((h(i, 0) * h(i, 1)) * h(i, 2), i=1, n)]), &
+        'glsc3')
+    call check_same(devmath_glsubnorm(d(:n, 0), d(:n, 1)), norm_of([(h(i, 0) - h(i, 1), i=1, n)]), 'glsubnorm')
+    call check_same(devmath_glmax(d(:n, 0)), max_of([(h(i, 0), i=1, n)]), 'glmax')
+    call check_same(devmath_glmin(d(:n, 0)), min_of([(h(i, 0), i=1, n)]), 'glmin')
+    do i = 1, m; h(indices(i), 0) = h(indices(i), 1); end do; call devmath_masked_copy(d(:n, 0), d(:n, 1), &
+        mask); call compare('masked_copy')
+    do i = 1, m; h(i, 0) = h(indices(i), 1); end do; call devmath_masked_gather_copy(d(:m, 0), d(:n, 1), &
+        mask); call compare('masked_gather_copy')
+    do i = 1, m; h(indices(i), 0) = h(i, 1); end do; call devmath_masked_scatter_copy(d(:n, 0), d(:m, 1), &
+        mask); call compare('masked_scatter_copy')
+    do i = 1, m; h(indices(i), 0) = h(indices(i), 0) + h(i, 1); end do; call devmath_masked_scatter_add(d(:n, 0), &
+        d(:m, 1), mask); call compare('masked_scatter_add')
+    do i = 1, m; h(indices(i), 0) = s(0); end do; call devmath_cfill_mask(d(:n, 0), s(0), &
+        mask); call compare('cfill_mask')
+    do i = 1, m; h(indices(i), 0) = h(indices(i), 0) + s(0); end do; call devmath_cadd_mask(d(:n, 0), s(0), &
+        mask); call compare('cadd_mask')
+    do i = 1, m; h(indices(i), 0) = 1 / h(indices(i), 0); end do; call devmath_invcol1_mask(d(:n, 0), &
+        mask); call compare('invcol1_mask')
+    do i = 1, m; h(indices(i), 0) = h(indices(i), 0) * h(indices(i), 1); end do; call devmath_col2_mask(d(:n, 0), &
+        d(:n, 1), mask); call compare('col2_mask')
+    do i = 1, m; h(indices(i), 0) = h(indices(i), 1) * h(indices(i), 2); end do; call devmath_col3_mask(d(:n, 0), &
+        d(:n, 1), d(:n, 2), mask); call compare('col3_mask')
+    do i = 1, m; h(indices(i), 0) = h(indices(i), 1) - h(indices(i), 2); end do; call devmath_sub3_mask(d(:n, 0), &
+        d(:n, 1), d(:n, 2), mask); call compare('sub3_mask')
   end subroutine
 end program

@@ -91,3 +91,15 @@ fn no_two_cases_share_a_name() {
     let names = Matrix::new().names();
     assert_eq!(names.iter().collect::<HashSet<_>>().len(), names.len());
 }
+
+/// The oracles are written by hand, so that they share nothing with the table's formulas.
+#[test]
+fn every_routine_of_the_table_has_cases() {
+    let (names, table) =
+        (Matrix::new().names(), std::fs::read_to_string("../src/routines/table.txt").unwrap());
+    let rows = table.lines().filter(|row| !row.starts_with('#')).filter_map(|row| row.split_once('('));
+    for (routine, _) in rows {
+        let has_case = names.iter().any(|name| name.split('/').nth(1) == Some(routine));
+        assert!(has_case, "give {routine} an oracle in conformance/src/cases");
+    }
+}

@@ -23,12 +23,18 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 static GENERATION: AtomicU32 = AtomicU32::new(0);
 static IS_WATCHING: AtomicBool = AtomicBool::new(false);
-/// The threads that are in a section, and those that are forking.
-static INSIDE: AtomicUsize = AtomicUsize::new(0);
+/// The threads that are in a section. Each counts itself on one of these cache lines, so that they do not slow each other.
+static INSIDE: [Count; 64] = [const { Count(AtomicUsize::new(0)) }; 64];
+static THREADS: AtomicUsize = AtomicUsize::new(0);
+/// The threads that are forking.
 static FORKING: AtomicUsize = AtomicUsize::new(0);
 static WAS_CUT_SHORT: AtomicBool = AtomicBool::new(false);
 
+#[repr(align(64))]
+struct Count(AtomicUsize);
+
 thread_local! {
+    static OWN_COUNT: &'static AtomicUsize = &INSIDE[THREADS.fetch_add(1, Relaxed) % INSIDE.len()].0;
     static DEPTH: Cell<usize> = const { Cell::new(0) };
     /// Whether the fork that this thread is making has stopped waiting.
     static GAVE_UP: Cell<bool> = const { Cell::new(false) };
@@ -64,7 +70,7 @@ impl Section {
             if !IS_WATCHING.load(Relaxed) {
                 watch();
             }
-            INSIDE.fetch_add(1, SeqCst);
+            own_count().fetch_add(1, SeqCst);
             if FORKING.load(SeqCst) > 0 {
                 give_way();
             }
@@ -77,19 +83,24 @@ impl Drop for Section {
     #[inline]
     fn drop(&mut self) {
         if DEPTH.replace(DEPTH.get() - 1) == 1 {
-            INSIDE.fetch_sub(1, SeqCst);
+            own_count().fetch_sub(1, SeqCst);
         }
     }
+}
+
+#[inline]
+fn own_count() -> &'static AtomicUsize {
+    OWN_COUNT.with(|&count| count)
 }
 
 #[cold]
 fn give_way() {
     while FORKING.load(SeqCst) > 0 {
-        INSIDE.fetch_sub(1, SeqCst);
+        own_count().fetch_sub(1, SeqCst);
         while FORKING.load(SeqCst) > 0 {
             std::thread::sleep(Duration::from_micros(50));
         }
-        INSIDE.fetch_add(1, SeqCst);
+        own_count().fetch_add(1, SeqCst);
     }
 }
 
@@ -100,7 +111,7 @@ fn watch() {
         FORKING.fetch_add(1, SeqCst);
         let (began, own) = (Instant::now(), DEPTH.get().min(1));
         GAVE_UP.set(false);
-        while INSIDE.load(SeqCst) > own {
+        while INSIDE.iter().map(|count| count.0.load(SeqCst)).sum::<usize>() > own {
             if began.elapsed() > PATIENCE {
                 return GAVE_UP.set(true);
             }
@@ -113,7 +124,8 @@ fn watch() {
     extern "C" fn in_child() {
         GENERATION.fetch_add(1, Relaxed);
         WAS_CUT_SHORT.fetch_or(GAVE_UP.get(), Relaxed);
-        INSIDE.store(DEPTH.get().min(1), SeqCst);
+        INSIDE.iter().for_each(|count| count.0.store(0, SeqCst));
+        own_count().store(DEPTH.get().min(1), SeqCst);
         FORKING.store(0, SeqCst);
     }
     #[cfg(unix)]

@@ -2,8 +2,7 @@
 
 mod complex;
 mod many;
-mod masked;
-mod reductions;
-mod vector;
+#[rustfmt::skip]
+mod named;
 
 pub use complex::Part;

@@ -9,10 +9,10 @@
 
 /* The caller pads both lists to these lengths. */
 #define ARGUMENTS                                                                                      \
-    double *restrict a = arrays[0], *restrict b = arrays[1], *restrict c = arrays[2];                  \
-    double *restrict d = arrays[3], *restrict e = arrays[4], *restrict f = arrays[5];                  \
-    double *restrict g = arrays[6], *restrict h = arrays[7], *restrict k = arrays[8];                  \
-    const double s1 = scalars[0], s2 = scalars[1], s3 = scalars[2], s4 = scalars[3];
+    double *restrict v0 = arrays[0], *restrict v1 = arrays[1], *restrict v2 = arrays[2];               \
+    double *restrict v3 = arrays[3], *restrict v4 = arrays[4], *restrict v5 = arrays[5];               \
+    double *restrict v6 = arrays[6], *restrict v7 = arrays[7], *restrict v8 = arrays[8];               \
+    const double s0 = scalars[0], s1 = scalars[1], s2 = scalars[2], s3 = scalars[3];
 
 #define PRAGMA(text) _Pragma(#text)
 
@@ -37,61 +37,14 @@
         return result;                                                                                 \
     }
 
+#define SUM(name, term) REDUCE(name, +, 0, t + (term), t)
+#define NORM(name, term) REDUCE(name, +, 0, t + (term) * (term), sqrt(t))
+#define MAX(name, term) REDUCE(name, max, -INFINITY, maximum(term, t), t)
+#define MIN(name, term) REDUCE(name, min, INFINITY, minimum(term, t), t)
+
 /* One instruction each. Unlike devmath's, they ignore NaN and the sign of zero. */
-static inline double larger(double x, double y) { return x > y ? x : y; }
-static inline double smaller(double x, double y) { return x < y ? x : y; }
-
-LOOP(copy, a[i] = b[i])
-LOOP(rzero, a[i] = 0)
-LOOP(rone, a[i] = 1)
-LOOP(cfill, a[i] = s1)
-LOOP(cmult, a[i] = s1 * a[i])
-LOOP(cmult2, a[i] = s1 * b[i])
-LOOP(cdiv, a[i] = s1 / a[i])
-LOOP(cdiv2, a[i] = s1 / b[i])
-LOOP(cadd, a[i] = a[i] + s1)
-LOOP(cadd2, a[i] = b[i] + s1)
-LOOP(affine, a[i] = s1 * a[i] + s2)
-LOOP(add2, a[i] = a[i] + b[i])
-LOOP(add3, a[i] = b[i] + c[i])
-LOOP(add4, a[i] = b[i] + c[i] + d[i])
-LOOP(sub2, a[i] = a[i] - b[i])
-LOOP(sub3, a[i] = b[i] - c[i])
-LOOP(add2s1, a[i] = s1 * a[i] + b[i])
-LOOP(add2s2, a[i] = a[i] + s1 * b[i])
-LOOP(addsqr2s2, a[i] = a[i] + s1 * (b[i] * b[i]))
-LOOP(add3s2, a[i] = s1 * b[i] + s2 * c[i])
-LOOP(add4s3, a[i] = s1 * b[i] + s2 * c[i] + s3 * d[i])
-LOOP(add5s4, a[i] = a[i] + s1 * b[i] + s2 * c[i] + s3 * d[i] + s4 * e[i])
-LOOP(invcol1, a[i] = 1 / a[i])
-LOOP(invcol2, a[i] = a[i] / b[i])
-LOOP(invcol3, a[i] = b[i] / c[i])
-LOOP(col2, a[i] = a[i] * b[i])
-LOOP(col3, a[i] = b[i] * c[i])
-LOOP(addcol3, a[i] = a[i] + b[i] * c[i])
-LOOP(subcol3, a[i] = a[i] - b[i] * c[i])
-LOOP(addcol4, a[i] = a[i] + b[i] * c[i] * d[i])
-LOOP(addcol3s2, a[i] = a[i] + s1 * b[i] * c[i])
-LOOP(vdot3, a[i] = b[i] * e[i] + c[i] * f[i] + d[i] * g[i])
-LOOP(vcross, const double v1 = d[i], v2 = e[i], v3 = f[i], w1 = g[i], w2 = h[i], w3 = k[i];
-     a[i] = v2 * w3 - v3 * w2; b[i] = v3 * w1 - v1 * w3; c[i] = v1 * w2 - v2 * w1)
-LOOP(absval, a[i] = fabs(a[i]))
-LOOP(pwmax2, a[i] = larger(a[i], b[i]))
-LOOP(pwmax3, a[i] = larger(b[i], c[i]))
-LOOP(cpwmax2, a[i] = larger(a[i], s1))
-LOOP(cpwmax3, a[i] = larger(b[i], s1))
-LOOP(pwmin2, a[i] = smaller(a[i], b[i]))
-LOOP(pwmin3, a[i] = smaller(b[i], c[i]))
-LOOP(cpwmin2, a[i] = smaller(a[i], s1))
-LOOP(cpwmin3, a[i] = smaller(b[i], s1))
-
-REDUCE(glsum, +, 0, t + a[i], t)
-REDUCE(glsc2, +, 0, t + a[i] * b[i], t)
-REDUCE(glsc3, +, 0, t + a[i] * b[i] * c[i], t)
-REDUCE(vlsc3, +, 0, t + a[i] * b[i] * c[i], t)
-REDUCE(glsubnorm, +, 0, t + (a[i] - b[i]) * (a[i] - b[i]), sqrt(t))
-REDUCE(glmax, max, -INFINITY, larger(a[i], t), t)
-REDUCE(glmin, min, INFINITY, smaller(a[i], t), t)
+static inline double maximum(double x, double y) { return x > y ? x : y; }
+static inline double minimum(double x, double y) { return x < y ? x : y; }
 
 /* y = A x, for a matrix of n compressed rows. */
 void csr_product(size_t n, int threads, double *restrict y, const double *values, const double *x,
@@ -105,3 +58,55 @@ void csr_product(size_t n, int threads, double *restrict y, const double *values
         y[row] = t;
     }
 }
+
+/* Generated from here on: edit src/routines/table.txt or the template, and run devmath-generate. */
+LOOP(copy, v0[i] = v1[i])
+LOOP(rzero, v0[i] = 0)
+LOOP(rone, v0[i] = 1)
+LOOP(cfill, v0[i] = s0)
+LOOP(cmult, v0[i] = s0 * v0[i])
+LOOP(cmult2, v0[i] = s0 * v1[i])
+LOOP(cdiv, v0[i] = s0 / v0[i])
+LOOP(cdiv2, v0[i] = s0 / v1[i])
+LOOP(cadd, v0[i] = v0[i] + s0)
+LOOP(cadd2, v0[i] = v1[i] + s0)
+LOOP(add2, v0[i] = v0[i] + v1[i])
+LOOP(add3, v0[i] = v1[i] + v2[i])
+LOOP(add4, v0[i] = (v1[i] + v2[i]) + v3[i])
+LOOP(sub2, v0[i] = v0[i] - v1[i])
+LOOP(sub3, v0[i] = v1[i] - v2[i])
+LOOP(add2s1, v0[i] = s0 * v0[i] + v1[i])
+LOOP(add2s2, v0[i] = v0[i] + s0 * v1[i])
+LOOP(addsqr2s2, v0[i] = v0[i] + s0 * (v1[i] * v1[i]))
+LOOP(add3s2, v0[i] = s0 * v1[i] + s1 * v2[i])
+LOOP(add4s3, v0[i] = (s0 * v1[i] + s1 * v2[i]) + s2 * v3[i])
+LOOP(add5s4, v0[i] = (((v0[i] + s0 * v1[i]) + s1 * v2[i]) + s2 * v3[i]) + s3 * v4[i])
+LOOP(invcol1, v0[i] = 1 / v0[i])
+LOOP(invcol2, v0[i] = v0[i] / v1[i])
+LOOP(invcol3, v0[i] = v1[i] / v2[i])
+LOOP(col2, v0[i] = v0[i] * v1[i])
+LOOP(col3, v0[i] = v1[i] * v2[i])
+LOOP(subcol3, v0[i] = v0[i] - v1[i] * v2[i])
+LOOP(addcol3, v0[i] = v0[i] + v1[i] * v2[i])
+LOOP(addcol4, v0[i] = v0[i] + (v1[i] * v2[i]) * v3[i])
+LOOP(addcol3s2, v0[i] = v0[i] + (s0 * v1[i]) * v2[i])
+LOOP(absval, v0[i] = fabs(v0[i]))
+LOOP(pwmax2, v0[i] = maximum(v0[i], v1[i]))
+LOOP(pwmax3, v0[i] = maximum(v1[i], v2[i]))
+LOOP(cpwmax2, v0[i] = maximum(v0[i], s0))
+LOOP(cpwmax3, v0[i] = maximum(v1[i], s0))
+LOOP(pwmin2, v0[i] = minimum(v0[i], v1[i]))
+LOOP(pwmin3, v0[i] = minimum(v1[i], v2[i]))
+LOOP(cpwmin2, v0[i] = minimum(v0[i], s0))
+LOOP(cpwmin3, v0[i] = minimum(v1[i], s0))
+LOOP(vdot3, v0[i] = (v1[i] * v4[i] + v2[i] * v5[i]) + v3[i] * v6[i])
+LOOP(vcross, v0[i] = v4[i] * v8[i] - v5[i] * v7[i], v1[i] = v5[i] * v6[i] - v3[i] * v8[i],
+    v2[i] = v3[i] * v7[i] - v4[i] * v6[i])
+LOOP(affine, v0[i] = s0 * v0[i] + s1)
+SUM(vlsc3, (v0[i] * v1[i]) * v2[i])
+SUM(glsum, v0[i])
+SUM(glsc2, v0[i] * v1[i])
+SUM(glsc3, (v0[i] * v1[i]) * v2[i])
+NORM(glsubnorm, v0[i] - v1[i])
+MAX(glmax, v0[i])
+MIN(glmin, v0[i])

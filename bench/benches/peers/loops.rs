@@ -12,7 +12,7 @@ use devmath_gpu::SharedLibrary;
 
 use crate::routine::{Peer, Routine, pointers, repeat};
 
-const FLAGS: &str = "-O3 -march=native -ffp-contract=off -fopenmp -shared -fPIC";
+const FLAGS: &str = "-O3 -march=native -ffp-contract=off -fno-math-errno -fopenmp -shared -fPIC";
 
 type Loop = unsafe extern "C" fn(usize, c_int, *const *mut f64, *const f64) -> f64;
 type Product = unsafe extern "C" fn(usize, c_int, *mut f64, *const f64, *const f64, *const i32, *const i32);

@@ -33,6 +33,16 @@ pub fn stores<T: Element>(
     run: &Run,
     expected: &dyn Fn(usize, usize) -> T,
 ) -> anyhow::Result<Vec<f64>> {
+    stores_over(&Data::Output, outputs, run, expected)
+}
+
+/// The same, where output `k` holds `before(k)`.
+pub fn stores_over<T: Element>(
+    before: &dyn Fn(usize) -> Data,
+    outputs: &[Buffer<T>],
+    run: &Run,
+    expected: &dyn Fn(usize, usize) -> T,
+) -> anyhow::Result<Vec<f64>> {
     let parts = || {
         let of_each = outputs.iter().enumerate();
         of_each.flat_map(|(k, output)| windows(output.len()).map(move |window| (k, output, window)))
@@ -43,10 +53,7 @@ pub fn stores<T: Element>(
             let is_ordinary = widened(left).is_normal() || left.is_zero();
             ensure!(is_ordinary, "the timed calls left {left} in element {position} of output {k}");
         }
-        ctx.upload_into(
-            &part,
-            &window.map(|position| Data::Output(k).element(position)).collect::<Vec<T>>(),
-        )?;
+        ctx.upload_into(&part, &window.map(|position| before(k).element(position)).collect::<Vec<T>>())?;
     }
     let values = run(1)?;
     for (k, output, window) in parts() {

@@ -2,7 +2,7 @@
 
 use devmath::{Buffer, Context, Mask, Result};
 
-use super::streaming::{Effect, S1};
+use super::streaming::{Effect, SCALARS};
 use super::{Workload, check, no_values};
 use crate::Arrays;
 use crate::arrays::{Data, random};
@@ -33,14 +33,14 @@ pub struct Masked {
 }
 
 macro_rules! routines {
-    ($($effect:ident $through:ident $name:ident($($array:ident),+ $(; $scalar:ident)?) = $value:expr;)+) => {
+    ($($effect:ident $through:ident $name:ident($($array:ident),+; $($scalar:literal)*) = $value:expr;)+) => {
         &[$(Masked {
             name: stringify!($name),
             effect: Effect::$effect,
             through: Through::$through,
             inputs: [$(stringify!($array)),+].len() - 1,
             call: |ctx, arrays, mask| match arrays {
-                [$($array),+] => ctx.$name($($array,)+ $($scalar,)? mask),
+                [$($array),+] => ctx.$name($($array,)+ $(SCALARS[$scalar],)* mask),
                 _ => unreachable!("`workload` makes an array for each argument"),
             },
             #[allow(unused_variables, reason = "some routines do not read their output")]
@@ -49,38 +49,28 @@ macro_rules! routines {
     };
 }
 
-/// Every masked routine.
-pub static MASKED: &[Masked] = routines! {
-    Sets All masked_copy(a, b) = b;
-    Sets Inputs masked_gather_copy(a, b) = b;
-    Sets Output masked_scatter_copy(a, b) = b;
-    Updates OutputWithDuplicates masked_scatter_add(a, b) = a + b;
-    Sets All cfill_mask(a; S1) = S1;
-    Updates All cadd_mask(a; S1) = a + S1;
-    Updates All invcol1_mask(a) = 1.0 / a;
-    Scales All col2_mask(a, b) = a * b;
-    Sets All col3_mask(a, b, c) = b * c;
-    Sets All sub3_mask(a, b, c) = b - c;
-};
-
 impl Masked {
     /// The routine on these arrays, with a random mask that has an entry for every two elements.
     pub fn workload(&'static self, arrays: &Arrays) -> Result<Workload> {
         let (ctx, entries) = (arrays.ctx.clone(), arrays.len / (2 * BLOCK_ENTRIES) * BLOCK_ENTRIES);
         let mask = ctx.mask(&(0..entries).map(|entry| self.index(entry)).collect::<Vec<_>>(), arrays.len)?;
         let len = |is_masked| if is_masked { arrays.len } else { entries };
-        let mut buffers = vec![arrays.output(0)?.view(..len(self.through != Through::Inputs))?];
+        let mut buffers =
+            vec![arrays.refilled(self.effect.output(0))?.view(..len(self.through != Through::Inputs))?];
         for k in 0..self.inputs {
             buffers.push(arrays.get(self.effect.input(k))?.view(..len(self.masks_inputs()))?);
         }
-        let passes = self.inputs + if self.effect == Effect::Sets { 1 } else { 2 };
+        let passes = self.inputs + if self.effect.only_writes() { 1 } else { 2 };
         let (arguments, outputs) = (buffers.clone(), [buffers[0].clone()]);
         Workload::new(
             entries * (4 + 8 * passes),
             &buffers,
             move || (self.call)(&ctx, &arguments, &mask).map(no_values),
             move |run| {
-                check::stores(&outputs, run, &|_, position| self.expected(position, entries)).map(drop)
+                check::stores_over(&|k| self.effect.output(k), &outputs, run, &|_, position| {
+                    self.expected(position, entries)
+                })
+                .map(drop)
             },
         )
     }
@@ -103,7 +93,7 @@ impl Masked {
             let source = if self.masks_inputs() { self.index(entry) } else { entry };
             (self.model)([element, self.effect.input(0).at(source), self.effect.input(1).at(source)])
         };
-        let before = Data::Output(0).at(position);
+        let before = self.effect.output(0).at(position);
         if self.through == Through::Inputs {
             return apply(before, position);
         }
@@ -160,3 +150,18 @@ pub(super) fn sparse_parts(arrays: &Arrays) -> anyhow::Result<SparseParts> {
     })?;
     Ok((workload, csr, operands, masks))
 }
+
+// Generated from here on: edit src/routines/table.txt or the template, and run devmath-generate.
+/// Every masked routine that takes f64.
+pub static MASKED: &[Masked] = routines! {
+    Sets All masked_copy(a, b;) = b;
+    Sets Inputs masked_gather_copy(a, b;) = b;
+    Sets Output masked_scatter_copy(a, b;) = b;
+    Updates OutputWithDuplicates masked_scatter_add(a, b;) = a + b;
+    Sets All cfill_mask(a; 0) = SCALARS[0];
+    Updates All cadd_mask(a; 0) = a + SCALARS[0];
+    Updates All invcol1_mask(a;) = 1.0 / a;
+    Scales All col2_mask(a, b;) = a * b;
+    Sets All col3_mask(a, b, c;) = b * c;
+    Sets All sub3_mask(a, b, c;) = b - c;
+};

@@ -13,72 +13,53 @@ pub struct Reduction {
     pub name: &'static str,
     arrays: usize,
     call: fn(&Context, &[Buffer<f64>]) -> Result<f64>,
-    /// The result for arrays of a length.
-    model: fn(usize) -> Total,
+    fold: Fold,
+    /// The term at a position.
+    term: fn(usize) -> f64,
 }
 
-fn input(k: usize, position: usize) -> f64 {
-    Data::Input(k).at(position)
+enum Fold {
+    Sum,
+    Norm,
+    Max,
+    Min,
 }
 
-fn triple_product(len: usize) -> Total {
-    Total::sum(len, |i| input(0, i) * input(1, i) * input(2, i))
+macro_rules! routines {
+    ($($fold:ident $name:ident($($array:ident),+; $($scalar:literal)*) = $term:expr;)+) => {
+        &[$(Reduction {
+            name: stringify!($name),
+            arrays: [$(stringify!($array)),+].len(),
+            call: |ctx, arrays| match arrays {
+                [$($array),+] => ctx.$name($($array),+ $(, super::SCALARS[$scalar])*),
+                _ => unreachable!("`workload` makes an array for each argument"),
+            },
+            fold: Fold::$fold,
+            term: |position| {
+                let [$($array),+] = std::array::from_fn(|k| Data::Input(k).at(position));
+                $term
+            },
+        }),+]
+    };
 }
-
-/// Every named reduction of one result.
-pub static REDUCTIONS: &[Reduction] = &[
-    Reduction {
-        name: "glsum",
-        arrays: 1,
-        call: |ctx, v| ctx.glsum(&v[0]),
-        model: |len| Total::sum(len, |i| input(0, i)),
-    },
-    Reduction {
-        name: "glsc2",
-        arrays: 2,
-        call: |ctx, v| ctx.glsc2(&v[0], &v[1]),
-        model: |len| Total::sum(len, |i| input(0, i) * input(1, i)),
-    },
-    Reduction {
-        name: "glsc3",
-        arrays: 3,
-        call: |ctx, v| ctx.glsc3(&v[0], &v[1], &v[2]),
-        model: triple_product,
-    },
-    Reduction {
-        name: "vlsc3",
-        arrays: 3,
-        call: |ctx, v| ctx.vlsc3(&v[0], &v[1], &v[2]),
-        model: triple_product,
-    },
-    Reduction {
-        name: "glsubnorm",
-        arrays: 2,
-        call: |ctx, v| ctx.glsubnorm(&v[0], &v[1]),
-        model: |len| {
-            let squares = Total::sum(len, |i| (input(0, i) - input(1, i)).powi(2));
-            Total { value: squares.value.sqrt(), tolerance: squares.tolerance / squares.value.sqrt() }
-        },
-    },
-    Reduction {
-        name: "glmax",
-        arrays: 1,
-        call: |ctx, v| ctx.glmax(&v[0]),
-        model: |len| Total::exactly((0..len).map(|i| input(0, i)).fold(f64::MIN, f64::max)),
-    },
-    Reduction {
-        name: "glmin",
-        arrays: 1,
-        call: |ctx, v| ctx.glmin(&v[0]),
-        model: |len| Total::exactly((0..len).map(|i| input(0, i)).fold(f64::MAX, f64::min)),
-    },
-];
 
 impl Reduction {
+    fn expected(&self, len: usize) -> Total {
+        match self.fold {
+            Fold::Sum => Total::sum(len, self.term),
+            Fold::Norm => {
+                let squares = Total::sum(len, |i| (self.term)(i).powi(2));
+                Total { value: squares.value.sqrt(), tolerance: squares.tolerance / squares.value.sqrt() }
+            }
+            Fold::Max => Total::exactly((0..len).map(self.term).fold(f64::MIN, f64::max)),
+            Fold::Min => Total::exactly((0..len).map(self.term).fold(f64::MAX, f64::min)),
+        }
+    }
+
     /// The reduction of these arrays, with ordered sums.
     pub fn workload(&'static self, arrays: &Arrays) -> Result<Workload> {
         let buffers = (0..self.arrays).map(|k| arrays.get(Data::Input(k))).collect::<Result<Vec<_>>>()?;
-        let (ctx, arguments, expected) = (arrays.ctx.clone(), buffers.clone(), (self.model)(arrays.len));
+        let (ctx, arguments, expected) = (arrays.ctx.clone(), buffers.clone(), self.expected(arrays.len));
         Workload::new(
             8 * arrays.len * self.arrays,
             &buffers,
@@ -116,3 +97,15 @@ pub fn cancelling_dot(arrays: &Arrays, exponents: Exponents, sums: Sums) -> Resu
         move |run| check::totals(&run(1)?, &[expected]),
     )
 }
+
+// Generated from here on: edit src/routines/table.txt or the template, and run devmath-generate.
+/// Every named reduction of one result that takes f64.
+pub static REDUCTIONS: &[Reduction] = routines! {
+    Sum vlsc3(u, v, w;) = (u * v) * w;
+    Sum glsum(a;) = a;
+    Sum glsc2(a, b;) = a * b;
+    Sum glsc3(a, b, c;) = (a * b) * c;
+    Norm glsubnorm(a, b;) = a - b;
+    Max glmax(a;) = a;
+    Min glmin(a;) = a;
+};

@@ -1,5 +1,5 @@
 
-/* devmath's C interface. This file is generated from devmath.h.in and the library's sources: edit those.
+/* devmath's C interface. It is generated: edit the library's sources or the template, and run devmath-generate.
  *
  * Every call that can fail returns a devmath_status, and devmath_error_message says why. Handles and device
  * addresses are checked, with their lengths. Results are written only by a call that succeeds. */
@@ -521,7 +521,7 @@ devmath_status devmath_grid_blocks(int dimensions, const int64_t *extents, const
  * may be the same range as an input, but may not overlap one partly. Through a mask, p is the index in entry i,
  * and the lengths are the mask's. A result goes to the host. */
 
-/* a = b */
+/* Copies, with all bits kept: a = b */
 devmath_status devmath_copy_i8(devmath_context *context, int8_t *a, const int8_t *b, int64_t n);
 devmath_status devmath_copy_i16(devmath_context *context, int16_t *a, const int16_t *b, int64_t n);
 devmath_status devmath_copy_i32(devmath_context *context, int32_t *a, const int32_t *b, int64_t n);
@@ -531,7 +531,7 @@ devmath_status devmath_copy_f64(devmath_context *context, double *a, const doubl
 devmath_status devmath_copy_c32(devmath_context *context, devmath_c32 *a, const devmath_c32 *b, int64_t n);
 devmath_status devmath_copy_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, int64_t n);
 
-/* a = 0 */
+/* Sets to zero: a = 0 */
 devmath_status devmath_rzero_i8(devmath_context *context, int8_t *a, int64_t n);
 devmath_status devmath_rzero_i16(devmath_context *context, int16_t *a, int64_t n);
 devmath_status devmath_rzero_i32(devmath_context *context, int32_t *a, int64_t n);
@@ -541,7 +541,7 @@ devmath_status devmath_rzero_f64(devmath_context *context, double *a, int64_t n)
 devmath_status devmath_rzero_c32(devmath_context *context, devmath_c32 *a, int64_t n);
 devmath_status devmath_rzero_c64(devmath_context *context, devmath_c64 *a, int64_t n);
 
-/* a = 1 */
+/* Sets to one: a = 1 */
 devmath_status devmath_rone_i8(devmath_context *context, int8_t *a, int64_t n);
 devmath_status devmath_rone_i16(devmath_context *context, int16_t *a, int64_t n);
 devmath_status devmath_rone_i32(devmath_context *context, int32_t *a, int64_t n);
@@ -551,7 +551,7 @@ devmath_status devmath_rone_f64(devmath_context *context, double *a, int64_t n);
 devmath_status devmath_rone_c32(devmath_context *context, devmath_c32 *a, int64_t n);
 devmath_status devmath_rone_c64(devmath_context *context, devmath_c64 *a, int64_t n);
 
-/* a = s */
+/* Sets to a scalar: a = s */
 devmath_status devmath_cfill_i8(devmath_context *context, int8_t *a, int8_t s, int64_t n);
 devmath_status devmath_cfill_i16(devmath_context *context, int16_t *a, int16_t s, int64_t n);
 devmath_status devmath_cfill_i32(devmath_context *context, int32_t *a, int32_t s, int64_t n);
@@ -561,7 +561,7 @@ devmath_status devmath_cfill_f64(devmath_context *context, double *a, double s, 
 devmath_status devmath_cfill_c32(devmath_context *context, devmath_c32 *a, devmath_c32 s, int64_t n);
 devmath_status devmath_cfill_c64(devmath_context *context, devmath_c64 *a, devmath_c64 s, int64_t n);
 
-/* a = s a */
+/* Scales in place: a = s * a */
 devmath_status devmath_cmult_i32(devmath_context *context, int32_t *a, int32_t s, int64_t n);
 devmath_status devmath_cmult_i64(devmath_context *context, int64_t *a, int64_t s, int64_t n);
 devmath_status devmath_cmult_f32(devmath_context *context, float *a, float s, int64_t n);
@@ -569,7 +569,7 @@ devmath_status devmath_cmult_f64(devmath_context *context, double *a, double s, 
 devmath_status devmath_cmult_c32(devmath_context *context, devmath_c32 *a, devmath_c32 s, int64_t n);
 devmath_status devmath_cmult_c64(devmath_context *context, devmath_c64 *a, devmath_c64 s, int64_t n);
 
-/* a = s b */
+/* Scales a vector: a = s * b */
 devmath_status devmath_cmult2_i32(devmath_context *context, int32_t *a, const int32_t *b, int32_t s, int64_t n);
 devmath_status devmath_cmult2_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t s, int64_t n);
 devmath_status devmath_cmult2_f32(devmath_context *context, float *a, const float *b, float s, int64_t n);
@@ -579,7 +579,7 @@ devmath_status devmath_cmult2_c32(devmath_context *context, devmath_c32 *a, cons
 devmath_status devmath_cmult2_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, devmath_c64 s,
     int64_t n);
 
-/* a = s / a */
+/* Divides a scalar by each element, in place: a = s / a */
 devmath_status devmath_cdiv_i32(devmath_context *context, int32_t *a, int32_t s, int64_t n);
 devmath_status devmath_cdiv_i64(devmath_context *context, int64_t *a, int64_t s, int64_t n);
 devmath_status devmath_cdiv_f32(devmath_context *context, float *a, float s, int64_t n);
@@ -587,7 +587,7 @@ devmath_status devmath_cdiv_f64(devmath_context *context, double *a, double s, i
 devmath_status devmath_cdiv_c32(devmath_context *context, devmath_c32 *a, devmath_c32 s, int64_t n);
 devmath_status devmath_cdiv_c64(devmath_context *context, devmath_c64 *a, devmath_c64 s, int64_t n);
 
-/* a = s / b */
+/* Divides a scalar by each element: a = s / b */
 devmath_status devmath_cdiv2_i32(devmath_context *context, int32_t *a, const int32_t *b, int32_t s, int64_t n);
 devmath_status devmath_cdiv2_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t s, int64_t n);
 devmath_status devmath_cdiv2_f32(devmath_context *context, float *a, const float *b, float s, int64_t n);
@@ -597,7 +597,7 @@ devmath_status devmath_cdiv2_c32(devmath_context *context, devmath_c32 *a, const
 devmath_status devmath_cdiv2_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, devmath_c64 s,
     int64_t n);
 
-/* a = a + s */
+/* Adds a scalar in place: a = a + s */
 devmath_status devmath_cadd_i32(devmath_context *context, int32_t *a, int32_t s, int64_t n);
 devmath_status devmath_cadd_i64(devmath_context *context, int64_t *a, int64_t s, int64_t n);
 devmath_status devmath_cadd_f32(devmath_context *context, float *a, float s, int64_t n);
@@ -605,7 +605,7 @@ devmath_status devmath_cadd_f64(devmath_context *context, double *a, double s, i
 devmath_status devmath_cadd_c32(devmath_context *context, devmath_c32 *a, devmath_c32 s, int64_t n);
 devmath_status devmath_cadd_c64(devmath_context *context, devmath_c64 *a, devmath_c64 s, int64_t n);
 
-/* a = b + s */
+/* Adds a scalar to a vector: a = b + s */
 devmath_status devmath_cadd2_i32(devmath_context *context, int32_t *a, const int32_t *b, int32_t s, int64_t n);
 devmath_status devmath_cadd2_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t s, int64_t n);
 devmath_status devmath_cadd2_f32(devmath_context *context, float *a, const float *b, float s, int64_t n);
@@ -615,7 +615,7 @@ devmath_status devmath_cadd2_c32(devmath_context *context, devmath_c32 *a, const
 devmath_status devmath_cadd2_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, devmath_c64 s,
     int64_t n);
 
-/* a = a + b */
+/* Adds in place: a = a + b */
 devmath_status devmath_add2_i32(devmath_context *context, int32_t *a, const int32_t *b, int64_t n);
 devmath_status devmath_add2_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t n);
 devmath_status devmath_add2_f32(devmath_context *context, float *a, const float *b, int64_t n);
@@ -623,7 +623,7 @@ devmath_status devmath_add2_f64(devmath_context *context, double *a, const doubl
 devmath_status devmath_add2_c32(devmath_context *context, devmath_c32 *a, const devmath_c32 *b, int64_t n);
 devmath_status devmath_add2_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, int64_t n);
 
-/* a = b + c */
+/* Adds two vectors: a = b + c */
 devmath_status devmath_add3_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c, int64_t n);
 devmath_status devmath_add3_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c, int64_t n);
 devmath_status devmath_add3_f32(devmath_context *context, float *a, const float *b, const float *c, int64_t n);
@@ -633,7 +633,7 @@ devmath_status devmath_add3_c32(devmath_context *context, devmath_c32 *a, const 
 devmath_status devmath_add3_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, const devmath_c64 *c,
     int64_t n);
 
-/* a = (b + c) + d */
+/* Adds three vectors: a = (b + c) + d */
 devmath_status devmath_add4_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c,
     const int32_t *d, int64_t n);
 devmath_status devmath_add4_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c,
@@ -647,7 +647,7 @@ devmath_status devmath_add4_c32(devmath_context *context, devmath_c32 *a, const 
 devmath_status devmath_add4_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, const devmath_c64 *c,
     const devmath_c64 *d, int64_t n);
 
-/* a = a - b */
+/* Subtracts in place: a = a - b */
 devmath_status devmath_sub2_i32(devmath_context *context, int32_t *a, const int32_t *b, int64_t n);
 devmath_status devmath_sub2_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t n);
 devmath_status devmath_sub2_f32(devmath_context *context, float *a, const float *b, int64_t n);
@@ -655,7 +655,7 @@ devmath_status devmath_sub2_f64(devmath_context *context, double *a, const doubl
 devmath_status devmath_sub2_c32(devmath_context *context, devmath_c32 *a, const devmath_c32 *b, int64_t n);
 devmath_status devmath_sub2_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, int64_t n);
 
-/* a = b - c */
+/* Subtracts two vectors: a = b - c */
 devmath_status devmath_sub3_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c, int64_t n);
 devmath_status devmath_sub3_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c, int64_t n);
 devmath_status devmath_sub3_f32(devmath_context *context, float *a, const float *b, const float *c, int64_t n);
@@ -665,7 +665,7 @@ devmath_status devmath_sub3_c32(devmath_context *context, devmath_c32 *a, const 
 devmath_status devmath_sub3_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, const devmath_c64 *c,
     int64_t n);
 
-/* a = s a + b */
+/* Scales in place, and adds a vector: a = s * a + b */
 devmath_status devmath_add2s1_i32(devmath_context *context, int32_t *a, const int32_t *b, int32_t s, int64_t n);
 devmath_status devmath_add2s1_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t s, int64_t n);
 devmath_status devmath_add2s1_f32(devmath_context *context, float *a, const float *b, float s, int64_t n);
@@ -675,7 +675,7 @@ devmath_status devmath_add2s1_c32(devmath_context *context, devmath_c32 *a, cons
 devmath_status devmath_add2s1_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, devmath_c64 s,
     int64_t n);
 
-/* a = a + s b */
+/* Adds a scaled vector: a = a + s * b */
 devmath_status devmath_add2s2_i32(devmath_context *context, int32_t *a, const int32_t *b, int32_t s, int64_t n);
 devmath_status devmath_add2s2_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t s, int64_t n);
 devmath_status devmath_add2s2_f32(devmath_context *context, float *a, const float *b, float s, int64_t n);
@@ -685,7 +685,7 @@ devmath_status devmath_add2s2_c32(devmath_context *context, devmath_c32 *a, cons
 devmath_status devmath_add2s2_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, devmath_c64 s,
     int64_t n);
 
-/* a = a + s (b b) */
+/* Adds a scaled square: a = a + s * (b * b) */
 devmath_status devmath_addsqr2s2_i32(devmath_context *context, int32_t *a, const int32_t *b, int32_t s, int64_t n);
 devmath_status devmath_addsqr2s2_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t s, int64_t n);
 devmath_status devmath_addsqr2s2_f32(devmath_context *context, float *a, const float *b, float s, int64_t n);
@@ -695,7 +695,7 @@ devmath_status devmath_addsqr2s2_c32(devmath_context *context, devmath_c32 *a, c
 devmath_status devmath_addsqr2s2_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, devmath_c64 s,
     int64_t n);
 
-/* a = s1 b + s2 c */
+/* Combines two vectors: a = s1 * b + s2 * c */
 devmath_status devmath_add3s2_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c,
     int32_t s1, int32_t s2, int64_t n);
 devmath_status devmath_add3s2_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c,
@@ -709,7 +709,7 @@ devmath_status devmath_add3s2_c32(devmath_context *context, devmath_c32 *a, cons
 devmath_status devmath_add3s2_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b,
     const devmath_c64 *c, devmath_c64 s1, devmath_c64 s2, int64_t n);
 
-/* a = (s1 b + s2 c) + s3 d */
+/* Combines three vectors: a = (s1 * b + s2 * c) + s3 * d */
 devmath_status devmath_add4s3_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c,
     const int32_t *d, int32_t s1, int32_t s2, int32_t s3, int64_t n);
 devmath_status devmath_add4s3_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c,
@@ -723,7 +723,7 @@ devmath_status devmath_add4s3_c32(devmath_context *context, devmath_c32 *a, cons
 devmath_status devmath_add4s3_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b,
     const devmath_c64 *c, const devmath_c64 *d, devmath_c64 s1, devmath_c64 s2, devmath_c64 s3, int64_t n);
 
-/* a = (((a + s1 b) + s2 c) + s3 d) + s4 e */
+/* Accumulates four vectors, unlike add4s3: a = (((a + s1 * b) + s2 * c) + s3 * d) + s4 * e */
 devmath_status devmath_add5s4_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c,
     const int32_t *d, const int32_t *e, int32_t s1, int32_t s2, int32_t s3, int32_t s4, int64_t n);
 devmath_status devmath_add5s4_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c,
@@ -739,7 +739,7 @@ devmath_status devmath_add5s4_c64(devmath_context *context, devmath_c64 *a, cons
     const devmath_c64 *c, const devmath_c64 *d, const devmath_c64 *e, devmath_c64 s1, devmath_c64 s2, devmath_c64 s3,
         devmath_c64 s4, int64_t n);
 
-/* a = 1 / a */
+/* Inverts in place: a = 1 / a */
 devmath_status devmath_invcol1_i32(devmath_context *context, int32_t *a, int64_t n);
 devmath_status devmath_invcol1_i64(devmath_context *context, int64_t *a, int64_t n);
 devmath_status devmath_invcol1_f32(devmath_context *context, float *a, int64_t n);
@@ -747,7 +747,7 @@ devmath_status devmath_invcol1_f64(devmath_context *context, double *a, int64_t 
 devmath_status devmath_invcol1_c32(devmath_context *context, devmath_c32 *a, int64_t n);
 devmath_status devmath_invcol1_c64(devmath_context *context, devmath_c64 *a, int64_t n);
 
-/* a = a / b */
+/* Divides in place: a = a / b */
 devmath_status devmath_invcol2_i32(devmath_context *context, int32_t *a, const int32_t *b, int64_t n);
 devmath_status devmath_invcol2_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t n);
 devmath_status devmath_invcol2_f32(devmath_context *context, float *a, const float *b, int64_t n);
@@ -755,7 +755,7 @@ devmath_status devmath_invcol2_f64(devmath_context *context, double *a, const do
 devmath_status devmath_invcol2_c32(devmath_context *context, devmath_c32 *a, const devmath_c32 *b, int64_t n);
 devmath_status devmath_invcol2_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, int64_t n);
 
-/* a = b / c */
+/* Divides two vectors: a = b / c */
 devmath_status devmath_invcol3_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c, int64_t n);
 devmath_status devmath_invcol3_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c, int64_t n);
 devmath_status devmath_invcol3_f32(devmath_context *context, float *a, const float *b, const float *c, int64_t n);
@@ -765,7 +765,7 @@ devmath_status devmath_invcol3_c32(devmath_context *context, devmath_c32 *a, con
 devmath_status devmath_invcol3_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b,
     const devmath_c64 *c, int64_t n);
 
-/* a = a b */
+/* Multiplies in place: a = a * b */
 devmath_status devmath_col2_i32(devmath_context *context, int32_t *a, const int32_t *b, int64_t n);
 devmath_status devmath_col2_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t n);
 devmath_status devmath_col2_f32(devmath_context *context, float *a, const float *b, int64_t n);
@@ -773,7 +773,7 @@ devmath_status devmath_col2_f64(devmath_context *context, double *a, const doubl
 devmath_status devmath_col2_c32(devmath_context *context, devmath_c32 *a, const devmath_c32 *b, int64_t n);
 devmath_status devmath_col2_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, int64_t n);
 
-/* a = b c */
+/* Multiplies two vectors: a = b * c */
 devmath_status devmath_col3_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c, int64_t n);
 devmath_status devmath_col3_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c, int64_t n);
 devmath_status devmath_col3_f32(devmath_context *context, float *a, const float *b, const float *c, int64_t n);
@@ -783,7 +783,7 @@ devmath_status devmath_col3_c32(devmath_context *context, devmath_c32 *a, const 
 devmath_status devmath_col3_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b, const devmath_c64 *c,
     int64_t n);
 
-/* a = a - b c */
+/* Subtracts a product: a = a - b * c */
 devmath_status devmath_subcol3_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c, int64_t n);
 devmath_status devmath_subcol3_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c, int64_t n);
 devmath_status devmath_subcol3_f32(devmath_context *context, float *a, const float *b, const float *c, int64_t n);
@@ -793,7 +793,7 @@ devmath_status devmath_subcol3_c32(devmath_context *context, devmath_c32 *a, con
 devmath_status devmath_subcol3_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b,
     const devmath_c64 *c, int64_t n);
 
-/* a = a + b c */
+/* Adds a product: a = a + b * c */
 devmath_status devmath_addcol3_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c, int64_t n);
 devmath_status devmath_addcol3_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c, int64_t n);
 devmath_status devmath_addcol3_f32(devmath_context *context, float *a, const float *b, const float *c, int64_t n);
@@ -803,7 +803,7 @@ devmath_status devmath_addcol3_c32(devmath_context *context, devmath_c32 *a, con
 devmath_status devmath_addcol3_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b,
     const devmath_c64 *c, int64_t n);
 
-/* a = a + (b c) d */
+/* Adds a product of three: a = a + (b * c) * d */
 devmath_status devmath_addcol4_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c,
     const int32_t *d, int64_t n);
 devmath_status devmath_addcol4_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c,
@@ -817,7 +817,7 @@ devmath_status devmath_addcol4_c32(devmath_context *context, devmath_c32 *a, con
 devmath_status devmath_addcol4_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b,
     const devmath_c64 *c, const devmath_c64 *d, int64_t n);
 
-/* a = a + (s b) c */
+/* Adds a scaled product: a = a + (s * b) * c */
 devmath_status devmath_addcol3s2_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c,
     int32_t s, int64_t n);
 devmath_status devmath_addcol3s2_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c,
@@ -831,61 +831,61 @@ devmath_status devmath_addcol3s2_c32(devmath_context *context, devmath_c32 *a, c
 devmath_status devmath_addcol3s2_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b,
     const devmath_c64 *c, devmath_c64 s, int64_t n);
 
-/* a = abs(a) */
+/* Drops the sign: a = abs(a) */
 devmath_status devmath_absval_i32(devmath_context *context, int32_t *a, int64_t n);
 devmath_status devmath_absval_i64(devmath_context *context, int64_t *a, int64_t n);
 devmath_status devmath_absval_f32(devmath_context *context, float *a, int64_t n);
 devmath_status devmath_absval_f64(devmath_context *context, double *a, int64_t n);
 
-/* a = max(a, b) */
+/* Takes the larger in place: a = maximum(a, b) */
 devmath_status devmath_pwmax2_i32(devmath_context *context, int32_t *a, const int32_t *b, int64_t n);
 devmath_status devmath_pwmax2_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t n);
 devmath_status devmath_pwmax2_f32(devmath_context *context, float *a, const float *b, int64_t n);
 devmath_status devmath_pwmax2_f64(devmath_context *context, double *a, const double *b, int64_t n);
 
-/* a = max(b, c) */
+/* Takes the larger of two vectors: a = maximum(b, c) */
 devmath_status devmath_pwmax3_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c, int64_t n);
 devmath_status devmath_pwmax3_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c, int64_t n);
 devmath_status devmath_pwmax3_f32(devmath_context *context, float *a, const float *b, const float *c, int64_t n);
 devmath_status devmath_pwmax3_f64(devmath_context *context, double *a, const double *b, const double *c, int64_t n);
 
-/* a = max(a, s) */
+/* Clips from below, in place: a = maximum(a, s) */
 devmath_status devmath_cpwmax2_i32(devmath_context *context, int32_t *a, int32_t s, int64_t n);
 devmath_status devmath_cpwmax2_i64(devmath_context *context, int64_t *a, int64_t s, int64_t n);
 devmath_status devmath_cpwmax2_f32(devmath_context *context, float *a, float s, int64_t n);
 devmath_status devmath_cpwmax2_f64(devmath_context *context, double *a, double s, int64_t n);
 
-/* a = max(b, s) */
+/* Clips a vector from below: a = maximum(b, s) */
 devmath_status devmath_cpwmax3_i32(devmath_context *context, int32_t *a, const int32_t *b, int32_t s, int64_t n);
 devmath_status devmath_cpwmax3_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t s, int64_t n);
 devmath_status devmath_cpwmax3_f32(devmath_context *context, float *a, const float *b, float s, int64_t n);
 devmath_status devmath_cpwmax3_f64(devmath_context *context, double *a, const double *b, double s, int64_t n);
 
-/* a = min(a, b) */
+/* Takes the smaller in place: a = minimum(a, b) */
 devmath_status devmath_pwmin2_i32(devmath_context *context, int32_t *a, const int32_t *b, int64_t n);
 devmath_status devmath_pwmin2_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t n);
 devmath_status devmath_pwmin2_f32(devmath_context *context, float *a, const float *b, int64_t n);
 devmath_status devmath_pwmin2_f64(devmath_context *context, double *a, const double *b, int64_t n);
 
-/* a = min(b, c) */
+/* Takes the smaller of two vectors: a = minimum(b, c) */
 devmath_status devmath_pwmin3_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c, int64_t n);
 devmath_status devmath_pwmin3_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c, int64_t n);
 devmath_status devmath_pwmin3_f32(devmath_context *context, float *a, const float *b, const float *c, int64_t n);
 devmath_status devmath_pwmin3_f64(devmath_context *context, double *a, const double *b, const double *c, int64_t n);
 
-/* a = min(a, s) */
+/* Clips from above, in place: a = minimum(a, s) */
 devmath_status devmath_cpwmin2_i32(devmath_context *context, int32_t *a, int32_t s, int64_t n);
 devmath_status devmath_cpwmin2_i64(devmath_context *context, int64_t *a, int64_t s, int64_t n);
 devmath_status devmath_cpwmin2_f32(devmath_context *context, float *a, float s, int64_t n);
 devmath_status devmath_cpwmin2_f64(devmath_context *context, double *a, double s, int64_t n);
 
-/* a = min(b, s) */
+/* Clips a vector from above: a = minimum(b, s) */
 devmath_status devmath_cpwmin3_i32(devmath_context *context, int32_t *a, const int32_t *b, int32_t s, int64_t n);
 devmath_status devmath_cpwmin3_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t s, int64_t n);
 devmath_status devmath_cpwmin3_f32(devmath_context *context, float *a, const float *b, float s, int64_t n);
 devmath_status devmath_cpwmin3_f64(devmath_context *context, double *a, const double *b, double s, int64_t n);
 
-/* a = (u1 v1 + u2 v2) + u3 v3 */
+/* The dot product at each point: a = (u1 * v1 + u2 * v2) + u3 * v3 */
 devmath_status devmath_vdot3_i32(devmath_context *context, int32_t *a, const int32_t *u1, const int32_t *u2,
     const int32_t *u3, const int32_t *v1, const int32_t *v2, const int32_t *v3, int64_t n);
 devmath_status devmath_vdot3_i64(devmath_context *context, int64_t *a, const int64_t *u1, const int64_t *u2,
@@ -901,7 +901,7 @@ devmath_status devmath_vdot3_c64(devmath_context *context, devmath_c64 *a, const
     const devmath_c64 *u2, const devmath_c64 *u3, const devmath_c64 *v1, const devmath_c64 *v2,
         const devmath_c64 *v3, int64_t n);
 
-/* u = v x w, with all inputs read first */
+/* The cross product, which reads all its inputs first: u1 = v2 * w3 - v3 * w2; u2 = v3 * w1 - v1 * w3; u3 = v1 * w2 - v2 * w1 */
 devmath_status devmath_vcross_i32(devmath_context *context, int32_t *u1, int32_t *u2, int32_t *u3, const int32_t *v1,
     const int32_t *v2, const int32_t *v3, const int32_t *w1, const int32_t *w2, const int32_t *w3, int64_t n);
 devmath_status devmath_vcross_i64(devmath_context *context, int64_t *u1, int64_t *u2, int64_t *u3, const int64_t *v1,
@@ -917,7 +917,7 @@ devmath_status devmath_vcross_c64(devmath_context *context, devmath_c64 *u1, dev
     const devmath_c64 *v1, const devmath_c64 *v2, const devmath_c64 *v3, const devmath_c64 *w1,
         const devmath_c64 *w2, const devmath_c64 *w3, int64_t n);
 
-/* a = s1 a + s2 */
+/* Scales and shifts: a = s1 * a + s2 */
 devmath_status devmath_affine_i32(devmath_context *context, int32_t *a, int32_t s1, int32_t s2, int64_t n);
 devmath_status devmath_affine_i64(devmath_context *context, int64_t *a, int64_t s1, int64_t s2, int64_t n);
 devmath_status devmath_affine_f32(devmath_context *context, float *a, float s1, float s2, int64_t n);
@@ -925,17 +925,17 @@ devmath_status devmath_affine_f64(devmath_context *context, double *a, double s1
 devmath_status devmath_affine_c32(devmath_context *context, devmath_c32 *a, devmath_c32 s1, devmath_c32 s2, int64_t n);
 devmath_status devmath_affine_c64(devmath_context *context, devmath_c64 *a, devmath_c64 s1, devmath_c64 s2, int64_t n);
 
-/* a = conj(a) */
+/* Conjugates complex data: a = conj(a) */
 devmath_status devmath_conjugate_c32(devmath_context *context, devmath_c32 *a, int64_t n);
 devmath_status devmath_conjugate_c64(devmath_context *context, devmath_c64 *a, int64_t n);
 
-/* a = s1 conj(a) + s2 */
+/* Conjugates, scales and shifts complex data: a = s1 * conj(a) + s2 */
 devmath_status devmath_affine_conj_c32(devmath_context *context, devmath_c32 *a, devmath_c32 s1, devmath_c32 s2,
     int64_t n);
 devmath_status devmath_affine_conj_c64(devmath_context *context, devmath_c64 *a, devmath_c64 s1, devmath_c64 s2,
     int64_t n);
 
-/* The sum of (u v) w, on this rank alone */
+/* A weighted dot product on this rank alone: sum((u * v) * w) */
 devmath_status devmath_vlsc3_i32(devmath_context *context, const int32_t *u, const int32_t *v, const int32_t *w,
     int64_t n, int64_t *result);
 devmath_status devmath_vlsc3_i64(devmath_context *context, const int64_t *u, const int64_t *v, const int64_t *w,
@@ -949,7 +949,7 @@ devmath_status devmath_vlsc3_c32(devmath_context *context, const devmath_c32 *u,
 devmath_status devmath_vlsc3_c64(devmath_context *context, const devmath_c64 *u, const devmath_c64 *v,
     const devmath_c64 *w, int64_t n, devmath_c64 *result);
 
-/* The sum of a over all ranks */
+/* The sum over all ranks: sum(a) */
 devmath_status devmath_glsum_i8(devmath_context *context, const int8_t *a, int64_t n, int64_t *result);
 devmath_status devmath_glsum_i16(devmath_context *context, const int16_t *a, int64_t n, int64_t *result);
 devmath_status devmath_glsum_i32(devmath_context *context, const int32_t *a, int64_t n, int64_t *result);
@@ -959,7 +959,7 @@ devmath_status devmath_glsum_f64(devmath_context *context, const double *a, int6
 devmath_status devmath_glsum_c32(devmath_context *context, const devmath_c32 *a, int64_t n, devmath_c32 *result);
 devmath_status devmath_glsum_c64(devmath_context *context, const devmath_c64 *a, int64_t n, devmath_c64 *result);
 
-/* The sum of a b over all ranks, without conjugation */
+/* The dot product over all ranks, without conjugation: sum(a * b) */
 devmath_status devmath_glsc2_i32(devmath_context *context, const int32_t *a, const int32_t *b, int64_t n,
     int64_t *result);
 devmath_status devmath_glsc2_i64(devmath_context *context, const int64_t *a, const int64_t *b, int64_t n,
@@ -971,7 +971,7 @@ devmath_status devmath_glsc2_c32(devmath_context *context, const devmath_c32 *a,
 devmath_status devmath_glsc2_c64(devmath_context *context, const devmath_c64 *a, const devmath_c64 *b, int64_t n,
     devmath_c64 *result);
 
-/* The sum of (a b) c over all ranks */
+/* A weighted dot product over all ranks: sum((a * b) * c) */
 devmath_status devmath_glsc3_i32(devmath_context *context, const int32_t *a, const int32_t *b, const int32_t *c,
     int64_t n, int64_t *result);
 devmath_status devmath_glsc3_i64(devmath_context *context, const int64_t *a, const int64_t *b, const int64_t *c,
@@ -985,25 +985,25 @@ devmath_status devmath_glsc3_c32(devmath_context *context, const devmath_c32 *a,
 devmath_status devmath_glsc3_c64(devmath_context *context, const devmath_c64 *a, const devmath_c64 *b,
     const devmath_c64 *c, int64_t n, devmath_c64 *result);
 
-/* The root of the sum of (a - b) (a - b) over all ranks */
+/* The Euclidean distance over all ranks: norm(a - b) */
 devmath_status devmath_glsubnorm_f32(devmath_context *context, const float *a, const float *b, int64_t n,
     float *result);
 devmath_status devmath_glsubnorm_f64(devmath_context *context, const double *a, const double *b, int64_t n,
     double *result);
 
-/* The largest element of all ranks */
+/* The largest element of all ranks: max(a) */
 devmath_status devmath_glmax_i32(devmath_context *context, const int32_t *a, int64_t n, int32_t *result);
 devmath_status devmath_glmax_i64(devmath_context *context, const int64_t *a, int64_t n, int64_t *result);
 devmath_status devmath_glmax_f32(devmath_context *context, const float *a, int64_t n, float *result);
 devmath_status devmath_glmax_f64(devmath_context *context, const double *a, int64_t n, double *result);
 
-/* The smallest element of all ranks */
+/* The smallest element of all ranks: min(a) */
 devmath_status devmath_glmin_i32(devmath_context *context, const int32_t *a, int64_t n, int32_t *result);
 devmath_status devmath_glmin_i64(devmath_context *context, const int64_t *a, int64_t n, int64_t *result);
 devmath_status devmath_glmin_f32(devmath_context *context, const float *a, int64_t n, float *result);
 devmath_status devmath_glmin_f64(devmath_context *context, const double *a, int64_t n, double *result);
 
-/* a[p] = b[p] */
+/* Copies some elements: a[p] = b[p] */
 devmath_status devmath_masked_copy_i8(devmath_context *context, int8_t *a, const int8_t *b, devmath_mask *mask);
 devmath_status devmath_masked_copy_i16(devmath_context *context, int16_t *a, const int16_t *b, devmath_mask *mask);
 devmath_status devmath_masked_copy_i32(devmath_context *context, int32_t *a, const int32_t *b, devmath_mask *mask);
@@ -1015,7 +1015,7 @@ devmath_status devmath_masked_copy_c32(devmath_context *context, devmath_c32 *a,
 devmath_status devmath_masked_copy_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b,
     devmath_mask *mask);
 
-/* a[i] = b[p] */
+/* Gathers: a[i] = b[p] */
 devmath_status devmath_masked_gather_copy_i8(devmath_context *context, int8_t *a, const int8_t *b, devmath_mask *mask);
 devmath_status devmath_masked_gather_copy_i16(devmath_context *context, int16_t *a, const int16_t *b,
     devmath_mask *mask);
@@ -1030,7 +1030,7 @@ devmath_status devmath_masked_gather_copy_c32(devmath_context *context, devmath_
 devmath_status devmath_masked_gather_copy_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b,
     devmath_mask *mask);
 
-/* a[p] = b[i] */
+/* Scatters, and an element's last entry wins: a[p] = b[i] */
 devmath_status devmath_masked_scatter_copy_i8(devmath_context *context, int8_t *a, const int8_t *b, devmath_mask *mask);
 devmath_status devmath_masked_scatter_copy_i16(devmath_context *context, int16_t *a, const int16_t *b,
     devmath_mask *mask);
@@ -1046,7 +1046,7 @@ devmath_status devmath_masked_scatter_copy_c32(devmath_context *context, devmath
 devmath_status devmath_masked_scatter_copy_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b,
     devmath_mask *mask);
 
-/* a[p] = a[p] + b[i] */
+/* Scatters and adds, in the mask's order: a[p] = a[p] + b[i] */
 devmath_status devmath_masked_scatter_add_i32(devmath_context *context, int32_t *a, const int32_t *b,
     devmath_mask *mask);
 devmath_status devmath_masked_scatter_add_i64(devmath_context *context, int64_t *a, const int64_t *b,
@@ -1058,7 +1058,7 @@ devmath_status devmath_masked_scatter_add_c32(devmath_context *context, devmath_
 devmath_status devmath_masked_scatter_add_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b,
     devmath_mask *mask);
 
-/* a[p] = s */
+/* Sets some elements to a scalar: a[p] = s */
 devmath_status devmath_cfill_mask_i8(devmath_context *context, int8_t *a, int8_t s, devmath_mask *mask);
 devmath_status devmath_cfill_mask_i16(devmath_context *context, int16_t *a, int16_t s, devmath_mask *mask);
 devmath_status devmath_cfill_mask_i32(devmath_context *context, int32_t *a, int32_t s, devmath_mask *mask);
@@ -1068,7 +1068,7 @@ devmath_status devmath_cfill_mask_f64(devmath_context *context, double *a, doubl
 devmath_status devmath_cfill_mask_c32(devmath_context *context, devmath_c32 *a, devmath_c32 s, devmath_mask *mask);
 devmath_status devmath_cfill_mask_c64(devmath_context *context, devmath_c64 *a, devmath_c64 s, devmath_mask *mask);
 
-/* a[p] = a[p] + s */
+/* Adds a scalar to some elements: a[p] = a[p] + s */
 devmath_status devmath_cadd_mask_i32(devmath_context *context, int32_t *a, int32_t s, devmath_mask *mask);
 devmath_status devmath_cadd_mask_i64(devmath_context *context, int64_t *a, int64_t s, devmath_mask *mask);
 devmath_status devmath_cadd_mask_f32(devmath_context *context, float *a, float s, devmath_mask *mask);
@@ -1076,7 +1076,7 @@ devmath_status devmath_cadd_mask_f64(devmath_context *context, double *a, double
 devmath_status devmath_cadd_mask_c32(devmath_context *context, devmath_c32 *a, devmath_c32 s, devmath_mask *mask);
 devmath_status devmath_cadd_mask_c64(devmath_context *context, devmath_c64 *a, devmath_c64 s, devmath_mask *mask);
 
-/* a[p] = 1 / a[p] */
+/* Inverts some elements: a[p] = 1 / a[p] */
 devmath_status devmath_invcol1_mask_i32(devmath_context *context, int32_t *a, devmath_mask *mask);
 devmath_status devmath_invcol1_mask_i64(devmath_context *context, int64_t *a, devmath_mask *mask);
 devmath_status devmath_invcol1_mask_f32(devmath_context *context, float *a, devmath_mask *mask);
@@ -1084,7 +1084,7 @@ devmath_status devmath_invcol1_mask_f64(devmath_context *context, double *a, dev
 devmath_status devmath_invcol1_mask_c32(devmath_context *context, devmath_c32 *a, devmath_mask *mask);
 devmath_status devmath_invcol1_mask_c64(devmath_context *context, devmath_c64 *a, devmath_mask *mask);
 
-/* a[p] = a[p] b[p] */
+/* Multiplies some elements in place: a[p] = a[p] * b[p] */
 devmath_status devmath_col2_mask_i32(devmath_context *context, int32_t *a, const int32_t *b, devmath_mask *mask);
 devmath_status devmath_col2_mask_i64(devmath_context *context, int64_t *a, const int64_t *b, devmath_mask *mask);
 devmath_status devmath_col2_mask_f32(devmath_context *context, float *a, const float *b, devmath_mask *mask);
@@ -1094,7 +1094,7 @@ devmath_status devmath_col2_mask_c32(devmath_context *context, devmath_c32 *a, c
 devmath_status devmath_col2_mask_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b,
     devmath_mask *mask);
 
-/* a[p] = b[p] c[p] */
+/* Multiplies some elements of two vectors: a[p] = b[p] * c[p] */
 devmath_status devmath_col3_mask_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c,
     devmath_mask *mask);
 devmath_status devmath_col3_mask_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c,
@@ -1108,7 +1108,7 @@ devmath_status devmath_col3_mask_c32(devmath_context *context, devmath_c32 *a, c
 devmath_status devmath_col3_mask_c64(devmath_context *context, devmath_c64 *a, const devmath_c64 *b,
     const devmath_c64 *c, devmath_mask *mask);
 
-/* a[p] = b[p] - c[p] */
+/* Subtracts some elements of two vectors: a[p] = b[p] - c[p] */
 devmath_status devmath_sub3_mask_i32(devmath_context *context, int32_t *a, const int32_t *b, const int32_t *c,
     devmath_mask *mask);
 devmath_status devmath_sub3_mask_i64(devmath_context *context, int64_t *a, const int64_t *b, const int64_t *c,

@@ -47,13 +47,13 @@ impl Arguments {
         count: c_int,
         is_written: impl Fn(usize) -> bool,
     ) -> Result<()> {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `arguments` is null or as long as counted.
         let arguments = unsafe { list("arguments", arguments, raw::count("argument_count", count)?)? };
         if arguments.len() > MOST_ON_STACK {
             self.0 = SmallVec::from_vec(room::reserved(arguments.len())?);
         }
         for (k, given) in arguments.iter().enumerate() {
-            // SAFETY: the crate's contract.
+            // SAFETY: by the header, a scalar's `data` is null or points to its value.
             let found = unsafe { Found::new(context, given, || is_written(k)) };
             self.0.push(found.map_err(|error| error.during(format_args!("argument {}", k + 1)))?);
         }
@@ -85,7 +85,7 @@ impl Found {
             Ok(DEVMATH_MASK_HANDLE) => handle::get(data.cast::<devmath_mask>().cast_mut()).map(Self::Mask),
             Ok(DEVMATH_SCALAR) => {
                 let dtype = dtype(code)?;
-                // SAFETY: the crate's contract.
+                // SAFETY: by the header, `data` is null or as long as counted.
                 let bytes = unsafe { list("data", data.cast(), dtype.size())? };
                 Ok(Self::Value(Scalar::from_bytes(dtype, bytes)))
             }

@@ -1,20 +1,38 @@
 //! The memory that C has been given, and what is remembered of its contents.
 //!
 //! The registry also knows devmath's own memory, such as a mask's tables. A stale address that has come to lie
-//! in that must not reach it, so every address is looked up here too.
+//! in that must not reach it, so addresses are looked up here. The registry only says what is wrong with one.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use devmath::hal::{Addressing, with_type};
 use devmath::{Buffer, Context, DType, Element, Error, ErrorKind, Mask, Result, Variable, registry};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::masks::are_too_many;
+/// The most answers that are remembered of one allocation, for a caller whose counts never repeat.
+const MOST_ANSWERS: usize = 1024;
+/// How many copies of the same entries those may hold, once they hold more than `FEW_BYTES`.
+const MOST_COPIES: usize = 4;
+const FEW_BYTES: usize = 1 << 20;
 
-static BLOCKS: Mutex<BTreeMap<usize, Block>> = Mutex::new(BTreeMap::new());
+/// A ledger for each context that has memory, so that calls on different contexts share no lock.
+static LEDGERS: boxcar::Vec<Ledger> = boxcar::Vec::new();
+static CHOOSING_LEDGER: Mutex<()> = Mutex::new(());
+
+struct Ledger {
+    /// The [`identity`] of its context. It only says where to look first, and another may take over an empty ledger.
+    context: AtomicUsize,
+    grants: OwnCacheLine<Mutex<BTreeMap<usize, Grant>>>,
+}
+
+#[derive(Default)]
+#[repr(align(64))]
+struct OwnCacheLine<T>(T);
 
 /// The latest allocations to be freed. The registry forgets those that the pool gives back to the driver.
 static FREED: Mutex<VecDeque<Range<usize>>> = Mutex::new(VecDeque::new());
@@ -29,16 +47,25 @@ pub enum Origin {
     Field,
 }
 
-struct Block {
-    bytes: usize,
+/// An allocation that C has been given.
+struct Grant {
+    addresses: Range<usize>,
     origin: Origin,
     owner: Context,
-    _memory: Box<dyn Send>,
+    memory: Variable,
     remembered: FxHashMap<Question, Answer>,
 }
 
+impl Grant {
+    fn forget(&mut self, written: Range<usize>) {
+        if !self.remembered.is_empty() {
+            self.remembered.retain(|(read, _), _| read.end <= written.start || written.end <= read.start);
+        }
+    }
+}
+
 /// The addresses that were read, and for a mask the length of its vectors and its base.
-pub type Question = (Range<usize>, Option<(usize, usize)>);
+type Question = (Range<usize>, Option<(usize, usize)>);
 
 #[derive(Clone)]
 pub enum Answer {
@@ -60,79 +87,99 @@ pub fn insert<T: Element>(memory: Buffer<T>, origin: Origin) -> usize {
     let (address, bytes, owner) = (memory.address(), memory.len() * size_of::<T>(), memory.context());
     if bytes > 0 {
         memory.expose();
-        let block =
-            Block { bytes, origin, owner, _memory: Box::new(memory), remembered: FxHashMap::default() };
-        BLOCKS.lock().insert(address, block);
+        let context = identity(&owner);
+        let (addresses, remembered) = (address..address + bytes, FxHashMap::default());
+        let grant = Grant { addresses, origin, owner, memory: memory.into(), remembered };
+        let _alone = CHOOSING_LEDGER.lock();
+        let ledger = ledgers()
+            .find(|ledger| ledger.context.load(Relaxed) == context)
+            .or_else(|| ledgers().find(|ledger| ledger.grants.0.lock().is_empty()))
+            .unwrap_or_else(|| {
+                &LEDGERS[LEDGERS.push(Ledger { context: context.into(), grants: Default::default() })]
+            });
+        ledger.grants.0.lock().insert(address, grant);
+        ledger.context.store(context, Relaxed);
     }
     address
 }
 
 pub fn remove(address: usize, is_field: bool) -> Result<()> {
-    let mut blocks = BLOCKS.lock();
-    let message = match holder(&mut blocks, address) {
-        None => format!("the memory at {address:#x} has been freed, or is not devmath's"),
-        Some((_, block)) if (block.origin == Origin::Field) != is_field => {
+    let take = |first| ledgers().find_map(|ledger| ledger.grants.0.lock().remove(&first));
+    let message = match with_holder(None, address, |grant| (grant.addresses.start, grant.origin)) {
+        Some((_, origin)) if (origin == Origin::Field) != is_field => {
             format!("the memory at {address:#x} is a field's; release the field")
         }
         Some((first, _)) if first != address => {
             format!("{address:#x} lies {} bytes inside its allocation; give the start", address - first)
         }
-        Some(_) => {
-            // Dropping the memory may wait for the device.
-            let block = blocks.remove(&address);
-            drop(blocks);
-            if let Some(block) = block.filter(|block| block.origin != Origin::Uncounted) {
+        // Dropping the memory may wait for the device, so no lock is held by then.
+        Some(_) if let Some(grant) = take(address) => {
+            if grant.origin != Origin::Uncounted {
                 let mut freed = FREED.lock();
                 freed.truncate(MOST_FREED - 1);
-                freed.push_front(address..address + block.bytes);
+                freed.push_front(grant.addresses.clone());
             }
             return Ok(());
         }
+        _ => format!("the memory at {address:#x} has been freed, or is not devmath's"),
     };
     Err(Error::new(ErrorKind::NotRegistered, message))
 }
 
 /// The number and the size of the allocations on a device, or on all.
 pub fn totals(device: Option<&str>) -> (usize, usize) {
-    let counts = |block: &&Block| {
-        block.origin == Origin::Allocated && device.is_none_or(|device| device == block.owner.info().spec())
+    let counts = |grant: &&Grant| {
+        grant.origin == Origin::Allocated && device.is_none_or(|device| device == grant.owner.info().spec())
     };
-    BLOCKS
-        .lock()
-        .values()
-        .filter(counts)
-        .fold((0, 0), |(count, bytes), block| (count + 1, bytes + block.bytes))
+    let add = |(count, bytes), grant: &Grant| (count + 1, bytes + grant.addresses.len());
+    ledgers().fold((0, 0), |totals, ledger| ledger.grants.0.lock().values().filter(counts).fold(totals, add))
 }
 
-fn holder(blocks: &mut BTreeMap<usize, Block>, address: usize) -> Option<(usize, &mut Block)> {
-    let (&first, block) = blocks.range_mut(..=address).next_back()?;
-    (address - first < block.bytes).then_some((first, block))
+fn ledgers() -> impl Iterator<Item = &'static Ledger> {
+    LEDGERS.iter().map(|(_, ledger)| ledger)
+}
+
+/// No two open contexts of C's have one device object.
+fn identity(context: &Context) -> usize {
+    Arc::as_ptr(context.device()).addr()
+}
+
+/// Looks at the allocation that holds an address, which is most likely one of `context`.
+#[inline]
+fn with_holder<T>(
+    context: Option<&Context>,
+    address: usize,
+    mut look: impl FnMut(&mut Grant) -> T,
+) -> Option<T> {
+    let mut search = |ledger: &Ledger| {
+        let mut grants = ledger.grants.0.lock();
+        let (_, grant) = grants.range_mut(..=address).next_back()?;
+        grant.addresses.contains(&address).then(|| look(grant))
+    };
+    let likely = context.map_or(0, identity);
+    let found = ledgers().filter(|ledger| ledger.context.load(Relaxed) == likely).find_map(&mut search);
+    found.or_else(|| ledgers().find_map(search))
 }
 
 /// The context of the memory at an address, if C has been given it.
 pub fn owner(address: usize) -> Option<Context> {
-    holder(&mut BLOCKS.lock(), address).map(|(_, block)| block.owner.clone())
+    with_holder(None, address, |grant| grant.owner.clone())
 }
 
 /// Says whether C has been given these addresses. If they are about to be written, it forgets what they held.
 pub fn touch(addresses: Range<usize>, is_written: bool) -> bool {
-    let mut blocks = BLOCKS.lock();
-    let Some((_, block)) = holder(&mut blocks, addresses.start) else { return false };
-    if is_written && !block.remembered.is_empty() {
-        block.remembered.retain(|(read, _), _| read.end <= addresses.start || addresses.end <= read.start);
-    }
-    true
+    with_holder(None, addresses.start, |grant| is_written.then(|| grant.forget(addresses.clone()))).is_some()
 }
 
 /// Refuses an address that the registry does not know, if it is more likely a mistake than foreign memory.
 pub fn check_unknown(address: usize) -> Result<()> {
     // On a GPU another library's allocation may start there, but the host's allocator leaves a gap.
-    let ends_here = |(first, block): (usize, &mut Block)| {
-        first + block.bytes == address
-            && block.origin != Origin::Uncounted
-            && block.owner.info().addressing == Addressing::Host
+    let ends_here = |grant: &mut Grant| {
+        grant.addresses.end == address
+            && grant.origin != Origin::Uncounted
+            && grant.owner.info().addressing == Addressing::Host
     };
-    if holder(&mut BLOCKS.lock(), address.saturating_sub(1)).is_some_and(ends_here) {
+    if with_holder(None, address.saturating_sub(1), ends_here) == Some(true) {
         let message = format!("{address:#x} is just past the end of an allocation");
         return Err(Error::new(ErrorKind::OutOfRange, message));
     }
@@ -151,21 +198,7 @@ pub fn plainly(error: Error) -> Error {
 }
 
 /// The elements at a device address, which may be anything if there are none.
-pub fn buffer<T: Element>(
-    context: &Context,
-    address: usize,
-    len: usize,
-    is_written: bool,
-) -> Result<Buffer<T>> {
-    // SAFETY: the buffer is given out only if C has been given its memory, all of which is initialised.
-    let buffer = unsafe { registry::buffer_at(context, address, len) }.map_err(plainly)?;
-    if len == 0 || touch(address..address + len * size_of::<T>(), is_written) {
-        Ok(buffer)
-    } else {
-        Err(freed(address))
-    }
-}
-
+#[inline]
 pub fn vector(
     context: &Context,
     dtype: DType,
@@ -173,23 +206,52 @@ pub fn vector(
     len: usize,
     is_written: bool,
 ) -> Result<Variable> {
-    with_type!(dtype, T => buffer::<T>(context, address, len, is_written).map(Variable::from))
+    let elements = |grant: &mut Grant| {
+        let elements = grant.memory.elements_at(address, dtype, len)?;
+        if is_written {
+            grant.forget(address..address + len * dtype.size());
+        }
+        Some(elements)
+    };
+    let found = if len > 0 { with_holder(Some(context), address, elements).flatten() } else { None };
+    found.map_or_else(|| empty_or_refusal(context, dtype, address, len), Ok)
+}
+
+#[cold]
+fn empty_or_refusal(context: &Context, dtype: DType, address: usize, len: usize) -> Result<Variable> {
+    // SAFETY: a buffer that has elements is dropped unread.
+    let found = with_type!(dtype, T => unsafe { registry::buffer_at::<T>(context, address, len) }.map(Variable::from));
+    found.map_err(plainly).and_then(|empty| if len == 0 { Ok(empty) } else { Err(freed(address)) })
 }
 
 /// The answer that was given before, unless the memory has been written or freed since.
-pub fn remembered(question: Question, work_out: impl FnOnce() -> Result<Answer>) -> Result<Answer> {
+pub fn remembered(
+    context: &Context,
+    question: Question,
+    work_out: impl FnOnce() -> Result<Answer>,
+) -> Result<Answer> {
     let address = question.0.start;
-    if let Some(known) =
-        holder(&mut BLOCKS.lock(), address).and_then(|(_, block)| block.remembered.get(&question))
+    if let Some(Some(known)) =
+        with_holder(Some(context), address, |grant| grant.remembered.get(&question).cloned())
     {
-        return Ok(known.clone());
+        return Ok(known);
     }
     let answer = work_out()?;
-    if let Some((_, block)) = holder(&mut BLOCKS.lock(), address) {
-        if are_too_many(block.remembered.keys().chain([&question])) {
-            block.remembered.clear();
+    with_holder(Some(context), address, |grant| {
+        if are_too_many(grant.remembered.keys().chain([&question])) {
+            grant.remembered.clear();
         }
-        block.remembered.insert(question, answer.clone());
-    }
+        grant.remembered.insert(question.clone(), answer.clone());
+    });
     Ok(answer)
+}
+
+/// Whether the answers to these questions about one allocation are more than is remembered.
+fn are_too_many<'a>(questions: impl Iterator<Item = &'a Question>) -> bool {
+    let (mut count, mut bytes, mut first, mut end) = (0, 0, usize::MAX, 0);
+    for (read, _) in questions {
+        (count, bytes) = (count + 1, bytes + read.len());
+        (first, end) = (first.min(read.start), end.max(read.end));
+    }
+    count > MOST_ANSWERS || bytes > FEW_BYTES.max(MOST_COPIES * end.saturating_sub(first))
 }

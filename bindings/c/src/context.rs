@@ -60,7 +60,7 @@ pub struct Family {
 
 pub struct Queue {
     pub family: Arc<Family>,
-    /// A further stream is made at its first use, since every call is slower once there are two.
+    /// A further stream is made at its first use, since calls have to be ordered once there are two.
     pub stream: Option<Mutex<Option<Stream>>>,
 }
 
@@ -74,10 +74,10 @@ pub unsafe extern "C" fn devmath_context_create(
     backend: *const c_char,
     context: *mut *mut devmath_context,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `backend` is null or terminated; `context` is null or writable.
     call("context_create", || unsafe {
         let context = Out::new("context", context)?;
-        open(&text(backend), -1).map(|opened| context.set(new_family(opened)))
+        open(&text(backend), -1).map(|opened| context.set(new_family(opened, false)))
     })
 }
 
@@ -91,7 +91,7 @@ pub unsafe extern "C" fn devmath_context_shared(
     context: *mut *mut devmath_context,
 ) -> devmath_status {
     call("context_shared", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `backend` is null or terminated; `context` is null or writable.
         let (request, context) = unsafe { (text(backend), Out::new("context", context)?) };
         let mut shared = SHARED.lock();
         let asked_before = |(list, rank, device, _): &&(String, c_int, String, usize)| {
@@ -103,7 +103,7 @@ pub unsafe extern "C" fn devmath_context_shared(
                 let opened = open(&request, local_rank)?;
                 let device = opened.info().spec();
                 let same = shared.iter().find(|(_, _, known, _)| *known == device);
-                let number = same.map_or_else(|| new_family(opened).addr(), |&(.., number)| number);
+                let number = same.map_or_else(|| new_family(opened, true).addr(), |&(.., number)| number);
                 shared.push((request.into_owned(), local_rank, device, number));
                 number
             }
@@ -120,7 +120,7 @@ pub unsafe extern "C" fn devmath_context_device(
     device: *mut devmath_device,
 ) -> devmath_status {
     call("context_device", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `device` is null or writable.
         let (family, device) = (&handle::get(context)?.family, unsafe { Out::new("device", device)? });
         let context = family.context.read().clone();
         let (info, memory) = (context.info(), context.memory_info()?);
@@ -176,11 +176,7 @@ pub fn resolve(context: *mut devmath_context) -> Result<Context> {
     Ok(context.on(stream.insert(made)))
 }
 
-pub fn is_shared(handle: usize) -> bool {
-    SHARED.lock().iter().any(|&(.., number)| number == handle)
-}
-
-fn new_family(context: Context) -> *mut devmath_context {
+fn new_family(context: Context, is_shared: bool) -> *mut devmath_context {
     let (backend, name) = (c_text(&context.info().backend), c_text(&context.info().name));
     let family = Arc::new(Family {
         context: RwLock::new(context),
@@ -189,7 +185,7 @@ fn new_family(context: Context) -> *mut devmath_context {
         name,
         device_count: OnceLock::new(),
     });
-    handle::new::<devmath_context>(Queue { family, stream: None })
+    handle::fill(Arc::new(Queue { family, stream: None }), is_shared)
 }
 
 fn open(list: &str, local_rank: c_int) -> Result<Context> {

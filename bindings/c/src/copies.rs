@@ -36,7 +36,7 @@ pub unsafe extern "C" fn devmath_memcpy(
 ) -> devmath_status {
     call("memcpy", || {
         let (dst, src) = (as_bytes(dst, bytes)?, as_bytes(src, bytes)?);
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, a side that is on the host, or foreign, has `bytes` bytes.
         unsafe { copy(&resolve(context)?, &dst, &src, direction, None) }
     })
 }
@@ -55,7 +55,7 @@ pub unsafe extern "C" fn devmath_transposed_copy(
     axes: List<c_int>,
     direction: c_int,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `shape` and `axes` have `rank` entries, and both arrays that shape.
     call("transposed_copy", || unsafe {
         choice(
             "`order`",
@@ -86,7 +86,7 @@ pub unsafe extern "C" fn devmath_copy_array(
     axes: List<c_int>,
     direction: c_int,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, what is on the host, or foreign, is as large as its description.
     call("copy_array", || unsafe {
         copy(&resolve(context)?, given("dst", dst)?, &transposed(given("src", src)?, axes)?, direction, None)
     })
@@ -110,7 +110,7 @@ pub unsafe fn transposed(array: &devmath_array, axes: List<c_int>) -> Result<dev
         return Ok(*array);
     }
     let layout = array.layout()?;
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `axes` is null or as long as counted.
     let axes = counts("axes", unsafe { list("axes", axes, layout.rank())? })?;
     Ok(described(array.first, array.dtype, &layout.transposed(&axes)?))
 }
@@ -130,7 +130,7 @@ pub unsafe fn copy(
     ];
     choice("the direction", direction, &directions)?;
     let (dtype, dst, src) = sides(dst, src)?;
-    // SAFETY: the crate's contract.
+    // SAFETY: the sides lie within the arrays, whose memory `copy` requires.
     with_type!(dtype, T => unsafe { copy_elements::<T>(context, &dst, &src, direction, gaps) })
 }
 
@@ -153,7 +153,7 @@ unsafe fn copy_elements<T: Element>(
     direction: c_int,
     gaps: Option<OnError>,
 ) -> Result<()> {
-    // SAFETY: the crate's contract. A side on the host shares no memory with the other.
+    // SAFETY: the sides' memory is there, as `copy` requires, and one on the host is apart from the other.
     unsafe {
         if direction == DEVMATH_DEVICE_TO_DEVICE {
             let (to, from) = (dst.on_device::<T>(context, gaps)?, src.on_device::<T>(context, gaps)?);
@@ -234,7 +234,7 @@ impl Side {
 
     pub unsafe fn on_device<T: Element>(&self, context: &Context, gaps: Option<OnError>) -> Result<Array<T>> {
         let whole = Layout::column_major(&[self.layout.storage_len()])?;
-        // SAFETY: the crate's contract for memory that the registry does not know, and `touch` for the rest.
+        // SAFETY: memory that the registry does not know is there, as `copy` requires; `touch` checks the rest.
         let array = unsafe {
             match gaps {
                 Some(on_error) => registry::array_at(context, self.first, &self.layout, on_error),
@@ -257,7 +257,7 @@ impl Side {
             );
             return Err(self.named(invalid(message)));
         }
-        blocks::buffer::<i8>(&owner, self.span.start, self.span.len(), self.name == "dst")
+        blocks::vector(&owner, DType::I8, self.span.start, self.span.len(), self.name == "dst")
             .map(drop)
             .map_err(|error| self.named(error))
     }

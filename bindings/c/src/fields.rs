@@ -3,13 +3,13 @@
 use std::any::Any;
 use std::ffi::{c_int, c_void};
 
-use devmath::hal::Arithmetic;
+use devmath::hal::{Arithmetic, ReduceOp};
 use devmath::{Context, DType, DataLocation, Direction, Error, ErrorKind, Field, FieldPool, Float, Result};
 
 use crate::blocks::{self, Origin};
 use crate::context::{devmath_context, resolve};
 use crate::handle::{self, Handle};
-use crate::ranks::{join_as_refused, warn_if_ranks_are_unknown};
+use crate::ranks::warn_if_ranks_are_unknown;
 use crate::raw::{List, Out, count, counts, list, pointer};
 use crate::status::{call, devmath_status};
 use crate::types::{self, choice, code_of, devmath_type};
@@ -103,7 +103,7 @@ pub unsafe extern "C" fn devmath_field_pool_create(
         Box::new(move |direction| pool.take(direction).map(Lent::boxed))
     }
     call("field_pool_create", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, each list is null or has three entries, and `pool` is null or writable.
         let (vertices, periodic, pool) = unsafe {
             (triple("vertices", vertices)?, list("periodic", periodic, 3)?, Out::new("pool", pool)?)
         };
@@ -126,7 +126,7 @@ pub unsafe extern "C" fn devmath_field_take(
     field: *mut *mut devmath_field,
 ) -> devmath_status {
     call("field_take", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `field` is null or writable.
         let (take, field) = (handle::get(pool)?, unsafe { Out::new("field", field)? });
         take(choice("`direction`", direction, &DIRECTIONS)?).map(|taken| field.set(handle::new(taken)))
     })
@@ -142,7 +142,7 @@ pub unsafe extern "C" fn devmath_field_create(
     field: *mut *mut devmath_field,
 ) -> devmath_status {
     call("field_create", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `field` is null or writable.
         let (context, field) = (resolve(context)?, unsafe { Out::new("field", field)? });
         let (capacity, direction) =
             (count("capacity", capacity)?, choice("`direction`", direction, &DIRECTIONS)?);
@@ -162,7 +162,7 @@ pub unsafe extern "C" fn devmath_field_get(
     state: *mut devmath_field_state,
 ) -> devmath_status {
     call("field_get", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `state` is null or writable.
         let state = unsafe { Out::new("state", state)? };
         handle::get(field).map(|field| state.set(field.state()))
     })
@@ -174,7 +174,7 @@ pub unsafe extern "C" fn devmath_field_set_shape(
     field: *mut devmath_field,
     shape: List<i64>,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `shape` is null or as long as counted.
     call("set_shape", || handle::get(field)?.set_shape(unsafe { triple("shape", shape)? }))
 }
 
@@ -206,30 +206,30 @@ pub unsafe extern "C" fn devmath_field_reduce(
     b: *mut devmath_field,
     result: *mut f64,
 ) -> devmath_status {
-    // Each sends the message of a named routine, so a refused rank can stand in with that.
-    let stand_ins =
-        [(DEVMATH_SUM, "glsum"), (DEVMATH_DOT, "glsum"), (DEVMATH_MAX, "glmax"), (DEVMATH_MIN, "glmin")];
+    let operations = [
+        (DEVMATH_SUM, ReduceOp::Sum),
+        (DEVMATH_DOT, ReduceOp::Sum),
+        (DEVMATH_MAX, ReduceOp::Max),
+        (DEVMATH_MIN, ReduceOp::Min),
+    ];
     call("field_reduce", || {
         warn_if_ranks_are_unknown();
-        let (context, stand_in) = (resolve(context)?, choice("`reduction`", reduction, &stand_ins)?);
+        let (context, op) = (resolve(context)?, choice("`reduction`", reduction, &operations)?);
         let first = handle::get(a)?;
         let second = handle::get(if reduction == DEVMATH_DOT { b } else { a });
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `result` is null or writable.
         let checked = second.and_then(|second| unsafe {
             first.check_type(&**second).and(Out::new("result", result)).map(|out| (second, out))
         });
-        if let (Err(_), Some(routine)) = (&checked, devmath_named::Routine::named(stand_in)) {
-            join_as_refused(types::dtype(first.state().dtype)?, |stranger| {
-                routine.call(&context, &[&stranger], &[], None)
-            });
-        }
-        let (second, result) = checked?;
+        let dtype = types::dtype(first.state().dtype)?;
+        let (second, result) =
+            checked.inspect_err(|error| context.join_refused((op, false), dtype, 1, error))?;
         first.reduce(&context, reduction, &**second).map(|value| result.set(value))
     })
 }
 
 unsafe fn triple(name: &str, values: List<i64>) -> Result<[usize; 3]> {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, each such list is null or has three entries.
     counts(name, unsafe { list(name, values, 3)? }).map(|all| [all[0], all[1], all[2]])
 }
 

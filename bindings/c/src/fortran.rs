@@ -5,13 +5,13 @@ use std::io::Write;
 
 use devmath::registry::OnError;
 use devmath::{Error, ErrorKind, Result, Scalar, room};
-use devmath_named::Routine;
+use devmath_named::ROUTINES;
 use smallvec::SmallVec;
 
 use crate::context::{devmath_context, resolve};
 use crate::copies::{DEVMATH_DEVICE_TO_HOST, Side, copy, transposed};
 use crate::masks::devmath_mask;
-use crate::raw::{self, List, given, invalid, list, text};
+use crate::raw::{self, List, given, list, text};
 use crate::status::{call, devmath_error_message, devmath_status, set_message};
 use crate::types::{devmath_array, dtype};
 use crate::{handle, pinned, routines};
@@ -22,7 +22,7 @@ pub const DEVMATH_FORTRAN_GAPS: c_int = -2147483647;
 /// Sets this thread's message.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_fortran_message(message: *const c_char) {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `message` is null or terminated.
     set_message(&unsafe { text(message) });
 }
 
@@ -34,28 +34,26 @@ pub extern "C" fn devmath_fortran_print_message() {
     let _ = std::io::stderr().write_all(line.as_bytes());
 }
 
-/// Runs a named routine on contiguous arrays of one type. Its scalars lie side by side.
+/// Runs the routine with this place in the table on contiguous arrays of one type. Its scalars lie side by side.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn devmath_fortran_call(
+pub unsafe extern "C" fn devmath_fortran_routine(
     context: *mut devmath_context,
-    name: *const c_char,
+    number: c_int,
     vectors: List<devmath_array>,
     scalars: *const c_void,
     mask: *mut devmath_mask,
     result: *mut c_void,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
-    let name = unsafe { text(name) };
-    // SAFETY: the crate's contract.
-    call(&name, || unsafe {
-        let routine = Routine::named(&name).ok_or_else(|| invalid("there is no such routine"))?;
+    let routine = &ROUTINES[number as usize];
+    // SAFETY: the modules pass as many vectors and scalars as the routine's row has, and room for its result.
+    call(routine.name, || unsafe {
         let (context, vectors) = (resolve(context)?, list("vectors", vectors, routine.vectors.len())?);
         let dtype = dtype(vectors[0].dtype)?;
         let scalars: SmallVec<[Scalar; 4]> =
             raw::scalars("scalars", dtype, scalars, routine.scalars.len())?.collect();
         let mask = routine.is_masked.then(|| handle::get(mask)).transpose()?;
         let vector = |k: usize, _| Ok((vectors[k].first.addr(), vectors[k].packed_len()?));
-        routines::run(routine, &context, dtype, &vector, &scalars, mask.as_deref(), result)
+        routines::run(routine, &context, dtype, vector, &scalars, mask.as_deref(), result)
     })
 }
 
@@ -68,7 +66,7 @@ pub unsafe extern "C" fn devmath_fortran_add_many(
     ss: *const c_void,
     count: c_int,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `y` is null or readable; `xs` and `ss` are null or as long as counted.
     call("add2s2_many", || unsafe {
         let (y, xs) = (given("y", y)?, list("xs", xs, raw::count("count", count)?)?);
         let (dtype, n) = (dtype(y.dtype)?, y.packed_len().map_err(|error| error.during("`y`"))?);
@@ -87,7 +85,7 @@ pub unsafe extern "C" fn devmath_fortran_dot_many(
     count: c_int,
     results: *mut c_void,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: the modules pass `count` vectors, and room for as many results.
     call("glsc3_many", || unsafe {
         let (w, vs, c) = (given("w", w)?, list("vs", vs, raw::count("count", count)?)?, given("c", c)?);
         let checked = w.packed_len().map_err(|error| error.during("`w`")).and_then(|n| {
@@ -125,7 +123,7 @@ pub unsafe extern "C" fn devmath_fortran_copy(
     direction: c_int,
     stops: c_int,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: the modules describe whole Fortran arrays or sections, and an axis for each of `src`'s.
     call("copy", || unsafe {
         let (mut dst, mut src) = (*given("dst", dst)?, transposed(given("src", src)?, axes)?);
         let (room, len) = (dst.layout()?.len(), src.layout()?.len());
@@ -146,7 +144,7 @@ pub unsafe extern "C" fn devmath_fortran_copy(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_fortran_wait_pinned(array: *const devmath_array) -> devmath_status {
     call("wait", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `array` is null or readable.
         let array = unsafe { given("array", array)? };
         pinned::wait(&Side::new("array", array, dtype(array.dtype)?.size())?.span)
     })

@@ -1,20 +1,38 @@
 //! Handles.
 
 use std::any::Any;
-use std::collections::BTreeMap;
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use devmath::Result;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use crate::raw::invalid;
 use crate::status::{call_to_free, devmath_status};
 
-/// A handle is a number that is never given twice, so a stale one is always found out.
-static LIVE: RwLock<BTreeMap<usize, Arc<dyn Any + Send + Sync>>> = RwLock::new(BTreeMap::new());
-static MADE: AtomicUsize = AtomicUsize::new(0);
+/// A handle is a slot's place in its lower half, and in its upper half how often the slot has been filled. So none is
+/// given twice, and a stale one is always found out.
+static SLOTS: boxcar::Vec<Slot> = boxcar::Vec::new();
+const FILLING: usize = 1 << (usize::BITS / 2);
+const SPACING: usize = 16;
+
+/// The next handle of each empty slot. A thread keeps one for itself, since Neko's masks come and go at every call.
+static EMPTY: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+thread_local! {
+    static SPARE: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
+/// Each has a lock and a cache line of its own, so calls with different handles do not meet.
+#[derive(Default)]
+#[repr(align(64))]
+struct Slot(RwLock<Option<Entry>>);
+
+struct Entry {
+    handle: usize,
+    object: Arc<dyn Any + Send + Sync>,
+    is_permanent: bool,
+}
 
 /// What a kind of handle stands for.
 pub trait Handle {
@@ -27,30 +45,49 @@ pub trait Handle {
 #[unsafe(no_mangle)]
 pub extern "C" fn devmath_release(handle: *mut c_void) -> devmath_status {
     call_to_free("release", || {
-        if handle.is_null() || crate::context::is_shared(handle.addr()) {
-            return Ok(());
-        }
-        // The object is dropped after the lock, since that may wait for the device.
-        let object = LIVE.write().remove(&handle.addr());
-        object.map(drop).ok_or_else(|| invalid(format_args!("{handle:p} is no handle, or has been released")))
+        let refusal = || invalid(format_args!("{handle:p} is no handle, or has been released"));
+        (handle.is_null() || remove(handle)).then_some(()).ok_or_else(refusal)
     })
 }
 
-/// Ends a handle that has been looked up.
-pub fn remove<H: Handle>(handle: *mut H) {
-    let _dropped_after_the_lock = LIVE.write().remove(&handle.addr());
+/// Ends a handle unless it is permanent, and says whether it was one.
+pub fn remove<T>(handle: *mut T) -> bool {
+    let Some(mut slot) = slot(handle.addr()).map(RwLock::write) else { return false };
+    let is_live = slot.as_ref().is_some_and(|entry| entry.handle == handle.addr());
+    let removed = slot.take_if(|entry| is_live && !entry.is_permanent);
+    // The object is dropped after the lock, since that may wait for the device.
+    drop(slot);
+    if let Some(surplus) = removed.and_then(|entry| SPARE.replace(entry.handle.checked_add(FILLING))) {
+        EMPTY.lock().push(surplus);
+    }
+    is_live
 }
 
 pub fn new<H: Handle>(object: impl Into<Arc<H::Object>>) -> *mut H {
-    let number = 16 * (MADE.fetch_add(1, Ordering::Relaxed) + 1);
-    LIVE.write().insert(number, object.into());
-    std::ptr::without_provenance_mut(number)
+    fill(object.into(), false)
+}
+
+/// Releasing a permanent handle does nothing.
+pub fn fill<H: Handle>(object: Arc<H::Object>, is_permanent: bool) -> *mut H {
+    let empty = SPARE.take().or_else(|| EMPTY.lock().pop());
+    let handle = empty.unwrap_or_else(|| FILLING + SPACING * SLOTS.push(Slot::default()));
+    *slot(handle).expect("no slot is ever removed").write() = Some(Entry { handle, object, is_permanent });
+    std::ptr::without_provenance_mut(handle)
 }
 
 pub fn get<H: Handle>(handle: *mut H) -> Result<Arc<H::Object>> {
-    let object = LIVE.read().get(&handle.addr()).cloned();
+    let object = slot(handle.addr()).and_then(|slot| {
+        slot.read()
+            .as_ref()
+            .filter(|entry| entry.handle == handle.addr())
+            .map(|entry| Arc::clone(&entry.object))
+    });
     object.and_then(|object| object.downcast().ok()).ok_or_else(|| match handle.is_null() {
         true => invalid(format_args!("the {} is null", H::NOUN)),
         false => invalid(format_args!("{handle:p} is no {}, or has been released", H::NOUN)),
     })
+}
+
+fn slot(handle: usize) -> Option<&'static RwLock<Option<Entry>>> {
+    SLOTS.get(handle % FILLING / SPACING).map(|slot| &slot.0)
 }

@@ -43,7 +43,7 @@ pub unsafe extern "C" fn devmath_kernel_create(
     on_host: devmath_host_kernel,
     kernel: *mut *mut devmath_kernel,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `source` is null or terminated; `kernel` is null or writable.
     call("kernel_create", || unsafe {
         let kernel = Out::new("kernel", kernel)?;
         UserKernel::parse(&text(source)).map(|source| kernel.set(handle::new((source, on_host))))
@@ -62,7 +62,7 @@ pub unsafe extern "C" fn devmath_kernel_launch(
     arguments: List<devmath_argument>,
     argument_count: c_int,
 ) -> devmath_status {
-    // SAFETY: the crate's contract. The caller answers for the kernel's indices.
+    // SAFETY: by the header, each list is as long as counted, and the kernel's indices lie in its arrays.
     call("kernel_launch", || unsafe {
         let (context, kernel, grid) =
             (resolve(context)?, handle::get(kernel)?, grid(dimensions, extents, block)?);
@@ -103,7 +103,7 @@ pub unsafe extern "C" fn devmath_grid_blocks(
     block: List<i64>,
     blocks: ListOut<i64>,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, each list is null or has `dimensions` entries.
     call("grid_blocks", || unsafe {
         let counted = grid(dimensions, extents, block)?.blocks();
         let blocks = list_out("blocks", blocks, dimensions as usize)?;
@@ -116,7 +116,7 @@ unsafe fn grid(dimensions: c_int, extents: List<i64>, block: List<i64>) -> Resul
     if !(1..=3).contains(&dimensions) {
         return Err(invalid(format_args!("a grid has 1 to 3 dimensions, not {dimensions}")));
     }
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, both lists are null or have `dimensions` entries.
     let read = |name, values| counts(name, unsafe { list(name, values, dimensions as usize)? });
     let grid = Grid::new(&read("extents", extents)?)?;
     if block.is_null() { Ok(grid) } else { grid.with_block(&read("block", block)?) }

@@ -5,18 +5,12 @@ use std::sync::Arc;
 
 use devmath::{Context, DType, Element, Error, ErrorKind, Mask, Result};
 
-use crate::blocks::{self, Answer, Question};
+use crate::blocks::{self, Answer};
 use crate::context::{devmath_context, resolve};
 use crate::handle::{self, Handle};
 use crate::raw::{self, ListOut, Out, list, list_out, pointer};
 use crate::status::{call, devmath_status};
 use crate::types::{self, devmath_type};
-
-/// The most answers that are remembered of one allocation, for a caller whose counts never repeat.
-const MOST_ANSWERS: usize = 1024;
-/// How many copies of the same entries those may hold, once they hold more than `FEW_BYTES`.
-const MOST_COPIES: usize = 4;
-const FEW_BYTES: usize = 1 << 20;
 
 /// A list of indices into vectors of one length, which may repeat. Both lengths are below 2^32.
 pub enum devmath_mask {}
@@ -38,7 +32,7 @@ pub unsafe extern "C" fn devmath_mask_create(
     base: c_int,
     mask: *mut *mut devmath_mask,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `indices` is null or as long as counted; `mask` is null or writable.
     call("mask_create", || unsafe {
         let (context, mask) = (resolve(context)?, Out::new("mask", mask)?);
         let (count, n, base) = (raw::count("count", count)?, raw::count("n", n)?, raw::count("base", base)?);
@@ -66,7 +60,7 @@ pub unsafe extern "C" fn devmath_mask_at(
     mask: *mut *mut devmath_mask,
 ) -> devmath_status {
     call("mask_at", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `mask` is null or writable.
         let (context, mask) = (resolve(context)?, unsafe { Out::new("mask", mask)? });
         let (count, n, base) = (raw::count("count", count)?, raw::count("n", n)?, raw::count("base", base)?);
         let answer = read_once::<i32>(&context, indices.addr(), count, Some((n, base)), |indices| {
@@ -89,7 +83,7 @@ pub unsafe extern "C" fn devmath_addresses_at(
 ) -> devmath_status {
     call("addresses_at", || {
         let count = raw::count("count", count)?;
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `addresses` is null or as long as counted.
         let addresses = unsafe { list_out("addresses", addresses, count)? };
         let answer = read_once(&resolve(context)?, table.addr(), count, None, |all| {
             Ok(Answer::Addresses(all.into()))
@@ -118,16 +112,6 @@ pub extern "C" fn devmath_note_written(address: *const c_void) -> devmath_status
     })
 }
 
-/// Whether the answers to these questions about one allocation are more than is remembered.
-pub fn are_too_many<'a>(questions: impl Iterator<Item = &'a Question>) -> bool {
-    let (mut count, mut bytes, mut first, mut end) = (0, 0, usize::MAX, 0);
-    for (read, _) in questions {
-        (count, bytes) = (count + 1, bytes + read.len());
-        (first, end) = (first.min(read.start), end.max(read.end));
-    }
-    count > MOST_ANSWERS || bytes > FEW_BYTES.max(MOST_COPIES * end.saturating_sub(first))
-}
-
 fn read_once<T: Element>(
     context: &Context,
     address: usize,
@@ -136,7 +120,7 @@ fn read_once<T: Element>(
     check: impl FnOnce(Vec<T>) -> Result<Answer>,
 ) -> Result<Answer> {
     let addresses = address..address.saturating_add(count.saturating_mul(size_of::<T>()));
-    blocks::remembered((addresses, as_mask), || {
-        check(context.download(&blocks::buffer(context, address, count, false)?)?)
+    blocks::remembered(context, (addresses, as_mask), || {
+        check(context.download(blocks::vector(context, T::DTYPE, address, count, false)?.as_buffer()?)?)
     })
 }

@@ -40,7 +40,7 @@ pub unsafe extern "C" fn devmath_alloc(
     address: *mut *mut c_void,
 ) -> devmath_status {
     call("alloc", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `label` is null or terminated; `address` is null or writable.
         let (label, address) = unsafe { (text(label), Out::new("address", address)?) };
         let first = blocks::allocate(&resolve(context)?, count("bytes", bytes)?, &label, Origin::Allocated)?;
         address.set(pointer(first));
@@ -93,7 +93,7 @@ pub unsafe extern "C" fn devmath_find(
     allocation: *mut devmath_allocation,
 ) -> devmath_status {
     call("find", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `allocation` is null or writable.
         let allocation = unsafe { Out::new("allocation", allocation)? };
         let record = registry::find(address.addr()).filter(|record| blocks::owner(record.address).is_some());
         let unknown =
@@ -120,7 +120,7 @@ pub unsafe extern "C" fn devmath_allocated(
     bytes: *mut i64,
 ) -> devmath_status {
     call("allocated", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `device` is null or terminated; `count` and `bytes` are null or writable.
         let (device, count, bytes) =
             unsafe { (text(device), Out::new("count", count)?, Out::new("bytes", bytes)?) };
         let named = Some(&*device).filter(|device| !device.trim().is_empty()).map(devmath::device_named);
@@ -136,7 +136,7 @@ pub unsafe extern "C" fn devmath_allocated(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_report(lines: *mut *const c_char) -> devmath_status {
     call("report", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `lines` is null or writable.
         let lines = unsafe { Out::new("lines", lines)? };
         lines.set(kept(&REPORT, &registry::report()));
         Ok(())
@@ -147,6 +147,6 @@ pub unsafe extern "C" fn devmath_report(lines: *mut *const c_char) -> devmath_st
 /// refuse device memory that devmath does not know.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_set_policy(policy: *const c_char) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `policy` is null or terminated.
     call("set_policy", || unsafe { text(policy) }.parse().map(registry::set_policy))
 }

@@ -36,7 +36,7 @@ pub extern "C" fn devmath_fortran_pair(host: *const c_void, device: *mut c_void,
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_fortran_paired(host: *const c_void, device: *mut *mut c_void) -> c_int {
     let found = PAIRS.lock().0.get(&host.addr()).copied();
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `device` is null or writable.
     if let (Some(found), Ok(device)) = (found, unsafe { Out::new("device", device) }) {
         device.set(pointer(found));
     }
@@ -59,7 +59,7 @@ pub unsafe extern "C" fn devmath_fortran_mirror_create(
     array: *const devmath_array,
 ) -> devmath_status {
     call("mirror", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `array` is null or readable.
         let (context, array) = (resolve(context)?, unsafe { given("array", array)? });
         let (host, bytes) =
             (array.first.addr(), array.packed_len()?.saturating_mul(dtype(array.dtype)?.size()));
@@ -88,7 +88,7 @@ pub unsafe extern "C" fn devmath_fortran_mirror_find(
             .next_back()
             .filter(|&(&first, &(_, bytes))| host.addr() - first < bytes);
         let (first, (mirror, _)) = found.ok_or_else(|| no_mirror(host))?;
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `address` is null or writable.
         unsafe { Out::new("address", address) }
             .map(|address| address.set(pointer(mirror + (host.addr() - first))))
     })

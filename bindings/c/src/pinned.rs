@@ -18,12 +18,12 @@ use crate::raw::{List, Out, count, given, pointer};
 use crate::status::{call, devmath_status};
 use crate::types::{choice, devmath_array};
 
-/// The most transfers that a block tracks, for a caller that only ever waits for whole streams.
+/// The most transfers that a region tracks, for a caller that only ever waits for whole streams.
 const MOST_TRACKED: usize = 1024;
 
-static BLOCKS: Mutex<BTreeMap<usize, Arc<Block>>> = Mutex::new(BTreeMap::new());
+static REGIONS: Mutex<BTreeMap<usize, Arc<PinnedRegion>>> = Mutex::new(BTreeMap::new());
 
-struct Block {
+struct PinnedRegion {
     owner: Context,
     memory: PinnedBuffer<i8>,
     addresses: Range<usize>,
@@ -45,7 +45,7 @@ pub unsafe extern "C" fn devmath_alloc_pinned(
     address: *mut *mut c_void,
 ) -> devmath_status {
     call("alloc_pinned", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `address` is null or writable.
         let (context, address) = (resolve(context)?, unsafe { Out::new("address", address)? });
         let first = match count("bytes", bytes)? {
             0 => 0,
@@ -65,7 +65,7 @@ pub unsafe extern "C" fn devmath_memcpy_async(
     bytes: i64,
     direction: c_int,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, foreign device memory has `bytes` bytes; the pinned side is checked.
     call("memcpy_async", || unsafe {
         queue_copy(&resolve(context)?, &as_bytes(dst, bytes)?, &as_bytes(src, bytes)?, direction)
     })
@@ -81,7 +81,7 @@ pub unsafe extern "C" fn devmath_copy_array_async(
     axes: List<c_int>,
     direction: c_int,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, what is on the host, or foreign, is as large as its description.
     call("copy_array_async", || unsafe {
         queue_copy(&resolve(context)?, given("dst", dst)?, &transposed(given("src", src)?, axes)?, direction)
     })
@@ -94,22 +94,22 @@ pub extern "C" fn devmath_wait_pinned(address: *const c_void, bytes: i64) -> dev
 }
 
 pub fn wait(addresses: &Range<usize>) -> Result<()> {
-    if addresses.is_empty() { Ok(()) } else { block_of(addresses)?.wait(addresses) }
+    if addresses.is_empty() { Ok(()) } else { region_of(addresses)?.wait(addresses) }
 }
 
 /// As `wait`, for host memory that need not be pinned.
 pub fn wait_for_transfers(addresses: &Range<usize>) -> Result<()> {
-    holder(addresses.start).map_or(Ok(()), |block| block.wait(addresses))
+    holder(addresses.start).map_or(Ok(()), |region| region.wait(addresses))
 }
 
 pub fn size_of_holder(address: usize) -> Option<usize> {
-    holder(address).map(|block| block.addresses.len())
+    holder(address).map(|region| region.addresses.len())
 }
 
 pub fn remove(address: usize) -> Result<()> {
-    // The block is dropped after the lock, since that waits for the device.
-    let block = BLOCKS.lock().remove(&address);
-    block.map(drop).ok_or_else(|| {
+    // The region is dropped after the lock, since that waits for the device.
+    let region = REGIONS.lock().remove(&address);
+    region.map(drop).ok_or_else(|| {
         Error::new(
             ErrorKind::NotRegistered,
             format_args!("{address:#x} lies inside pinned memory; give the start"),
@@ -120,33 +120,33 @@ pub fn remove(address: usize) -> Result<()> {
 fn allocate(owner: Context, bytes: usize) -> Result<usize> {
     let mut memory = owner.pinned::<i8>(bytes)?;
     let first = memory.wait()?.as_mut_ptr().expose_provenance();
-    let block = Block { owner, addresses: first..first + bytes, memory, transfers: Mutex::default() };
-    BLOCKS.lock().insert(first, Arc::new(block));
+    let region = PinnedRegion { owner, addresses: first..first + bytes, memory, transfers: Mutex::default() };
+    REGIONS.lock().insert(first, Arc::new(region));
     Ok(first)
 }
 
-fn holder(address: usize) -> Option<Arc<Block>> {
-    let blocks = BLOCKS.lock();
-    let (_, block) = blocks.range(..=address).next_back()?;
-    block.addresses.contains(&address).then(|| Arc::clone(block))
+fn holder(address: usize) -> Option<Arc<PinnedRegion>> {
+    let regions = REGIONS.lock();
+    let (_, region) = regions.range(..=address).next_back()?;
+    region.addresses.contains(&address).then(|| Arc::clone(region))
 }
 
-/// The block that holds all of these addresses.
-fn block_of(addresses: &Range<usize>) -> Result<Arc<Block>> {
+/// The region that holds all of these addresses.
+fn region_of(addresses: &Range<usize>) -> Result<Arc<PinnedRegion>> {
     let first = addresses.start;
-    let block = holder(first).ok_or_else(|| {
+    let region = holder(first).ok_or_else(|| {
         let message =
             format!("the memory at {first:#x} is not pinned, or has been freed; use devmath_alloc_pinned");
         Error::new(ErrorKind::NotRegistered, message)
     })?;
-    if addresses.end > block.addresses.end {
-        let (bytes, left) = (addresses.len(), block.addresses.end - first);
+    if addresses.end > region.addresses.end {
+        let (bytes, left) = (addresses.len(), region.addresses.end - first);
         let message = format!(
             "{bytes} bytes at {first:#x} run outside their pinned memory, which has {left} from there"
         );
         return Err(Error::new(ErrorKind::OutOfRange, message));
     }
-    Ok(block)
+    Ok(region)
 }
 
 unsafe fn queue_copy(
@@ -163,27 +163,27 @@ unsafe fn queue_copy(
         let message = "it has gaps; use a part of the pinned memory that has none, or a copy that waits";
         return Err(host.named(Error::new(ErrorKind::NotContiguous, message)));
     }
-    let block = (!host.span.is_empty()).then(|| block_of(&host.span)).transpose();
-    let block = block.map_err(|error| host.named(error))?;
+    let region = (!host.span.is_empty()).then(|| region_of(&host.span)).transpose();
+    let region = region.map_err(|error| host.named(error))?;
     if host.overlaps(&device) {
         return Err(Error::new(ErrorKind::Overlap, "`dst` overlaps `src`"));
     }
     with_type!(dtype, T => {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, foreign device memory is as large as its description.
         let array = unsafe { device.on_device::<T>(context, None)? };
-        queue_elements(&owner(context, &array), &array, (block.as_deref(), &host), is_upload)
+        queue_elements(&owner(context, &array), &array, (region.as_deref(), &host), is_upload)
     })
 }
 
-/// There is no block if the host's side has no elements.
+/// There is no region if the host's side has no elements.
 fn queue_elements<T: Element>(
     context: &Context,
     array: &Array<T>,
-    (block, host): (Option<&Block>, &Side),
+    (region, host): (Option<&PinnedRegion>, &Side),
     is_upload: bool,
 ) -> Result<()> {
     let transfer = |buffer: &Buffer<T>| {
-        block.map_or(Ok(()), |block| block.queue(context, buffer, host.span.start, is_upload))
+        region.map_or(Ok(()), |region| region.queue(context, buffer, host.span.start, is_upload))
     };
     if *array.layout() == host.layout {
         return transfer(array.storage());
@@ -197,7 +197,7 @@ fn queue_elements<T: Element>(
     }
 }
 
-impl Block {
+impl PinnedRegion {
     fn queue<T: Element>(
         &self,
         context: &Context,
@@ -208,7 +208,7 @@ impl Block {
         let addresses = first..first + buffer.len() * size_of::<T>();
         assert!(
             self.addresses.start <= first && addresses.end <= self.addresses.end,
-            "`block_of` has checked it"
+            "`region_of` has checked it"
         );
         let mut transfers = self.transfers.lock();
         if transfers.len() == MOST_TRACKED
@@ -221,7 +221,7 @@ impl Block {
             context.wait_event(&earlier.done)?;
         }
         let part = (&self.memory, first - self.addresses.start);
-        // SAFETY: the bytes lie in the block, as asserted, which waits for the event before it is freed. Other transfers
+        // SAFETY: the bytes lie in the region, as asserted, which waits for the event before it is freed. Other transfers
         // of them have been ordered above, and the header tells the application to leave them alone.
         let done = Arc::new(unsafe { context.transfer_part(buffer, part, is_upload)? });
         // This event now stands for the transfers that it covers.
@@ -244,7 +244,7 @@ impl Block {
     }
 }
 
-impl Drop for Block {
+impl Drop for PinnedRegion {
     fn drop(&mut self) {
         let _ = self.wait(&self.addresses);
         // Other libraries may have queued copies too.

@@ -3,8 +3,8 @@
 use std::ffi::{c_int, c_void};
 use std::sync::{Arc, Once};
 
+use devmath::Result;
 use devmath::hal::process::launcher;
-use devmath::{Context, DType, Result, Variable};
 
 use crate::context::{configure, devmath_context};
 use crate::hooks::Hooks;
@@ -91,12 +91,4 @@ pub fn warn_if_ranks_are_unknown() {
             ));
         }
     });
-}
-
-/// Takes part in a collective call whose arguments have been refused, so that no other rank waits for ever.
-/// `collective` is given a vector of another context, which makes the call fail on every rank.
-pub fn join_as_refused<T>(dtype: DType, collective: impl FnOnce(Variable) -> Result<T>) {
-    let stranger =
-        Context::new("reference").and_then(|other| crate::blocks::vector(&other, dtype, 0, 0, false));
-    let _ = stranger.and_then(collective);
 }

@@ -49,12 +49,12 @@ pub fn pointer(address: usize) -> *mut c_void {
 
 /// Null is the empty text.
 pub unsafe fn text<'a>(text: *const c_char) -> Cow<'a, str> {
-    // SAFETY: the crate's contract.
+    // SAFETY: it is not null, and text from C ends with a zero byte.
     if text.is_null() { "".into() } else { unsafe { CStr::from_ptr(text) }.to_string_lossy() }
 }
 
 pub unsafe fn given<'a, T>(name: &str, value: *const T) -> Result<&'a T> {
-    // SAFETY: the crate's contract.
+    // SAFETY: a pointer from C is null or points to a value that lasts for the call.
     unsafe { value.as_ref() }.ok_or_else(|| null(name))
 }
 
@@ -73,12 +73,12 @@ fn checked<T>(name: &str, first: *mut T, len: usize) -> Result<*mut [T]> {
 }
 
 pub unsafe fn list<'a, T>(name: &str, first: List<T>, len: usize) -> Result<&'a [T]> {
-    // SAFETY: the crate's contract.
+    // SAFETY: it is aligned and not null, and a list from C is as long as it is counted.
     checked(name, first.cast_mut(), len).map(|list| unsafe { &*list })
 }
 
 pub unsafe fn list_out<'a, T>(name: &str, first: ListOut<T>, len: usize) -> Result<&'a mut [T]> {
-    // SAFETY: the crate's contract.
+    // SAFETY: as in `list`, and nothing else uses a list for results during the call.
     checked(name, first, len).map(|list| unsafe { &mut *list })
 }
 
@@ -91,7 +91,7 @@ impl<T> Out<T> {
     }
 
     pub fn set(self, value: T) {
-        // SAFETY: the crate's contract, which `new` was given.
+        // SAFETY: `new` has refused null, and a place from C for a result is writable.
         unsafe { self.0.write_unaligned(value) }
     }
 }
@@ -103,7 +103,7 @@ pub unsafe fn scalars<'a>(
     first: *const c_void,
     len: usize,
 ) -> Result<impl ExactSizeIterator<Item = Scalar> + use<'a>> {
-    // SAFETY: the crate's contract.
+    // SAFETY: `first` is null or holds `len` scalars, which have this many bytes.
     let bytes: &'a [u8] = unsafe { list(name, first.cast(), len.saturating_mul(dtype.size()))? };
     Ok(bytes.chunks(dtype.size()).map(move |bytes| Scalar::from_bytes(dtype, bytes)))
 }
@@ -111,7 +111,7 @@ pub unsafe fn scalars<'a>(
 /// Writes scalars side by side.
 pub unsafe fn put_scalars(first: Out<u8>, values: &[Scalar]) {
     for (k, bytes) in values.iter().map(Scalar::as_bytes).enumerate() {
-        // SAFETY: the crate's contract.
+        // SAFETY: the place has room for all of `values`, which are of one type.
         unsafe { first.0.add(k * bytes.len()).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) }
     }
 }

@@ -49,7 +49,7 @@ pub unsafe extern "C" fn devmath_script_create(
     statements: *const c_char,
     script: *mut *mut devmath_script,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, both texts are null or terminated, and `script` is null or writable.
     call("script", || unsafe {
         let script = Out::new("script", script)?;
         Script::new(&text(parameters), &text(statements)).map(|made| script.set(handle::new(made)))
@@ -73,7 +73,7 @@ pub unsafe extern "C" fn devmath_script_run(
         let is_collective = spans_ranks(&script, is_global);
         let run = if is_collective { Context::run_script_global } else { Context::run_script };
         let mut found = Arguments::default();
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `arguments` and `results` are null or as long as counted.
         let checked = unsafe {
             found
                 .look_up(&context, arguments, argument_count, |k| script.writes(k))
@@ -101,10 +101,10 @@ pub unsafe extern "C" fn devmath_script_start(
         let is_collective = spans_ranks(&script, is_global);
         let start = if is_collective { Context::start_script_global } else { Context::start_script };
         let start_refused = || start(&context, &script, REFUSED);
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `pending` is null or writable.
         let place = unsafe { Out::new("pending", pending) }.inspect_err(|_| drop(start_refused()))?;
         let mut found = Arguments::default();
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `arguments` is null or as long as counted.
         let refusal =
             unsafe { found.look_up(&context, arguments, argument_count, |k| script.writes(k)) }.err();
         let pending = match &refusal {
@@ -127,7 +127,7 @@ pub unsafe extern "C" fn devmath_wait(
     results: ListOut<devmath_number>,
     result_count: c_int,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `pending` is null or writable, and `results` as long as counted.
     call("wait", || unsafe {
         let (number, place) = (*given("pending", pending)?, Out::new("pending", pending)?);
         let started = handle::get(number)?;
@@ -149,7 +149,7 @@ pub unsafe extern "C" fn devmath_script_prepare(
     arguments: List<devmath_argument>,
     argument_count: c_int,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `arguments` is null or as long as counted.
     call("script", || unsafe { inspect(context, script, arguments, argument_count, Context::prepare_script) })
 }
 
@@ -163,7 +163,7 @@ pub unsafe extern "C" fn devmath_script_source(
     argument_count: c_int,
     source: *mut *const c_char,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `arguments` is as long as counted, and `source` is null or writable.
     call("script", || unsafe {
         let source = Out::new("source", source)?;
         let generated = inspect(context, script, arguments, argument_count, Context::script_source)?;
@@ -184,7 +184,7 @@ unsafe fn inspect<T>(
     work: fn(&Context, &Script, &[Argument<'_>]) -> Result<T>,
 ) -> Result<T> {
     let (context, script, mut found) = (resolve(context)?, handle::get(script)?, Arguments::default());
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `arguments` is null or as long as counted.
     unsafe { found.look_up(&context, arguments, count, |_| false)? };
     found.lend(|arguments| work(&context, &script, arguments))
 }
@@ -198,7 +198,7 @@ unsafe fn room<'a>(
         let message = format!("there is room for {count} results, but it has {needed}");
         return Err(Error::new(ErrorKind::LengthMismatch, message));
     }
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `results` is null or as long as counted.
     unsafe { list_out("results", results, needed) }
 }
 

@@ -27,7 +27,7 @@ pub unsafe extern "C" fn devmath_stream_create(
     stream: *mut *mut devmath_context,
 ) -> devmath_status {
     call("stream_create", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `stream` is null or writable.
         let (family, stream) = (&handle::get(context)?.family, unsafe { Out::new("stream", stream)? });
         let queue = Arc::new(Queue { family: Arc::clone(family), stream: Some(Mutex::default()) });
         let mut further = family.further.lock();
@@ -78,7 +78,7 @@ pub unsafe extern "C" fn devmath_native_stream(
     stream: *mut *mut c_void,
 ) -> devmath_status {
     call("native_stream", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `stream` is null or writable.
         let stream = unsafe { Out::new("stream", stream)? };
         resolve(context)?.with_native(|native| Ok(native.stream())).map(|native| stream.set(native))
     })
@@ -88,7 +88,7 @@ pub unsafe extern "C" fn devmath_native_stream(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_event_create(event: *mut *mut devmath_event) -> devmath_status {
     call("event_create", || {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `event` is null or writable.
         unsafe { Out::new("event", event) }.map(|event| event.set(handle::new(Mutex::new(None))))
     })
 }

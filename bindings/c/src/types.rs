@@ -64,7 +64,7 @@ pub unsafe extern "C" fn devmath_type_named(
     dtype: *mut devmath_type,
     bytes: *mut i64,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `name` is null or terminated; `dtype` and `bytes` are null or writable.
     call("type_named", || unsafe {
         let (named, dtype, bytes) =
             (text(name).parse()?, Out::new("dtype", dtype)?, Out::new("bytes", bytes)?);

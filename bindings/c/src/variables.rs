@@ -30,7 +30,7 @@ pub unsafe extern "C" fn devmath_typed_copy(
 ) -> devmath_status {
     call("copy", || {
         let context = resolve(context)?;
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, each array's description is null or readable.
         let [a, b] = unsafe { variables(&context, [a, b])? };
         devmath_named::convert(&context, &a, &b)
     })
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn devmath_typed_binary(
     let chosen = choice("`operation`", operation, &operations);
     call(chosen.as_ref().map_or("typed_binary", |(_, name)| name), || {
         let (context, (op, _)) = (resolve(context)?, chosen.clone()?);
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, each array's description is null or readable.
         devmath_named::binary(&context, op, unsafe { variables(&context, [a, b, c])? }.each_ref())
     })
 }
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn devmath_typed_affine(
     dtype: devmath_type,
     conjugates: c_int,
 ) -> devmath_status {
-    // SAFETY: the crate's contract.
+    // SAFETY: by the header, `a` is null or readable, and each scalar is null or a value of `dtype`.
     call(if conjugates != 0 { "affine_conj" } else { "affine" }, || unsafe {
         let (context, dtype) = (resolve(context)?, types::dtype(dtype)?);
         let both = Vec::from_iter(scalars("s1", dtype, s1, 1)?.chain(scalars("s2", dtype, s2, 1)?));
@@ -88,7 +88,7 @@ pub unsafe extern "C" fn devmath_typed_keep_part(
 ) -> devmath_status {
     call("keep_part", || {
         let context = resolve(context)?;
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `a` is null or readable.
         let [a] = unsafe { variables(&context, [a])? };
         devmath_named::keep_part(&context, &a, self::part(part)?)
     })
@@ -105,7 +105,7 @@ unsafe fn variables<const N: usize>(
 ) -> Result<[Variable; N]> {
     let mut found = Vec::new();
     for (name, array) in ["a", "b", "c"].into_iter().zip(arrays) {
-        // SAFETY: the crate's contract.
+        // SAFETY: by the header, `a` is null or readable.
         let (array, output) = unsafe { (given(name, array)?, given("a", arrays[0])?) };
         let variable = array.packed_len().and_then(|len| {
             blocks::vector(context, types::dtype(array.dtype)?, array.first.addr(), len, found.is_empty())

@@ -22,9 +22,23 @@ pub fn elements() -> Vec<Value> {
     let describe = |(name, bytes, (c, fortran)): (&str, u8, (&str, &str))| {
         let sum = if name.starts_with('i') { WHOLE } else { (c, fortran) };
         let code = format!("DEVMATH_{}", name.to_uppercase());
-        json!({ "name": name, "code": code, "bytes": bytes, "c": c, "fortran": fortran, "sum": { "c": sum.0, "fortran": sum.1 } })
+        let rust = name.replace("c32", "Complex<f32>").replace("c64", "Complex<f64>");
+        json!({ "name": name, "rust": rust, "code": code, "bytes": bytes, "c": c, "fortran": fortran, "sum": { "c": sum.0, "fortran": sum.1 } })
     };
     all.map(describe).into()
+}
+
+/// The element types that have a trait.
+pub fn of_class(class: &str) -> anyhow::Result<Vec<Value>> {
+    let places = match class {
+        "Element" => 0..8,
+        "Number" => 2..8,
+        "Real" => 2..6,
+        "Float" => 4..6,
+        "ComplexNumber" => 6..8,
+        _ => bail!("{class:?} is not Element, Number, Real, Float or ComplexNumber"),
+    };
+    Ok(elements()[places].into())
 }
 
 /// The `T` of `wrapper<T>`.

@@ -1,23 +1,28 @@
 //! The routines that take lists, a choice, or vectors of several types.
 
-use devmath::hal::{Arithmetic, BinaryOp};
-use devmath::{Buffer, Context, Error, ErrorKind, Number, Part, Result, Scalar, Variable, room};
-
-use crate::with_types_of;
+use devmath::hal::BinaryOp;
+use devmath::{
+    Buffer, Complex, Context, DType, Error, ErrorKind, Number, Part, Result, Scalar, Variable, room,
+};
 
 /// Calls a generic function in the element type of a variable.
 macro_rules! dispatch {
-    (($routine:literal, $variable:ident, $function:ident $arguments:tt) $($name:ident $type:ty),+) => {
+    ($routine:literal, $variable:ident, $function:ident $arguments:tt) => {
         match $variable.dtype() {
-            $(<$type>::DTYPE => $function::<$type> $arguments,)+
+            DType::I32 => $function::<i32> $arguments,
+            DType::I64 => $function::<i64> $arguments,
+            DType::F32 => $function::<f32> $arguments,
+            DType::F64 => $function::<f64> $arguments,
+            DType::C32 => $function::<Complex<f32>> $arguments,
+            DType::C64 => $function::<Complex<f64>> $arguments,
             other => Err(Error::new(ErrorKind::TypeMismatch, format_args!("{}: {other} has no arithmetic", $routine))),
         }
     };
 }
 
-fn buffers<T: Number>(routine: &str, name: &str, list: &[Variable]) -> Result<Vec<Buffer<T>>> {
-    let typed = |(k, variable): (usize, &Variable)| {
-        variable.buffer().map_err(|error| error.during(format_args!("{routine}: `{name}[{k}]`")))
+fn buffers<'v, T: Number>(routine: &str, name: &str, list: &'v [Variable]) -> Result<Vec<&'v Buffer<T>>> {
+    let typed = |(k, variable): (usize, &'v Variable)| {
+        variable.as_buffer().map_err(|error| error.during(format_args!("{routine}: `{name}[{k}]`")))
     };
     room::try_collect(list.iter().enumerate().map(typed))
 }
@@ -26,19 +31,19 @@ fn buffers<T: Number>(routine: &str, name: &str, list: &[Variable]) -> Result<Ve
 pub fn add2s2_many(context: &Context, y: &Variable, xs: &[Variable], ss: &[Scalar]) -> Result<()> {
     fn run<T: Number>(context: &Context, y: &Variable, xs: &[Variable], ss: &[Scalar]) -> Result<()> {
         let ss = room::collect(ss.iter().map(|&s| T::convert_from(s)))?;
-        context.add2s2_many(&y.buffer()?, &buffers("add2s2_many", "xs", xs)?, &ss)
+        context.add2s2_many(y.as_buffer()?, &buffers("add2s2_many", "xs", xs)?, &ss)
     }
-    with_types_of!(Number, dispatch("add2s2_many", y, run(context, y, xs, ss)))
+    dispatch!("add2s2_many", y, run(context, y, xs, ss))
 }
 
 /// [`Context::glsc3_many`].
 pub fn glsc3_many(context: &Context, w: &Variable, vs: &[Variable], c: &Variable) -> Result<Vec<Scalar>> {
     fn run<T: Number>(context: &Context, w: &Variable, vs: &[Variable], c: &Variable) -> Result<Vec<Scalar>> {
-        let c = c.buffer::<T>().map_err(|error| error.during("glsc3_many: `c`"))?;
-        let sums = context.glsc3_many(&w.buffer()?, &buffers("glsc3_many", "vs", vs)?, &c)?;
+        let c = c.as_buffer::<T>().map_err(|error| error.during("glsc3_many: `c`"))?;
+        let sums = context.glsc3_many(w.as_buffer()?, &buffers("glsc3_many", "vs", vs)?, c)?;
         room::collect(sums.into_iter().map(Into::into))
     }
-    with_types_of!(Number, dispatch("glsc3_many", w, run(context, w, vs, c)))
+    dispatch!("glsc3_many", w, run(context, w, vs, c))
 }
 
 /// [`devmath::Typed::keep_part`].

@@ -48,7 +48,8 @@ class Value:
     def __init__(self, data):
         self.data = np.asarray(data)
 
-    __add__ = _operator(np.add)
+    __add__ = __radd__ = _operator(np.add)
+    __rsub__ = _operator(lambda x, y: y - x)
     __sub__ = _operator(np.subtract)
     __mul__ = _operator(_multiply)
     __truediv__ = _operator(_divide)
@@ -60,8 +61,17 @@ class Value:
     def abs(self):
         return Value(np.abs(self.data))
 
+    def sqrt(self):
+        with np.errstate(invalid="ignore"):
+            return Value(np.sqrt(self.data))
+
     def conj(self):
         return Value(np.conj(self.data))
+
+
+def stored(value, dtype):
+    """The elements of a formula's result, which may be a bare 0 or 1."""
+    return value.data if isinstance(value, Value) else np.asarray(value, dtype)
 
 
 def tree(terms):

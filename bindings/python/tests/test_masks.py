@@ -6,22 +6,10 @@ import numpy as np
 import pytest
 
 import devmath
-from checks import ELEMENTS, NUMBERS, assert_same, in_types, sample
-from model import Value
+from checks import assert_same, in_types, sample
+from model import Value, stored
+from rows import MASKED
 
-# A routine's types, the array that has the mask's length if any, and what each step stores.
-ROUTINES = {
-    "masked_copy": (ELEMENTS, None, lambda a, b: b),
-    "masked_gather_copy": (ELEMENTS, "a", lambda a, b: b),
-    "masked_scatter_copy": (ELEMENTS, "b", lambda a, b: b),
-    "masked_scatter_add": (NUMBERS, "b", lambda a, b: a + b),
-    "cfill_mask": (ELEMENTS, None, lambda a, s: s),
-    "cadd_mask": (NUMBERS, None, lambda a, s: a + s),
-    "invcol1_mask": (NUMBERS, None, lambda a: 1 / a),
-    "col2_mask": (NUMBERS, None, lambda a, b: a * b),
-    "col3_mask": (NUMBERS, None, lambda a, b, c: b * c),
-    "sub3_mask": (NUMBERS, None, lambda a, b, c: b - c),
-}
 N = 50
 MASKS = {
     "repeats": np.random.default_rng(0).integers(0, N - 5, 3 * N),
@@ -31,20 +19,21 @@ MASKS = {
 
 
 @pytest.mark.parametrize("kind", ["repeats", "empty", pytest.param("distinct", marks=pytest.mark.wide)])
-@pytest.mark.parametrize(("name", "dtype"), in_types({name: row[0] for name, row in ROUTINES.items()}))
+@pytest.mark.parametrize(("name", "dtype"), in_types({name: row[0] for name, row in MASKED.items()}))
 def test_routine(ctx, name, dtype, kind):
-    _, packed, step = ROUTINES[name]
-    indices = MASKS[kind]
-    shapes = {"s": (), packed: len(indices)}
-    names = inspect.signature(step).parameters
+    _, step, scalar_count, packed = MASKED[name]
+    indices, names = MASKS[kind], list(inspect.signature(step).parameters)
+    scalars = dict.fromkeys(names[len(names) - scalar_count :], ())
+    shapes = scalars | dict.fromkeys(packed.split(), len(indices))
     data = {key: sample(shapes.get(key, N), dtype, seed) for seed, key in enumerate(names)}
-    arguments = {key: values if key == "s" else ctx.array(values) for key, values in data.items()}
+    arguments = {key: values if key in scalars else ctx.array(values) for key, values in data.items()}
 
     getattr(ctx, name)(*arguments.values(), ctx.mask(indices, N))
 
     for i, p in enumerate(indices):
-        places = dict.fromkeys(names, p) | {"s": (), packed: i}
-        data["a"][places["a"]] = step(*(Value(data[key][places[key]]) for key in names)).data
+        places = dict.fromkeys(names, p) | scalars | dict.fromkeys(packed.split(), i)
+        for key, value in zip(names, step(*(Value(data[key][places[key]]) for key in names)), strict=False):
+            data[key][places[key]] = stored(value, dtype)
     for key in names:
         assert_same(arguments[key], data[key])
 

@@ -6,38 +6,36 @@ import numpy as np
 import pytest
 
 import model
-from checks import ELEMENTS, FLOATS, NUMBERS, REALS, assert_same, in_types, sample
+from checks import NUMBERS, assert_same, in_types, sample
 from model import Value
+from rows import REDUCTIONS
 
-SUMS = {
-    "glsum": (ELEMENTS, lambda a: a),
-    "glsc2": (NUMBERS, lambda a, b: a * b),
-    "glsc3": (NUMBERS, lambda a, b, c: (a * b) * c),
-    "vlsc3": (NUMBERS, lambda u, v, w: (u * v) * w),
-}
 # Both sides of a row and of a chunk, and chunks that pair unevenly.
 LENGTHS = [0, 1, 31, 33, 1024, 1025, 7 * 1024 + 5]
 
 either_sum = pytest.mark.parametrize("exact", [False, True], ids=["ordered", "exact"])
 
 
-@either_sum
-@pytest.mark.parametrize(("name", "dtype"), in_types({name: types for name, (types, _) in SUMS.items()}))
-def test_sum(ctx, name, dtype, exact):
-    term = SUMS[name][1]
+def each_of(*folds):
+    types = {name: row[0] for name, row in REDUCTIONS.items() if row[2] in folds}
+    return pytest.mark.parametrize(("name", "dtype"), in_types(types))
+
+
+def operands_and_terms(ctx, name, dtype):
+    term = REDUCTIONS[name][1]
     for n in LENGTHS:
         data = [sample(n, dtype, seed) for seed in range(len(inspect.signature(term).parameters))]
-        found = getattr(ctx, name)(*map(ctx.array, data), exact=exact)
-        assert isinstance(found, np.generic)
-        assert_same(found, model.total(term(*map(Value, data)).data, exact))
+        yield map(ctx.array, data), term(*map(Value, data)).data
 
 
 @either_sum
-@pytest.mark.parametrize(("name", "dtype"), in_types({"glsubnorm": FLOATS}))
-def test_glsubnorm(ctx, name, dtype, exact):
-    for n in LENGTHS:
-        a, b = sample(n, dtype, 1), sample(n, dtype, 2)
-        assert_same(getattr(ctx, name)(ctx.array(a), ctx.array(b), exact=exact), model.norm(a - b, exact))
+@each_of("sum", "norm")
+def test_sum(ctx, name, dtype, exact):
+    fold = model.total if REDUCTIONS[name][2] == "sum" else model.norm
+    for operands, terms in operands_and_terms(ctx, name, dtype):
+        found = getattr(ctx, name)(*operands, exact=exact)
+        assert isinstance(found, np.generic)
+        assert_same(found, fold(terms, exact))
 
 
 @either_sum
@@ -49,14 +47,13 @@ def test_glsc3_many(ctx, name, dtype, count, exact):
     assert_same(found, [model.total((Value(w) * v * c).data, exact) for v in vs])
 
 
-@pytest.mark.parametrize(("name", "dtype"), in_types({"glmax": REALS, "glmin": REALS}))
+@each_of("max", "min")
 def test_extreme(ctx, name, dtype):
     integers = np.dtype(dtype).kind == "i"
     lowest, highest = (np.iinfo(dtype).min, np.iinfo(dtype).max) if integers else (-np.inf, np.inf)
-    for n in LENGTHS:
-        a = sample(n, dtype)
-        expected = a.max(initial=lowest) if name == "glmax" else a.min(initial=highest)
-        assert_same(getattr(ctx, name)(ctx.array(a)), expected)
+    for operands, terms in operands_and_terms(ctx, name, dtype):
+        expected = terms.max(initial=lowest) if REDUCTIONS[name][2] == "max" else terms.min(initial=highest)
+        assert_same(getattr(ctx, name)(*operands), expected)
 
 
 def test_nan_wins_and_zeros_are_ordered(ctx):

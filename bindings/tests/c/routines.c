@@ -1,34 +1,40 @@
 /* The named routines: all of them in both precisions, and a sample in the other types. */
 
 #include <complex.h>
-#include <math.h>
+#include <tgmath.h>
 
 #include "check.h"
 
 enum { VECTORS = 9, LONGEST = 2500 };
 
-#define MAX(x, y) ((x) > (y) ? (x) : (y))
-#define MIN(x, y) ((x) < (y) ? (x) : (y))
-#define V1 v[0]
-#define V2 V1, v[1]
-#define V3 V2, v[2]
-#define V4 V3, v[3]
+#define maximum(x, y) ((x) > (y) ? (x) : (y))
+#define minimum(x, y) ((x) < (y) ? (x) : (y))
+#define h TYPED(host)
 
-#define PLAIN(vectors, loop, name, ...)                  \
-    TYPED(refill)(vectors);                              \
+#define PLAIN(loop, vectors, is_positive, name, ...)     \
+    TYPED(refill)(vectors, is_positive);                 \
     OK(TYPED(devmath_##name)(ctx, __VA_ARGS__, n));      \
     for (int64_t i = 0; i < n; i++) loop;                \
     CHECK(TYPED(all_match)(vectors))
-#define MASKED(loop, name, ...)                          \
-    TYPED(refill)(3);                                    \
-    OK(TYPED(devmath_##name)(ctx, __VA_ARGS__, mask));   \
-    for (int64_t i = 0, p; i < entries; i++) p = indices[i] - 1, loop; \
-    CHECK(TYPED(all_match)(3))
-#define SUM(term, then, name, ...)                           \
-    OK(TYPED(devmath_##name)(ctx, __VA_ARGS__, n, &result)); \
-    for (int64_t i = 0; i < n; i++) terms[i] = term;         \
-    many[0] = (T)then(ordered_sum(terms, n));                \
-    SAME(result, many[0])
+#define MASKED(loop, vectors, is_positive, name, ...)                \
+    TYPED(refill)(vectors, is_positive);                             \
+    OK(TYPED(devmath_##name)(ctx, __VA_ARGS__, mask));               \
+    for (int64_t i = 0, p; i < n; i++) p = indices[i] - 1, loop;     \
+    CHECK(TYPED(all_match)(vectors))
+#define REDUCE(fold, term, vectors, is_positive, name, ...)      \
+    TYPED(refill)(vectors, is_positive);                         \
+    OK(TYPED(devmath_##name)(ctx, __VA_ARGS__, n, &found));      \
+    for (int64_t i = 0; i < n; i++) terms[i] = term;             \
+    expected = (T)fold##_of(n);                                  \
+    SAME(found, expected);                                       \
+    CHECK(TYPED(all_match)(vectors))
+
+static double terms[LONGEST];
+
+static double max_of(int64_t n) { return n ? fmax(terms[n - 1], max_of(n - 1)) : -INFINITY; }
+static double min_of(int64_t n) { return n ? fmin(terms[n - 1], min_of(n - 1)) : INFINITY; }
+#define sum_of(n) ordered_sum(terms, n)
+#define norm_of TYPED(root_of_squares)
 
 #define T float
 #define TYPED(name) name##_f32

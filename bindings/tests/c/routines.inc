@@ -3,9 +3,9 @@
 /* Each vector has a guard element after its last, and the inputs are checked too. */
 static T TYPED(host)[VECTORS][LONGEST + 1], *TYPED(device)[VECTORS];
 
-static void TYPED(refill)(int vectors) {
+static void TYPED(refill)(int vectors, int is_positive) {
     for (int k = 0; k < vectors; k++) {
-        for (int i = 0; i <= LONGEST; i++) TYPED(host)[k][i] = (T)ordinary();
+        for (int i = 0; i <= LONGEST; i++) TYPED(host)[k][i] = (T)(is_positive ? fabs(ordinary()) : ordinary());
         OK(devmath_memcpy(ctx, TYPED(device)[k], TYPED(host)[k], sizeof TYPED(host)[k], DEVMATH_HOST_TO_DEVICE));
     }
 }
@@ -16,78 +16,28 @@ static int TYPED(all_match)(int vectors) {
     return 1;
 }
 
+static double TYPED(root_of_squares)(int64_t n) {
+    for (int64_t i = 0; i < n; i++) terms[i] = (T)terms[i] * (T)terms[i];
+    return sqrt(ordered_sum(terms, n));
+}
+
+static void TYPED(plain)(T *const *v, const T *s, int64_t n);
+static void TYPED(masked)(T *const *v, const T *s, int64_t n, const int32_t *indices, devmath_mask *mask);
+
 static void TYPED(with_length)(int64_t n, int64_t entries) {
-    T(*const h)[LONGEST + 1] = TYPED(host);
-    T *const a = h[0], *const b = h[1], *const c = h[2], *const d = h[3], *const e = h[4], *v[VECTORS], result, many[6];
-    const T s = (T)ordinary(), s2 = (T)ordinary(), s3 = (T)ordinary(), s4 = (T)ordinary();
-    static double terms[LONGEST];
+    T *v[VECTORS], s[5], many[6];
+    for (int k = 0; k < 5; k++) s[k] = (T)ordinary();
     for (int k = 0; k < VECTORS; k++) v[k] = n ? TYPED(device)[k] : NULL;
 
-    PLAIN(2, a[i] = b[i], copy, V2);
-    PLAIN(1, a[i] = 0, rzero, V1);
-    PLAIN(1, a[i] = 1, rone, V1);
-    PLAIN(1, a[i] = s, cfill, V1, s);
-    PLAIN(1, a[i] = s * a[i], cmult, V1, s);
-    PLAIN(2, a[i] = s * b[i], cmult2, V2, s);
-    PLAIN(1, a[i] = s / a[i], cdiv, V1, s);
-    PLAIN(2, a[i] = s / b[i], cdiv2, V2, s);
-    PLAIN(1, a[i] += s, cadd, V1, s);
-    PLAIN(2, a[i] = b[i] + s, cadd2, V2, s);
-    PLAIN(2, a[i] += b[i], add2, V2);
-    PLAIN(3, a[i] = b[i] + c[i], add3, V3);
-    PLAIN(4, a[i] = b[i] + c[i] + d[i], add4, V4);
-    PLAIN(2, a[i] -= b[i], sub2, V2);
-    PLAIN(3, a[i] = b[i] - c[i], sub3, V3);
-    PLAIN(2, a[i] = s * a[i] + b[i], add2s1, V2, s);
-    PLAIN(2, a[i] += s * b[i], add2s2, V2, s);
-    PLAIN(2, a[i] += s * (b[i] * b[i]), addsqr2s2, V2, s);
-    PLAIN(3, a[i] = s * b[i] + s2 * c[i], add3s2, V3, s, s2);
-    PLAIN(4, a[i] = s * b[i] + s2 * c[i] + s3 * d[i], add4s3, V4, s, s2, s3);
-    PLAIN(5, a[i] = a[i] + s * b[i] + s2 * c[i] + s3 * d[i] + s4 * e[i], add5s4, V4, v[4], s, s2, s3, s4);
-    PLAIN(1, a[i] = 1 / a[i], invcol1, V1);
-    PLAIN(2, a[i] /= b[i], invcol2, V2);
-    PLAIN(3, a[i] = b[i] / c[i], invcol3, V3);
-    PLAIN(2, a[i] *= b[i], col2, V2);
-    PLAIN(3, a[i] = b[i] * c[i], col3, V3);
-    PLAIN(3, a[i] -= b[i] * c[i], subcol3, V3);
-    PLAIN(3, a[i] += b[i] * c[i], addcol3, V3);
-    PLAIN(4, a[i] += b[i] * c[i] * d[i], addcol4, V4);
-    PLAIN(3, a[i] += s * b[i] * c[i], addcol3s2, V3, s);
-    PLAIN(1, a[i] = MAX(a[i], -a[i]), absval, V1);
-    PLAIN(2, a[i] = MAX(a[i], b[i]), pwmax2, V2);
-    PLAIN(3, a[i] = MAX(b[i], c[i]), pwmax3, V3);
-    PLAIN(1, a[i] = MAX(a[i], s), cpwmax2, V1, s);
-    PLAIN(2, a[i] = MAX(b[i], s), cpwmax3, V2, s);
-    PLAIN(2, a[i] = MIN(a[i], b[i]), pwmin2, V2);
-    PLAIN(3, a[i] = MIN(b[i], c[i]), pwmin3, V3);
-    PLAIN(1, a[i] = MIN(a[i], s), cpwmin2, V1, s);
-    PLAIN(2, a[i] = MIN(b[i], s), cpwmin3, V2, s);
-    PLAIN(1, a[i] = s * a[i] + s2, affine, V1, s, s2);
-    PLAIN(7, a[i] = b[i] * e[i] + c[i] * h[5][i] + d[i] * h[6][i], vdot3, V4, v[4], v[5], v[6]);
-    PLAIN(9,
-          (a[i] = e[i] * h[8][i] - h[5][i] * h[7][i], b[i] = h[5][i] * h[6][i] - d[i] * h[8][i],
-           c[i] = d[i] * h[7][i] - e[i] * h[6][i]),
-          vcross, V4, v[4], v[5], v[6], v[7], v[8]);
-    const T coefficients[] = {s, s2, s3, s4, s};
-    PLAIN(6, a[i] += 0 + b[i] * s + c[i] * s2 + d[i] * s3 + e[i] * s4 + h[5][i] * s, add2s2_many, V1, v + 1, coefficients, 5);
-
-    TYPED(refill)(VECTORS);
-    SUM(a[i] * b[i] * c[i], , vlsc3, V3);
-    SUM(a[i], , glsum, V1);
-    SUM(a[i] * b[i], , glsc2, V2);
-    SUM(a[i] * b[i] * c[i], , glsc3, V3);
-    SUM((a[i] - b[i]) * (a[i] - b[i]), sqrt, glsubnorm, V2);
-    T largest = -INFINITY, smallest = INFINITY;
-    for (int64_t i = 0; i < n; i++) largest = MAX(largest, a[i]), smallest = MIN(smallest, a[i]);
-    OK(TYPED(devmath_glmax)(ctx, V1, n, &result));
-    SAME(result, largest);
-    OK(TYPED(devmath_glmin)(ctx, V1, n, &result));
-    SAME(result, smallest);
+    TYPED(plain)(v, s, n);
+    PLAIN(h[0][i] += 0 + h[1][i] * s[0] + h[2][i] * s[1] + h[3][i] * s[2] + h[4][i] * s[3] + h[5][i] * s[4], 6, 0,
+          add2s2_many, v[0], v + 1, s, 5);
+    TYPED(refill)(VECTORS, 0);
     OK(TYPED(devmath_glsc3_many)(ctx, v[0], v + 2, v[1], 6, n, many));
     for (int k = 0; k < 6; k++) {
-        for (int64_t i = 0; i < n; i++) terms[i] = a[i] * h[k + 2][i] * b[i];
-        result = (T)ordered_sum(terms, n);
-        SAME(many[k], result);
+        for (int64_t i = 0; i < n; i++) terms[i] = h[0][i] * h[k + 2][i] * h[1][i];
+        const T expected = (T)ordered_sum(terms, n);
+        SAME(many[k], expected);
     }
     CHECK(TYPED(all_match)(VECTORS));
 
@@ -96,16 +46,7 @@ static void TYPED(with_length)(int64_t n, int64_t entries) {
     for (int64_t i = 0; i < entries; i++) indices[i] = 1 + (int32_t)((int64_t)(fabs(ordinary()) * 1e6) % n);
     OK(devmath_mask_create(ctx, indices, DEVMATH_I32, entries, n, 1, &mask));
     if (!entries) v[0] = v[1] = v[2] = NULL;
-    MASKED(a[p] = b[p], masked_copy, V2);
-    MASKED(a[i] = b[p], masked_gather_copy, V2);
-    MASKED(a[p] = b[i], masked_scatter_copy, V2);
-    MASKED(a[p] += b[i], masked_scatter_add, V2);
-    MASKED(a[p] = s, cfill_mask, V1, s);
-    MASKED(a[p] += s, cadd_mask, V1, s);
-    MASKED(a[p] = 1 / a[p], invcol1_mask, V1);
-    MASKED(a[p] *= b[p], col2_mask, V2);
-    MASKED(a[p] = b[p] * c[p], col3_mask, V3);
-    MASKED(a[p] = b[p] - c[p], sub3_mask, V3);
+    TYPED(masked)(v, s, entries, indices, mask);
     OK(devmath_release(mask));
 }
 
@@ -116,4 +57,75 @@ void TYPED(test_routines)(void) {
     TYPED(with_length)(700, LONGEST);
     TYPED(with_length)(LONGEST, 900);
     for (int k = 0; k < VECTORS; k++) OK(devmath_free(TYPED(device)[k]));
+}
+
+/* Generated from here on: edit src/routines/table.txt or the template, and run devmath-generate. */
+static void TYPED(plain)(T *const *v, const T *s, int64_t n) {
+    T found, expected;
+    PLAIN((h[0][i] = h[1][i]), 2, 0, copy, v[0], v[1]);
+    PLAIN((h[0][i] = 0), 1, 0, rzero, v[0]);
+    PLAIN((h[0][i] = 1), 1, 0, rone, v[0]);
+    PLAIN((h[0][i] = s[0]), 1, 0, cfill, v[0], s[0]);
+    PLAIN((h[0][i] = s[0] * h[0][i]), 1, 0, cmult, v[0], s[0]);
+    PLAIN((h[0][i] = s[0] * h[1][i]), 2, 0, cmult2, v[0], v[1], s[0]);
+    PLAIN((h[0][i] = s[0] / h[0][i]), 1, 0, cdiv, v[0], s[0]);
+    PLAIN((h[0][i] = s[0] / h[1][i]), 2, 0, cdiv2, v[0], v[1], s[0]);
+    PLAIN((h[0][i] = h[0][i] + s[0]), 1, 0, cadd, v[0], s[0]);
+    PLAIN((h[0][i] = h[1][i] + s[0]), 2, 0, cadd2, v[0], v[1], s[0]);
+    PLAIN((h[0][i] = h[0][i] + h[1][i]), 2, 0, add2, v[0], v[1]);
+    PLAIN((h[0][i] = h[1][i] + h[2][i]), 3, 0, add3, v[0], v[1], v[2]);
+    PLAIN((h[0][i] = (h[1][i] + h[2][i]) + h[3][i]), 4, 0, add4, v[0], v[1], v[2], v[3]);
+    PLAIN((h[0][i] = h[0][i] - h[1][i]), 2, 0, sub2, v[0], v[1]);
+    PLAIN((h[0][i] = h[1][i] - h[2][i]), 3, 0, sub3, v[0], v[1], v[2]);
+    PLAIN((h[0][i] = s[0] * h[0][i] + h[1][i]), 2, 0, add2s1, v[0], v[1], s[0]);
+    PLAIN((h[0][i] = h[0][i] + s[0] * h[1][i]), 2, 0, add2s2, v[0], v[1], s[0]);
+    PLAIN((h[0][i] = h[0][i] + s[0] * (h[1][i] * h[1][i])), 2, 0, addsqr2s2, v[0], v[1], s[0]);
+    PLAIN((h[0][i] = s[0] * h[1][i] + s[1] * h[2][i]), 3, 0, add3s2, v[0], v[1], v[2], s[0], s[1]);
+    PLAIN((h[0][i] = (s[0] * h[1][i] + s[1] * h[2][i]) + s[2] * h[3][i]), 4, 0, add4s3, v[0], v[1], v[2], v[3], s[0],
+        s[1], s[2]);
+    PLAIN((h[0][i] = (((h[0][i] + s[0] * h[1][i]) + s[1] * h[2][i]) + s[2] * h[3][i]) + s[3] * h[4][i]), 5, 0,
+        add5s4, v[0], v[1], v[2], v[3], v[4], s[0], s[1], s[2], s[3]);
+    PLAIN((h[0][i] = 1 / h[0][i]), 1, 0, invcol1, v[0]);
+    PLAIN((h[0][i] = h[0][i] / h[1][i]), 2, 0, invcol2, v[0], v[1]);
+    PLAIN((h[0][i] = h[1][i] / h[2][i]), 3, 0, invcol3, v[0], v[1], v[2]);
+    PLAIN((h[0][i] = h[0][i] * h[1][i]), 2, 0, col2, v[0], v[1]);
+    PLAIN((h[0][i] = h[1][i] * h[2][i]), 3, 0, col3, v[0], v[1], v[2]);
+    PLAIN((h[0][i] = h[0][i] - h[1][i] * h[2][i]), 3, 0, subcol3, v[0], v[1], v[2]);
+    PLAIN((h[0][i] = h[0][i] + h[1][i] * h[2][i]), 3, 0, addcol3, v[0], v[1], v[2]);
+    PLAIN((h[0][i] = h[0][i] + (h[1][i] * h[2][i]) * h[3][i]), 4, 0, addcol4, v[0], v[1], v[2], v[3]);
+    PLAIN((h[0][i] = h[0][i] + (s[0] * h[1][i]) * h[2][i]), 3, 0, addcol3s2, v[0], v[1], v[2], s[0]);
+    PLAIN((h[0][i] = fabs(h[0][i])), 1, 0, absval, v[0]);
+    PLAIN((h[0][i] = maximum(h[0][i], h[1][i])), 2, 0, pwmax2, v[0], v[1]);
+    PLAIN((h[0][i] = maximum(h[1][i], h[2][i])), 3, 0, pwmax3, v[0], v[1], v[2]);
+    PLAIN((h[0][i] = maximum(h[0][i], s[0])), 1, 0, cpwmax2, v[0], s[0]);
+    PLAIN((h[0][i] = maximum(h[1][i], s[0])), 2, 0, cpwmax3, v[0], v[1], s[0]);
+    PLAIN((h[0][i] = minimum(h[0][i], h[1][i])), 2, 0, pwmin2, v[0], v[1]);
+    PLAIN((h[0][i] = minimum(h[1][i], h[2][i])), 3, 0, pwmin3, v[0], v[1], v[2]);
+    PLAIN((h[0][i] = minimum(h[0][i], s[0])), 1, 0, cpwmin2, v[0], s[0]);
+    PLAIN((h[0][i] = minimum(h[1][i], s[0])), 2, 0, cpwmin3, v[0], v[1], s[0]);
+    PLAIN((h[0][i] = (h[1][i] * h[4][i] + h[2][i] * h[5][i]) + h[3][i] * h[6][i]), 7, 0, vdot3, v[0], v[1], v[2],
+        v[3], v[4], v[5], v[6]);
+    PLAIN((h[0][i] = h[4][i] * h[8][i] - h[5][i] * h[7][i], h[1][i] = h[5][i] * h[6][i] - h[3][i] * h[8][i],
+        h[2][i] = h[3][i] * h[7][i] - h[4][i] * h[6][i]), 9, 0, vcross, v[0], v[1], v[2], v[3], v[4], v[5], v[6],
+            v[7], v[8]);
+    PLAIN((h[0][i] = s[0] * h[0][i] + s[1]), 1, 0, affine, v[0], s[0], s[1]);
+    REDUCE(sum, (h[0][i] * h[1][i]) * h[2][i], 3, 0, vlsc3, v[0], v[1], v[2]);
+    REDUCE(sum, h[0][i], 1, 0, glsum, v[0]);
+    REDUCE(sum, h[0][i] * h[1][i], 2, 0, glsc2, v[0], v[1]);
+    REDUCE(sum, (h[0][i] * h[1][i]) * h[2][i], 3, 0, glsc3, v[0], v[1], v[2]);
+    REDUCE(norm, h[0][i] - h[1][i], 2, 0, glsubnorm, v[0], v[1]);
+    REDUCE(max, h[0][i], 1, 0, glmax, v[0]);
+    REDUCE(min, h[0][i], 1, 0, glmin, v[0]);
+}
+static void TYPED(masked)(T *const *v, const T *s, int64_t n, const int32_t *indices, devmath_mask *mask) {
+    MASKED((h[0][p] = h[1][p]), 2, 0, masked_copy, v[0], v[1]);
+    MASKED((h[0][i] = h[1][p]), 2, 0, masked_gather_copy, v[0], v[1]);
+    MASKED((h[0][p] = h[1][i]), 2, 0, masked_scatter_copy, v[0], v[1]);
+    MASKED((h[0][p] = h[0][p] + h[1][i]), 2, 0, masked_scatter_add, v[0], v[1]);
+    MASKED((h[0][p] = s[0]), 1, 0, cfill_mask, v[0], s[0]);
+    MASKED((h[0][p] = h[0][p] + s[0]), 1, 0, cadd_mask, v[0], s[0]);
+    MASKED((h[0][p] = 1 / h[0][p]), 1, 0, invcol1_mask, v[0]);
+    MASKED((h[0][p] = h[0][p] * h[1][p]), 2, 0, col2_mask, v[0], v[1]);
+    MASKED((h[0][p] = h[1][p] * h[2][p]), 3, 0, col3_mask, v[0], v[1], v[2]);
+    MASKED((h[0][p] = h[1][p] - h[2][p]), 3, 0, sub3_mask, v[0], v[1], v[2]);
 }
