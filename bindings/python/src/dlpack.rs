@@ -40,7 +40,7 @@ struct Release {
 /// # Safety
 /// `managed` is the address of an `M` that the caller owns, and does not use again.
 unsafe fn delete<M: Managed>(managed: usize) {
-    // SAFETY: the caller's promise.
+    // SAFETY: `take` exposed this address of a live `M`, and only its `Release` calls this, once, when dropped.
     unsafe { M::drop_raw(with_exposed_provenance_mut(managed)) }
 }
 
