@@ -104,21 +104,33 @@ def test_threads_and_streams_lose_no_update(ctx):
     assert_same(total, np.full(1000, 200.0))
 
 
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_forked_child_works_on_the_cpu_and_is_refused_elsewhere(ctx):
-    x = ctx.array(np.ones(10**6))
-    assert ctx.glsum(x) == 10**6
+def in_a_forked_child(is_right):
+    """What becomes of a check there. The alarm ends a child that hangs."""
     if (child := os.fork()) == 0:
         status = 1
         try:
             signal.alarm(PATIENCE)
-            status = 0 if ctx.glsum(x) == 10**6 else 1
+            status = 0 if is_right() else 1
         except devmath.Error as error:
             status = 2 if "`fork`" in str(error) else 1
         finally:
             os._exit(status)
-    expected = 0 if ctx.backend in ("host", "reference") else 2
-    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == expected
+    return {0: "works", 2: "refused"}.get(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), "fails")
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_works_on_the_cpu_and_is_refused_elsewhere(ctx):
+    x = ctx.array(np.ones(10**6))
+    assert ctx.glsum(x) == 10**6
+    expected = "works" if ctx.backend in ("host", "reference") else "refused"
+    assert in_a_forked_child(lambda: ctx.glsum(x) == 10**6) == expected
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_wait_in_a_forked_child_works_or_is_refused(ctx):
+    pending = ctx.start(devmath.sum(ctx.array(np.ones(10**6))))
+    assert in_a_forked_child(lambda: pending.wait() == 10**6) in ("works", "refused")
+    assert pending.wait() == 10**6
 
 
 def test_an_array_outlives_its_context_on_another_thread():
