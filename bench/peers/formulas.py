@@ -120,6 +120,14 @@ class Stencil:
         return Contest(ours, theirs, is_right, out.nbytes, 2 * out.nbytes)
 
 
+def add2s2_beside_numpy(ctx: devmath.Context, _: Any, n: int) -> Contest:
+    """With a factor of 1, both sides give the same bits."""
+    (a, host_a), (b, host_b) = random_array(ctx, n, 1), random_array(ctx, n, 2)
+    add, is_right = np.add, checker(host_a, host_a + host_b)
+    ours, theirs = lambda: ctx.add2s2(a, b, 1.0), lambda: add(host_a, host_b, out=host_a)
+    return Contest(ours, theirs, is_right, a.nbytes, 3 * a.nbytes)
+
+
 def kept_stencil_beside_numpy(ctx: devmath.Context, _: Any, n: int) -> Contest:
     stencil = Stencil(ctx, n)
     return stencil.beside(lambda: stencil.in_numpy(), is_kept=True)
@@ -188,6 +196,7 @@ def product_beside_scipy(ctx: devmath.Context, scipy: Any, n: int) -> Contest:
 
 
 ROWS = [
+    Row("python/numpy/add2s2", "numpy.add", "numpy", 0.5, 1, add2s2_beside_numpy),
     Row("python/numpy/kept/stencil", "NumPy", "numpy", 2.0, SMALL, kept_stencil_beside_numpy),
     Row("python/numpy/afresh/stencil", "NumPy", "numpy", 0.33, SMALL, stencil_beside_numpy),
     Row("python/numexpr/axpy", "numexpr", "numexpr", 1.5, LARGE, axpy_beside_numexpr),
@@ -238,7 +247,7 @@ def cells(row: Row, contest: Contest, times: NDArray[np.float64]) -> list[str]:
     ours, theirs = np.median(times, axis=0)
     low, ratio, high = np.quantile(times[:, 1] / times[:, 0], [0.25, 0.5, 0.75])
     # For a short call, the time says more than the bandwidth.
-    detail = f" ({ours * 1e6:.2f} µs against {theirs * 1e6:.2f})" if row.elements == SMALL else ""
+    detail = f" ({ours * 1e6:.2f} µs against {theirs * 1e6:.2f})" if row.elements <= SMALL else ""
     return [
         f"`{row.name}`{detail}",
         size_text(contest.array_bytes),
@@ -286,7 +295,7 @@ def parse_options() -> argparse.Namespace:
         parser.error(f"--rounds is {options.rounds}, but must be from 1 to 99")
     options.rows = [row for row in ROWS if any(text.lower() in row.name for text in options.filter or [""])]
     if not options.rows:
-        parser.error(f"no row's name contains any of {options.filter}; a name reads like {ROWS[2].name}")
+        parser.error(f"no row's name contains any of {options.filter}; a name reads like {ROWS[3].name}")
     return options
 
 

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use devmath::Variable;
 use devmath::hal::with_type;
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PySequence;
 
+use crate::package::{CHECK_MASK, MASK};
 use crate::values::{Result, each_of};
 
 /// A value that is dropped with the GIL released, since that takes its context's lock and may wait for work.
@@ -79,18 +81,34 @@ impl Vector {
 }
 
 /// Handles for the core's calls. None is the last, since Python holds the vectors during a call.
-pub fn variables(vectors: &[Bound<'_, Vector>]) -> Vec<Variable> {
-    vectors.iter().map(|vector| vector.get().variable.clone()).collect()
-}
-
-/// The same for a sequence of any length.
 pub fn listed_variables(vectors: &Bound<'_, PySequence>) -> PyResult<Vec<Variable>> {
     each_of(vectors, |vector| Ok(vector.cast::<Vector>()?.get().variable.clone()))
+}
+
+/// Whether a context or a mask of the package's belongs with `context`, on whichever stream.
+pub fn is_same_family(holder: &Bound<'_, PyAny>, context: &Bound<'_, PyAny>) -> PyResult<bool> {
+    let family = intern!(context.py(), "_family");
+    Ok(holder.is(context) || holder.getattr(family)?.is(context.getattr(family)?))
 }
 
 /// Checked indices on a device.
 #[pyclass(frozen, module = "devmath._native")]
 pub struct Mask(pub Detached<devmath::Mask>);
+
+impl Mask {
+    /// The native part of `given`, which must be a `devmath.Mask` of this context.
+    pub fn checked<'py>(
+        context: &Bound<'py, PyAny>,
+        routine: &str,
+        given: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, Self>> {
+        let py = context.py();
+        if !(given.is_instance(MASK.get(py)?)? && is_same_family(given, context)?) {
+            CHECK_MASK.call(py, (context, routine, given))?;
+        }
+        Ok(given.getattr(intern!(py, "_native"))?.cast_into()?)
+    }
+}
 
 /// A further queue of a context.
 #[pyclass(frozen, module = "devmath._native")]

@@ -11,6 +11,7 @@ mod handles;
 mod layout;
 mod package;
 mod queue;
+mod routine;
 mod run;
 mod values;
 mod warnings;
@@ -31,8 +32,6 @@ mod _native {
     use crate::queue::Queue;
     #[pymodule_export]
     use crate::run::Pending;
-    #[pymodule_export]
-    use crate::values::routines;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

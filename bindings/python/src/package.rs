@@ -4,7 +4,7 @@ use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 
-/// A Python function that is imported at its first call.
+/// A Python function or class that is imported at its first use.
 pub struct Function {
     module: &'static str,
     name: &'static str,
@@ -16,17 +16,23 @@ impl Function {
         Self { module, name, imported: PyOnceLock::new() }
     }
 
+    pub fn get<'py>(&self, py: Python<'py>) -> PyResult<&Bound<'py, PyAny>> {
+        self.imported.import(py, self.module, self.name)
+    }
+
     pub fn call<'py>(&self, py: Python<'py>, arguments: impl PyCallArgs<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.imported.import(py, self.module, self.name)?.call1(arguments)
+        self.get(py)?.call1(arguments)
     }
 }
 
 pub static AS_ARRAY: Function = Function::new("devmath._arguments", "as_array");
-pub static AS_MASK: Function = Function::new("devmath._arguments", "as_mask");
+pub static CHECK_DTYPE: Function = Function::new("devmath._arguments", "check_dtype");
 pub static CHECK_LAYOUT: Function = Function::new("devmath._arguments", "check_layout");
+pub static CHECK_MASK: Function = Function::new("devmath._arguments", "check_mask");
 pub static CHECK_WRITABLE: Function = Function::new("devmath._arguments", "check_writable");
+pub static MASK: Function = Function::new("devmath._array", "Mask");
 pub static INTEGER: Function = Function::new("devmath._dtypes", "integer");
-pub static PACK: Function = Function::new("devmath._dtypes", "pack_as");
+pub static PACK: Function = Function::new("devmath._dtypes", "pack");
 pub static SCALAR_TYPE: Function = Function::new("devmath._dtypes", "scalar_type");
 pub static UNPACK: Function = Function::new("devmath._dtypes", "unpack");
 pub static FROM_NATIVE: Function = Function::new("devmath._errors", "from_native");

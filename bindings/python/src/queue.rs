@@ -2,14 +2,15 @@
 
 use devmath::hal::{self, Addressing, with_type};
 use devmath::{Array, Context, DType, Element, Layout, Part, Sums, Variable};
-use devmath_named::Routine;
+use devmath_named::ROUTINES;
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PySequence, PyTuple};
 
-use crate::handles::{Detached, Mask, Stream, Vector, listed_variables, variables};
+use crate::handles::{Detached, Mask, Stream, Vector, listed_variables};
+use crate::routine;
 use crate::run::{Pending, Request};
-use crate::values::{Failure, Packed, Result, each_of, elements, invalid, pack, unpack, unpack_all};
+use crate::values::{Failure, Result, each_of, elements, invalid, numpy_scalar, unpack};
 
 /// A device and a stream of work on it.
 #[pyclass(frozen, module = "devmath._native")]
@@ -203,24 +204,18 @@ impl Queue {
         })
     }
 
-    /// Runs one of `routines()`. The scalars have the type of the first vector.
-    fn call(
+    /// Runs the routine with this index in `ROUTINES`. Here and below, `context` is the package's object that
+    /// holds this queue.
+    #[pyo3(signature = (context, number, arguments, exact = None, /))]
+    fn call<'py>(
         &self,
-        py: Python<'_>,
-        name: &str,
-        vectors: Vec<Bound<'_, Vector>>,
-        scalars: Vec<Vec<u8>>,
-        mask: Option<&Mask>,
-        exact: bool,
-    ) -> Result<Option<Packed>> {
-        let given = (vectors.len(), scalars.len(), mask.is_some());
-        let routine = Routine::named(name)
-            .filter(|routine| (routine.vectors.len(), routine.scalars.len(), routine.is_masked) == given)
-            .ok_or_else(|| invalid(format_args!("there is no routine {name} with these arguments")))?;
-        let (vectors, mask) = (variables(&vectors), mask.map(|mask| &*mask.0));
-        let vectors = Vec::from_iter(&vectors);
-        let scalars = unpack_all(vectors[0].dtype(), &scalars)?;
-        Ok(self.summing(py, exact, |context| routine.call(context, &vectors, &scalars, mask))?.map(pack))
+        context: &Bound<'py, PyAny>,
+        number: usize,
+        arguments: &Bound<'py, PyTuple>,
+        exact: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let result = routine::call(self, context, &ROUTINES[number], arguments, exact)?;
+        result.map(|value| numpy_scalar(context.py(), value)).transpose()
     }
 
     fn add2s2_many(
@@ -231,7 +226,7 @@ impl Queue {
         ss: &Bound<'_, PySequence>,
     ) -> PyResult<()> {
         let xs = listed_variables(xs)?;
-        let ss = each_of(ss, |s| Ok(unpack(y.variable.dtype(), s.extract()?).map_err(Failure::from)?))?;
+        let ss = each_of(ss, |s| unpack(y.variable.dtype(), &s))?;
         Ok(self.work(py, |context| devmath_named::add2s2_many(context, &y.variable, &xs, &ss))?)
     }
 
@@ -247,7 +242,8 @@ impl Queue {
         let sums = self.summing(py, exact, |context| {
             devmath_named::glsc3_many(context, &w.variable, &vs, &c.variable)
         })?;
-        PyList::new(py, sums.into_iter().map(pack))
+        let list = PyList::empty(py);
+        sums.into_iter().try_for_each(|sum| list.append(numpy_scalar(py, sum)?)).map(|()| list)
     }
 
     fn keep_part(&self, py: Python<'_>, a: &Vector, imaginary: bool) -> Result<()> {
@@ -255,7 +251,6 @@ impl Queue {
         self.work(py, |context| devmath_named::keep_part(context, &a.variable, part))
     }
 
-    /// `Context.run`. Here and below, `context` is the package's object that holds this queue.
     fn run<'py>(
         &self,
         context: &Bound<'py, PyAny>,

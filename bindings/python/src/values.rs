@@ -3,12 +3,11 @@
 use std::ptr::NonNull;
 
 use devmath::{DType, Element, Error, ErrorKind, Scalar};
-use devmath_named::ROUTINES;
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PySequence};
 
-use crate::package::{FLOAT64, FROM_NATIVE, UNPACK};
+use crate::package::{FLOAT64, FROM_NATIVE, PACK, UNPACK};
 
 /// A devmath error on its way to becoming the package's exception of that kind.
 pub struct Failure(Error);
@@ -41,8 +40,16 @@ pub fn mistyped(message: impl std::fmt::Display) -> PyErr {
     refusal(ErrorKind::TypeMismatch, message)
 }
 
+/// A program's number in a type. `what` names it for an error's message.
+pub fn scalar(value: &Bound<'_, PyAny>, dtype: DType, what: impl FnOnce() -> String) -> PyResult<Scalar> {
+    match plain_scalar(value, dtype) {
+        Some(scalar) => Ok(scalar),
+        None => unpack(dtype, &PACK.call(value.py(), (value, dtype.name(), what()))?),
+    }
+}
+
 /// A Python number in a type, or `None` wherever NumPy's conversion might warn or the package's might refuse.
-pub fn plain_scalar(value: &Bound<'_, PyAny>, dtype: DType) -> Option<Scalar> {
+fn plain_scalar(value: &Bound<'_, PyAny>, dtype: DType) -> Option<Scalar> {
     let real = if let Ok(real) = value.cast::<PyFloat>() {
         real.value()
     } else {
@@ -67,22 +74,15 @@ pub fn numpy_scalar(py: Python<'_>, value: Scalar) -> PyResult<Bound<'_, PyAny>>
     }
 }
 
-/// A scalar as its type's name and its bytes, so that no bit changes on the way.
-pub type Packed = (String, Vec<u8>);
-
-pub fn pack(value: Scalar) -> Packed {
-    (value.dtype().name().to_owned(), value.as_bytes().to_vec())
-}
-
-pub fn unpack(dtype: DType, bytes: &[u8]) -> devmath::Result<Scalar> {
+/// The scalar whose bytes the package has packed, so that no bit changes on the way.
+pub fn unpack(dtype: DType, packed: &Bound<'_, PyAny>) -> PyResult<Scalar> {
+    let bytes: &[u8] = packed.extract()?;
     if bytes.len() != dtype.size() {
-        return Err(invalid(format_args!("{} bytes are not a scalar of {dtype}", bytes.len())));
+        return Err(
+            Failure(invalid(format_args!("{} bytes are not a scalar of {dtype}", bytes.len()))).into()
+        );
     }
     Ok(Scalar::from_bytes(dtype, bytes))
-}
-
-pub fn unpack_all(dtype: DType, scalars: &[Vec<u8>]) -> devmath::Result<Vec<Scalar>> {
-    scalars.iter().map(|bytes| unpack(dtype, bytes)).collect()
 }
 
 /// Reads a sequence of any length. pyo3's own conversion aborts if there is no room for it.
@@ -106,18 +106,4 @@ pub fn elements<T: Element>(host: &PyUntypedBuffer) -> devmath::Result<NonNull<[
         .filter(|first| first.is_aligned() && host.is_c_contiguous() && host.item_size() == size_of::<T>())
         .map(|first| NonNull::slice_from_raw_parts(first, len))
         .ok_or_else(|| invalid(format_args!("the host array is not an aligned vector of {}", T::DTYPE)))
-}
-
-type Signature = (&'static str, Vec<(&'static str, bool, bool)>, Vec<&'static str>, bool);
-
-/// Each routine's name, vectors, scalars, and whether it takes a mask. A vector is its name, whether it is
-/// written, and whether it has the mask's length.
-#[pyfunction]
-pub fn routines() -> Vec<Signature> {
-    let signature = |routine: &devmath_named::Routine| {
-        let vectors = routine.vectors.iter();
-        let vectors = vectors.map(|&(name, role)| (name, role.is_written(), role.has_mask_length()));
-        (routine.name, vectors.collect(), routine.scalars.to_vec(), routine.is_masked)
-    };
-    ROUTINES.iter().map(signature).collect()
 }

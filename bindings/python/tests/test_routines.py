@@ -5,7 +5,6 @@ import inspect
 import numpy as np
 import pytest
 
-import devmath
 from checks import COMPLEX, ELEMENTS, NUMBERS, REALS, assert_same, in_types, sample
 from model import Value
 
@@ -130,15 +129,3 @@ def test_a_large_integer_does_not_pass_through_a_float(ctx):
     array = ctx.zeros(1, "int64")
     ctx.cfill(array, 2**63 - 1)
     assert_same(array, [2**63 - 1])
-
-
-def test_every_routine_of_the_core_is_a_method_with_a_case():
-    from test_masks import ROUTINES as MASKED
-    from test_reductions import SUMS
-
-    tested = {*ROUTINES, *MASKED, *SUMS, "vcross", "glsubnorm", "glmax", "glmin"}
-    routines = devmath._native.routines()
-    assert {name for name, *_ in routines} == tested
-    for name, arrays, scalars, is_masked in routines:
-        parameters = [p for p in inspect.signature(getattr(devmath.Context, name)).parameters if p != "exact"]
-        assert parameters == ["self", *(array for array, *_ in arrays), *scalars, *["mask"] * is_masked]

@@ -29,17 +29,17 @@ def as_array(context: Context, routine: str, name: str, source: object) -> Array
         raise WrongContextError(
             f"{routine}: `{name}` belongs to another context, {source.context!r}; copy it with `ctx.array`"
         )
-    return source
+    # A proxy, such as `weakref`'s, passes for an array here but not in the native module.
+    return source if issubclass(type(source), Array) else source[...]
 
 
-def as_mask(context: Context, routine: str, mask: object) -> Mask:
+def check_mask(context: Context, routine: str, mask: object) -> None:
     if not isinstance(mask, Mask):
         raise TypeMismatchError(
             f"{routine}: the mask must come from `ctx.mask`, not be {type(mask).__name__}"
         )
     if mask._family is not context._family:
         raise WrongContextError(f"{routine}: the mask belongs to another context; make one with this context")
-    return mask
 
 
 def check_writable(routine: str, name: str, array: Array) -> None:

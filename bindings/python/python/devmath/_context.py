@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _copies, _importing, _native
-from ._arguments import alike, as_array, as_mask, check_dtype, check_layout, check_writable
+from ._arguments import alike, as_array, check_dtype, check_writable
 from ._array import Array, DeviceScalar, Mask
-from ._dtypes import CORE_NAMES, Scalar, element_type, flattened, integer, natural_type, pack, unpack
+from ._dtypes import CORE_NAMES, Scalar, converted, element_type, flattened, integer, natural_type, pack
 from ._errors import (
     InvalidArgumentError,
     LengthMismatchError,
@@ -27,10 +27,6 @@ from ._formula import AnyArray
 from ._layout import Order, ShapeLike, checked_order, checked_shape, is_addressable, permutation
 from ._native import Layout, Pending, Statement
 from ._routines import Routines
-
-_SIGNATURES = {
-    name: (vectors, scalars, is_masked) for name, vectors, scalars, is_masked in _native.routines()
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -145,7 +141,7 @@ class Context(Routines):
             element = element_type(getattr(value, "dtype", widest), what)
         else:
             element = element_type(dtype, "device_scalar: `dtype`")
-        return DeviceScalar._new(self.array(unpack(CORE_NAMES[element], pack(value, element, what))))
+        return DeviceScalar._new(self.array(converted(value, element, what)))
 
     def adopt(self, source: AnyArray, *, writable: bool | None = None) -> Array:
         """An array in the memory of another library's, which must be contiguous and on this device.
@@ -212,7 +208,7 @@ class Context(Routines):
         total, *vectors = alike(self, routine, {"y": y, **_numbered(routine, "xs", xs)})
         check_writable(routine, "y", total)
         named = _numbered(routine, "ss", ss)
-        scalars = [pack(s, total.dtype, f"{routine}: `{name}`") for name, s in named.items()]
+        scalars = [pack(s, CORE_NAMES[total.dtype], f"{routine}: `{name}`") for name, s in named.items()]
         if len(scalars) != len(vectors):
             raise LengthMismatchError(
                 f"{routine}: `xs` has {len(vectors)} arrays but `ss` has {len(scalars)}"
@@ -225,7 +221,7 @@ class Context(Routines):
         """For each k, the sum of (w * vs[k]) * c."""
         arrays = alike(self, "glsc3_many", {"w": w, **_numbered("glsc3_many", "vs", vs), "c": c})
         first, *vectors, last = (array._vector for array in arrays)
-        return [unpack(*total) for total in self._queue.glsc3_many(first, vectors, last, bool(exact))]
+        return self._queue.glsc3_many(first, vectors, last, bool(exact))
 
     def keep_part(self, a: AnyArray, part: Literal["re", "im"]) -> None:
         """a = (the real or the imaginary part of a, 0), for complex data"""
@@ -237,36 +233,6 @@ class Context(Routines):
 
     def _assign(self, dst: Array, values: object) -> None:
         _copies.assign(self, dst, values)
-
-    def _call(
-        self,
-        routine: str,
-        sources: Sequence[object],
-        scalars: Sequence[object] = (),
-        mask: object = None,
-        exact: bool = False,
-    ) -> Any:
-        vectors, scalar_names, is_masked = _SIGNATURES[routine]
-        named: list[tuple[str, Array]] = []
-        model = None
-        for (name, is_written, has_mask_length), source in zip(vectors, sources, strict=True):
-            array = as_array(self, routine, name, source)
-            named.append((name, array))
-            check_dtype(routine, *named[0], name, array)
-            if is_written:
-                check_writable(routine, name, array)
-            if not has_mask_length:
-                model = model or named[-1]
-                check_layout(routine, *model, name, array)
-        dtype = named[0][1].dtype
-        result = self._queue.call(
-            routine,
-            [array._vector for _, array in named],
-            [pack(s, dtype, f"{routine}: `{name}`") for name, s in zip(scalar_names, scalars, strict=True)],
-            as_mask(self, routine, mask)._native if is_masked else None,
-            bool(exact),
-        )
-        return None if result is None else unpack(*result)
 
 
 def _numbered(routine: str, name: str, items: Iterable[object]) -> dict[str, object]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ._arguments import check_writable
 from ._array import Array
-from ._dtypes import CORE_NAMES, DType, element_type, flattened, is_scalar, pack
+from ._dtypes import CORE_NAMES, DType, converted, element_type, flattened, is_scalar
 from ._errors import LengthMismatchError, LimitExceededError, OutOfMemoryError, TypeMismatchError
 from ._importing import adopt, check_unmasked, is_on_gpu
 from ._layout import Order
@@ -66,7 +66,7 @@ def assign(context: Context, dst: Array, values: object) -> None:
     check_writable("assignment", "a", dst)
     what = "assignment: the value"
     if is_scalar(values):
-        context._queue.call("cfill", [dst._vector], [pack(values, dst.dtype, what)], None, False)
+        context.cfill(dst, converted(values, dst.dtype, what))
         return
     source: Array | NDArray[Any] | None = _on_device(context, values, what)
     if source is None or source.dtype != dst.dtype:

@@ -78,22 +78,21 @@ def scalar_type(value: object, what: str) -> str | None:
     return CORE_NAMES[natural_type(value, what)] if is_scalar(value) else None
 
 
-def pack(value: Any, dtype: DType, what: str) -> bytes:
-    """A scalar's bytes in a type. It may be rounded, but not lose a part or overflow an integer."""
+def converted(value: Any, dtype: DType, what: str) -> Any:
+    """A scalar in a type. It may be rounded, but not lose a part or overflow an integer."""
     if _KIND_RANKS[natural_type(value, what).kind] > _KIND_RANKS[dtype.kind]:
         raise TypeMismatchError(f"{what} is {value!r}, which would be narrowed to {dtype}; convert it first")
     try:
         # NumPy checks the range of Python's integers, but wraps its own.
-        packed: bytes = dtype.type(int(value) if dtype.kind == "i" else value).tobytes()
+        return dtype.type(int(value) if dtype.kind == "i" else value)
     except OverflowError:
         shown = value if abs(int(value)) < 10**40 else "a number of over 40 digits"
         raise OutOfRangeError(f"{what} is {shown}, which is outside the range of {dtype}") from None
-    return packed
 
 
-def pack_as(value: Any, core_name: str, what: str) -> bytes:
-    """`pack`, for the native module."""
-    return pack(value, _BY_CORE_NAME[core_name], what)
+def pack(value: Any, core_name: str, what: str) -> bytes:
+    """The bytes of a scalar in a type, for the native module."""
+    return bytes(converted(value, _BY_CORE_NAME[core_name], what).tobytes())
 
 
 def unpack(core_name: str, packed: bytes) -> Any:
@@ -109,7 +108,7 @@ def check_conversion(host: NDArray[Any], dtype: DType, what: str) -> None:
         raise TypeMismatchError(f"{what} holds {host.dtype}, which {dtype} cannot hold; convert it first")
     if dtype.kind == "i" and not np.can_cast(host.dtype, dtype):
         for extreme in host.min(), host.max():
-            pack(extreme, dtype, f"{what} has an element that")
+            converted(extreme, dtype, f"{what} has an element that")
 
 
 def flattened(host: NDArray[Any], dtype: DType, order: Any, what: str, copy: bool = False) -> NDArray[Any]:

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NoReturn, Self, TypeAlias, final
+from typing import Any, ClassVar, NoReturn, Self, final
 
 from numpy.typing import NDArray
 from typing_extensions import disjoint_base
@@ -29,10 +29,7 @@ __all__ = [
     "Tensor",
     "Vector",
     "export_tensor",
-    "routines",
 ]
-
-_Packed: TypeAlias = tuple[str, bytes]
 
 VERSION: str
 
@@ -186,10 +183,10 @@ class Queue:
         self, shape: Sequence[int], dst: tuple[Vector, Sequence[int]], src: tuple[Vector, Sequence[int]]
     ) -> None: ...
     def call(
-        self, name: str, vectors: Sequence[Vector], scalars: Sequence[bytes], mask: Mask | None, exact: bool
-    ) -> _Packed | None: ...
+        self, context: Context, number: int, arguments: tuple[object, ...], exact: object = None, /
+    ) -> Any: ...
     def add2s2_many(self, y: Vector, xs: Sequence[Vector], ss: Sequence[bytes]) -> None: ...
-    def glsc3_many(self, w: Vector, vs: Sequence[Vector], c: Vector, exact: bool) -> list[_Packed]: ...
+    def glsc3_many(self, w: Vector, vs: Sequence[Vector], c: Vector, exact: bool) -> list[Any]: ...
     def keep_part(self, a: Vector, imaginary: bool) -> None: ...
     def run(self, context: Context, statements: tuple[object, ...], exact: bool) -> Any: ...
     def start(self, context: Context, statements: tuple[object, ...], exact: bool) -> Pending: ...
@@ -204,4 +201,3 @@ def export_tensor(
     axes: Sequence[tuple[int, int]],
     flags: tuple[bool, bool] | None,
 ) -> object: ...
-def routines() -> list[tuple[str, list[tuple[str, bool, bool]], list[str], bool]]: ...

@@ -2,8 +2,7 @@
 //! and read-only arrays. Every run does this, so the usual cases call no Python.
 
 use devmath::hal::MAX_NODES;
-use devmath::{Argument, DType, ErrorKind, Scalar};
-use pyo3::intern;
+use devmath::{Argument, DType, ErrorKind};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
 use smallvec::{SmallVec, smallvec};
@@ -11,9 +10,9 @@ use smallvec::{SmallVec, smallvec};
 use super::form::{Access, Number, Parameter, Step};
 use crate::array::ArrayBase;
 use crate::formula::{DeviceScalarBase, Masked, Operation, Operator, Reduction, Statement, Store};
-use crate::handles::Mask;
-use crate::package::{AS_ARRAY, AS_MASK, CHECK_LAYOUT, CHECK_WRITABLE, PACK, SCALAR_TYPE};
-use crate::values::{Failure, mistyped, plain_scalar, refusal, unpack};
+use crate::handles::{Mask, is_same_family};
+use crate::package::{AS_ARRAY, CHECK_LAYOUT, CHECK_WRITABLE, SCALAR_TYPE};
+use crate::values::{Failure, mistyped, refusal, scalar};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -110,23 +109,13 @@ impl<'a, 'py> Walk<'a, 'py> {
             arguments.push(match given {
                 Given::Array(array) => Argument::Array(&array.get().vector.get().variable),
                 Given::Mask { native, .. } => Argument::Mask(&native.get().0),
-                Given::Scalar(value) => Argument::Value(self.scalar(
-                    number,
-                    value,
-                    dtype.expect("every scalar has been typed"),
-                )?),
+                Given::Scalar(value) => {
+                    let what = || format!("{}: `{}`", self.routine, self.name(number as Number));
+                    Argument::Value(scalar(value, dtype.expect("every scalar has been typed"), what)?)
+                }
             });
         }
         Ok(arguments)
-    }
-
-    fn scalar(&self, number: usize, value: &Object<'py>, dtype: DType) -> PyResult<Scalar> {
-        if let Some(scalar) = plain_scalar(value, dtype) {
-            return Ok(scalar);
-        }
-        let what = format!("{}: `{}`", self.routine, self.name(number as Number));
-        let packed = PACK.call(value.py(), (value, dtype.name(), what))?;
-        Ok(unpack(dtype, packed.extract()?).map_err(Failure::from)?)
     }
 
     /// It keeps a stack of its own, since a formula may be deeper than the thread's.
@@ -242,8 +231,7 @@ impl<'a, 'py> Walk<'a, 'py> {
             Some(number) => number as Number,
             None => self.declare(parameter, Given::Array(array.clone())),
         };
-        // It may still be this context's, on another stream.
-        if !array.get().context.is(self.context) {
+        if !is_same_family(array.get().context.bind(array.py()), self.context)? {
             AS_ARRAY.call(array.py(), (self.context, self.routine, self.name(number), array))?;
         }
         Ok(number)
@@ -254,8 +242,7 @@ impl<'a, 'py> Walk<'a, 'py> {
         if let Some(number) = self.parameters.iter().position(|(_, given)| is_same(given)) {
             return Ok(number as Number);
         }
-        let checked = AS_MASK.call(mask.py(), (self.context, self.routine, mask))?;
-        let native = checked.getattr(intern!(mask.py(), "_native"))?.cast_into()?;
+        let native = Mask::checked(self.context, self.routine, mask)?;
         Ok(self.declare(Parameter::Mask, Given::Mask { source: mask, native }))
     }
 

@@ -1,0 +1,68 @@
+//! A named routine's way from Python to the core. It checks what the core cannot see, as a run does: shapes,
+//! orders and read-only arrays. The usual case calls no Python and allocates nothing.
+
+use devmath::{Scalar, Variable};
+use devmath_named::Routine;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use smallvec::SmallVec;
+
+use crate::array::ArrayBase;
+use crate::handles::{Mask, is_same_family};
+use crate::package::{AS_ARRAY, CHECK_DTYPE, CHECK_LAYOUT, CHECK_WRITABLE};
+use crate::queue::Queue;
+use crate::values::scalar;
+
+/// No routine has more arguments of one kind. One that did would only allocate.
+type List<T> = SmallVec<[T; 9]>;
+
+/// `arguments` holds the routine's arrays, then its scalars, and then its mask if it takes one.
+pub fn call<'py>(
+    queue: &Queue,
+    context: &Bound<'py, PyAny>,
+    routine: &Routine,
+    arguments: &Bound<'py, PyTuple>,
+    exact: Option<&Bound<'py, PyAny>>,
+) -> PyResult<Option<Scalar>> {
+    let py = context.py();
+    let mut arguments = arguments.iter_borrowed();
+    let mut next = || arguments.next().expect("the method passes each argument of its routine");
+
+    let mut arrays: List<Bound<'py, ArrayBase>> = List::new();
+    // The first array that does not have the mask's length. Others of that kind must have its layout.
+    let mut model = None;
+    for (number, &(name, role)) in routine.vectors.iter().enumerate() {
+        let source = next();
+        arrays.push(match source.cast::<ArrayBase>() {
+            Ok(own) if is_same_family(own.get().context.bind(py), context)? => own.to_owned(),
+            _ => AS_ARRAY.call(py, (context, routine.name, name, source))?.cast_into()?,
+        });
+        let array = &arrays[number];
+        let beside = |other: usize| (routine.name, routine.vectors[other].0, &arrays[other], name, array);
+        if variable(array).dtype() != variable(&arrays[0]).dtype() {
+            CHECK_DTYPE.call(py, beside(0))?;
+        }
+        if role.is_written() && array.get().why_read_only.is_some() {
+            CHECK_WRITABLE.call(py, (routine.name, name, array))?;
+        }
+        if !role.has_mask_length() {
+            let model = *model.get_or_insert(number);
+            if model != number && arrays[model].get().layout.get() != array.get().layout.get() {
+                CHECK_LAYOUT.call(py, beside(model))?;
+            }
+        }
+    }
+    let variables: List<_> = arrays.iter().map(variable).collect();
+    let mut scalars = List::new();
+    for name in routine.scalars {
+        scalars.push(scalar(&next(), variables[0].dtype(), || format!("{}: `{name}`", routine.name))?);
+    }
+    let mask = routine.is_masked.then(|| Mask::checked(context, routine.name, &next())).transpose()?;
+    let mask = mask.as_ref().map(|mask| &*mask.get().0);
+    let exact = exact.map_or(Ok(false), |exact| exact.is_truthy())?;
+    Ok(queue.summing(py, exact, |context| routine.call(context, &variables, &scalars, mask))?)
+}
+
+fn variable<'a>(array: &'a Bound<'_, ArrayBase>) -> &'a Variable {
+    &array.get().vector.get().variable
+}
