@@ -82,7 +82,7 @@ impl Vector {
 
 /// Handles for the core's calls. None is the last, since Python holds the vectors during a call.
 pub fn listed_variables(vectors: &Bound<'_, PySequence>) -> PyResult<Vec<Variable>> {
-    each_of(vectors, |vector| Ok(vector.cast::<Vector>()?.get().variable.clone()))
+    each_of(vectors, |_, vector| Ok(vector.cast::<Vector>()?.get().variable.clone()))
 }
 
 /// Whether a context or a mask of the package's belongs with `context`, on whichever stream.

@@ -1,7 +1,7 @@
 //! A context and its calls. Whatever takes the context's lock runs with the GIL released.
 
 use devmath::hal::{self, Addressing, with_type};
-use devmath::{Array, Context, DType, Element, Layout, Part, Sums, Variable};
+use devmath::{Array, Context, DType, Element, ErrorKind, Layout, Part, Sums, Variable};
 use devmath_named::ROUTINES;
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
@@ -10,7 +10,7 @@ use pyo3::types::{PyList, PySequence, PyTuple};
 use crate::handles::{Detached, Mask, Stream, Vector, listed_variables};
 use crate::routine;
 use crate::run::{Pending, Request};
-use crate::values::{Failure, Result, each_of, elements, invalid, numpy_scalar, unpack};
+use crate::values::{Failure, Result, each_of, elements, invalid, numpy_scalar, refusal, scalar};
 
 /// A device and a stream of work on it.
 #[pyclass(frozen, module = "devmath._native")]
@@ -226,7 +226,11 @@ impl Queue {
         ss: &Bound<'_, PySequence>,
     ) -> PyResult<()> {
         let xs = listed_variables(xs)?;
-        let ss = each_of(ss, |s| unpack(y.variable.dtype(), &s))?;
+        let ss = each_of(ss, |k, s| scalar(&s, y.variable.dtype(), || format!("add2s2_many: `ss[{k}]`")))?;
+        if ss.len() != xs.len() {
+            let message = format!("add2s2_many: `xs` has {} arrays but `ss` has {}", xs.len(), ss.len());
+            return Err(refusal(ErrorKind::LengthMismatch, message));
+        }
         Ok(self.work(py, |context| devmath_named::add2s2_many(context, &y.variable, &xs, &ss))?)
     }
 

@@ -42,10 +42,10 @@ pub fn mistyped(message: impl std::fmt::Display) -> PyErr {
 
 /// A program's number in a type. `what` names it for an error's message.
 pub fn scalar(value: &Bound<'_, PyAny>, dtype: DType, what: impl FnOnce() -> String) -> PyResult<Scalar> {
-    match plain_scalar(value, dtype) {
-        Some(scalar) => Ok(scalar),
-        None => unpack(dtype, &PACK.call(value.py(), (value, dtype.name(), what()))?),
+    if let Some(scalar) = plain_scalar(value, dtype) {
+        return Ok(scalar);
     }
+    Ok(Scalar::from_bytes(dtype, PACK.call(value.py(), (value, dtype.name(), what()))?.extract()?))
 }
 
 /// A Python number in a type, or `None` wherever NumPy's conversion might warn or the package's might refuse.
@@ -74,26 +74,15 @@ pub fn numpy_scalar(py: Python<'_>, value: Scalar) -> PyResult<Bound<'_, PyAny>>
     }
 }
 
-/// The scalar whose bytes the package has packed, so that no bit changes on the way.
-pub fn unpack(dtype: DType, packed: &Bound<'_, PyAny>) -> PyResult<Scalar> {
-    let bytes: &[u8] = packed.extract()?;
-    if bytes.len() != dtype.size() {
-        return Err(
-            Failure(invalid(format_args!("{} bytes are not a scalar of {dtype}", bytes.len()))).into()
-        );
-    }
-    Ok(Scalar::from_bytes(dtype, bytes))
-}
-
 /// Reads a sequence of any length. pyo3's own conversion aborts if there is no room for it.
 pub fn each_of<T>(
     items: &Bound<'_, PySequence>,
-    read: impl Fn(Bound<'_, PyAny>) -> PyResult<T>,
+    read: impl Fn(usize, Bound<'_, PyAny>) -> PyResult<T>,
 ) -> PyResult<Vec<T>> {
     let len = items.len()?;
     let mut list = devmath::room::reserved(len).map_err(Failure)?;
     for k in 0..len {
-        list.push(read(items.get_item(k)?)?);
+        list.push(read(k, items.get_item(k)?)?);
     }
     Ok(list)
 }

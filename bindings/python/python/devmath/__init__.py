@@ -8,8 +8,8 @@
 14.0
 """
 
-from ._array import Array, DeviceScalar, Mask
-from ._context import Context, Stream
+from ._bare import Mask, Stream
+from ._context import Array, Context, DeviceScalar
 from ._errors import (
     CompileError,
     DeviceError,

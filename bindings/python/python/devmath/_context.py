@@ -1,40 +1,146 @@
-"""A device, and all that can be asked of it."""
+"""A device with all that can be asked of it, and its arrays and scalars. The three name each other."""
 
 from __future__ import annotations
 
-import copy
-import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, SupportsIndex
+from typing import Any, Literal, NoReturn, SupportsIndex
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _copies, _importing, _native
-from ._arguments import alike, as_array, check_dtype, check_writable
-from ._array import Array, DeviceScalar, Mask
-from ._dtypes import CORE_NAMES, Scalar, converted, element_type, flattened, integer, natural_type, pack
-from ._errors import (
-    InvalidArgumentError,
-    LengthMismatchError,
-    OutOfMemoryError,
-    OutOfRangeError,
-    TypeMismatchError,
-    WrongContextError,
-)
-from ._formula import AnyArray
-from ._layout import Order, ShapeLike, checked_order, checked_shape, is_addressable, permutation
-from ._native import Layout, Pending, Statement
+from ._arguments import alike, as_array, check_dtype, check_writable, numbered
+from ._bare import BareArray, Mask
+from ._copies import assign, new_array, new_mask, transpose, zeros
+from ._dtypes import AnyArray, DType, Scalar, converted, element_type, is_scalar, natural_type
+from ._errors import ExchangeError, InvalidArgumentError, OutOfRangeError, TypeMismatchError
+from ._exporting import cuda_array_interface, to_dlpack
+from ._importing import HOST, adopt, device_of
+from ._layout import Key, Order, ShapeLike, checked_order, checked_shape, integers, permutation
+from ._native import DeviceScalarBase, Pending, Statement
 from ._routines import Routines
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Stream:
-    """A further queue of a context, made by `Context.create_stream` and used through `Context.on`."""
+class Array(BareArray):
+    """An array without gaps on a device, made by `Context.array`, `Context.zeros` or `Context.adopt`.
 
-    _native: _native.Stream
-    _family: object
+    Indexing, `reshape` and `T` give views of the same memory, which lives until the last of them goes.
+    An index holds integers, slices and `...`, and must select a contiguous part. Operators build a `Formula`.
+    """
+
+    __slots__ = ("__weakref__",)
+    _context: Context
+
+    def __new__(cls, *_: object) -> Array:
+        raise TypeMismatchError("an array is made by `ctx.array`, `ctx.zeros` or `ctx.adopt`")
+
+    @classmethod
+    def _of(cls, bare: BareArray) -> Array:
+        return cls._new(bare._context, bare._vector, bare._dtype, bare._layout, bare._why_read_only)
+
+    @property
+    def context(self) -> Context:
+        """The context that made it."""
+        return self._context
+
+    def element(self, *index: SupportsIndex) -> DeviceScalar:
+        """One element, named by an integer for each axis, as a device scalar that shares its memory."""
+        if len(index) != self.ndim:
+            raise OutOfRangeError(
+                f"element: give an index for each of the {self.ndim} axes, not {len(index)}"
+            )
+        return DeviceScalar._new(self[integers(index, "element: an index")])
+
+    def __setitem__(self, key: Key, values: ArrayLike | AnyArray) -> None:
+        """Copies a scalar, or values of the same shape from anywhere, into a contiguous part."""
+        part, what = self[key], "assignment: the value"
+        check_writable("assignment", "a", part)
+        if is_scalar(values):
+            self._context.cfill(part, converted(values, part.dtype, what))
+        else:
+            assign(self._context, part, values, what)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        """The same memory on the CPU backends. The others give a copy if asked, as by `numpy.array`."""
+        if self.__dlpack_device__() == HOST:
+            return np.array(np.from_dlpack(self), dtype, copy=copy)
+        # A copy that nobody asked for would lose writes that reach the array on the CPU.
+        if not copy:
+            raise ExchangeError(
+                f"NumPy cannot reach memory on {self._context.spec}; copy it with `a.numpy()`"
+            )
+        return np.asarray(self.numpy(), dtype)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        """DLPack's number for the kind of device, and the device's index."""
+        return device_of(self._context)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """A DLPack capsule, as the array API standard describes it. `stream` waits for the work so far."""
+        return to_dlpack(self, stream, max_version, dl_device, copy)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        """Version 3 of the CUDA array interface. Only arrays on `cuda` have it."""
+        return cuda_array_interface(self)
+
+
+class DeviceScalar(DeviceScalarBase):
+    """One value on a device, made by `Context.device_scalar` or `Array.element`.
+
+    A reduction can `store` its result in it and a formula can use it like any scalar, so neither makes the
+    host wait. Unlike a number, it has a type of its own. A run that `set`s it has one position.
+    """
+
+    __slots__ = ("__weakref__",)
+    _array: Array
+
+    def __new__(cls, *_: object) -> DeviceScalar:
+        raise TypeMismatchError("a device scalar is made by `ctx.device_scalar` or `a.element`")
+
+    @classmethod
+    def _new(cls, array: Array) -> DeviceScalar:
+        return DeviceScalarBase.__new__(cls, array)
+
+    @property
+    def context(self) -> Context:
+        """The context that made it."""
+        return self._array.context
+
+    @property
+    def dtype(self) -> DType:
+        """Its type."""
+        return self._array.dtype
+
+    def numpy(self) -> Any:
+        """Its value as a NumPy scalar, once all earlier work on it has finished."""
+        return self._array.numpy()[()]
+
+    def _real(self) -> Any:
+        if self.dtype.kind == "c":
+            raise TypeMismatchError(f"a device scalar of {self.dtype} is no float; read it with `s.numpy()`")
+        return self.numpy()
+
+    def __float__(self) -> float:
+        return float(self._real())
+
+    def __int__(self) -> int:
+        return int(self._real())
+
+    def __complex__(self) -> complex:
+        return complex(self.numpy())
+
+    def __repr__(self) -> str:
+        return f"<devmath.DeviceScalar {self.dtype} on {self.context.spec}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeMismatchError("a device scalar cannot be pickled or copied so; use `s.numpy()`")
 
 
 class Context(Routines):
@@ -48,77 +154,10 @@ class Context(Routines):
     thread may call, and the GIL is released while work runs or waits. A refused call changes nothing.
     """
 
-    def __init__(self, backend: str | None = None) -> None:
-        if not isinstance(backend, str | None):
-            raise TypeMismatchError(f'Context: `backend` must be text such as "cuda:0", not {backend!r}')
-        self._queue = _native.Queue(backend)
-        self._backend, self._index, self._name, self._has_f64, self._bits_caveat = self._queue.info()
-        # Shared with the handles from `on`, whose arrays are this context's too.
-        self._family = object()
-
-    @property
-    def backend(self) -> str:
-        """The backend's name, such as "cuda"."""
-        return self._backend
-
-    @property
-    def index(self) -> int:
-        """The device's number within its backend."""
-        return self._index
-
-    @property
-    def spec(self) -> str:
-        """The text that selects this device, such as "cuda:0"."""
-        return f"{self._backend}:{self._index}"
-
-    @property
-    def name(self) -> str:
-        """The device's name."""
-        return self._name
-
-    @property
-    def has_f64(self) -> bool:
-        """Whether the device has float64 and complex128."""
-        return self._has_f64
-
-    @property
-    def bits_caveat(self) -> str | None:
-        """Why its results may differ from other backends', or `None` where the same bits are promised."""
-        return self._bits_caveat
-
-    def __repr__(self) -> str:
-        return f"<devmath.Context on {self.spec} ({self._name})>"
-
-    def synchronize(self) -> None:
-        """Waits until all work on this stream has finished. Downloads and reductions wait by themselves."""
-        self._queue.synchronize()
-
-    def trim_pool(self) -> int:
-        """Gives freed memory back to the driver for other libraries to use, and says how many bytes."""
-        return self._queue.trim_pool()
-
-    def create_stream(self) -> Stream:
-        """A stream whose work may overlap that of the others. Calls that conflict still take turns."""
-        return Stream(self._queue.create_stream(), self._family)
-
-    def on(self, stream: Stream) -> Context:
-        """The same context, with its calls going to one of its streams."""
-        if not isinstance(stream, Stream):
-            raise TypeMismatchError(f"on: `stream` must come from `ctx.create_stream`, not be {stream!r}")
-        if stream._family is not self._family:
-            raise WrongContextError("on: `stream` belongs to another context")
-        handle = copy.copy(self)
-        handle._queue = self._queue.on(stream._native)
-        return handle
-
     def zeros(self, shape: ShapeLike, dtype: DTypeLike = np.float64, order: Order = "C") -> Array:
         """A new array of zeros."""
         extents, order = checked_shape(shape, "zeros: `shape`"), checked_order(order, "zeros: `order`")
-        element = element_type(dtype, "zeros: `dtype`")
-        if not is_addressable(extents, element.itemsize):
-            raise OutOfMemoryError(f"zeros: the size of the shape {extents} overflows 64 bits")
-        layout = Layout(extents, order)
-        return Array._new(self, self._queue.zeros(CORE_NAMES[element], layout.size), element, layout)
+        return Array._of(zeros(self, extents, element_type(dtype, "zeros: `dtype`"), order))
 
     def array(
         self, data: ArrayLike | AnyArray, dtype: DTypeLike | None = None, order: Order | None = None
@@ -129,9 +168,8 @@ class Context(Routines):
         not drop a fraction or an imaginary part, or overflow an integer.
         """
         element = None if dtype is None else element_type(dtype, "array: `dtype`")
-        return _copies.new_array(
-            self, data, element, None if order is None else checked_order(order, "array: `order`")
-        )
+        order = None if order is None else checked_order(order, "array: `order`")
+        return Array._of(new_array(self, data, element, order))
 
     def device_scalar(self, value: Scalar, dtype: DTypeLike | None = None) -> DeviceScalar:
         """A new scalar on the device. Its type defaults to NumPy's for the value."""
@@ -155,29 +193,18 @@ class Context(Routines):
                 check_writable("adopt", "source", source)
             why_read_only = "it is read-only" if writable is False else source._why_read_only
             return Array._new(self, source._vector, source.dtype, source._layout, why_read_only)
-        return _importing.adopt(self, source, "adopt: `source`", writable)
+        return Array._of(adopt(self, source, "adopt: `source`", writable))
 
     def mask(self, indices: ArrayLike | AnyArray, n: SupportsIndex, base: SupportsIndex = 0) -> Mask:
         """Checks positions in the memory of arrays of size `n`. They count from `base`, and may repeat."""
-        what = "mask: `indices`"
-        host = _copies.on_host(self, indices, what)
-        if host.ndim != 1 or (host.size and host.dtype.kind not in "iu"):
-            raise TypeMismatchError(
-                f"{what} must be a list of integers, not {host.dtype} of shape {host.shape}"
-            )
-        size, first = integer(n, "mask: `n`"), integer(base, "mask: `base`")
-        for name, value in ("n", size), ("base", first):
-            if not 0 <= value <= sys.maxsize:
-                raise OutOfRangeError(f"mask: `{name}` is {value}, but must be from 0 to {sys.maxsize}")
-        native = self._queue.mask(flattened(host, np.dtype(np.int64), "C", what), size, first)
-        return Mask(native, self._family, host.size, size)
+        return new_mask(self, indices, n, base)
 
     def transpose(self, dst: AnyArray, src: AnyArray, axes: Iterable[SupportsIndex] | None = None) -> None:
         """dst = numpy.transpose(src, axes), in either order. If they overlap, `src` is read first."""
         to, source = as_array(self, "transpose", "dst", dst), as_array(self, "transpose", "src", src)
         check_writable("transpose", "dst", to)
         check_dtype("transpose", "dst", to, "src", source)
-        _copies.transpose(self, to, source, permutation(axes, source.ndim, "transpose: `axes`"))
+        transpose(self, to, source, permutation(axes, source.ndim, "transpose: `axes`"))
 
     def run(self, *statements: Statement | Sequence[Statement], exact: bool = False) -> Any:
         """Runs statements as one pass over memory, with the result that they give one after another.
@@ -205,21 +232,16 @@ class Context(Routines):
     def add2s2_many(self, y: AnyArray, xs: Iterable[AnyArray], ss: Iterable[Scalar]) -> None:
         """t = 0, then t = t + xs[k] * ss[k] for each k in order, then y = y + t"""
         routine = "add2s2_many"
-        total, *vectors = alike(self, routine, {"y": y, **_numbered(routine, "xs", xs)})
+        total, *vectors = alike(self, routine, {"y": y, **numbered(routine, "xs", xs)})
         check_writable(routine, "y", total)
-        named = _numbered(routine, "ss", ss)
-        scalars = [pack(s, CORE_NAMES[total.dtype], f"{routine}: `{name}`") for name, s in named.items()]
-        if len(scalars) != len(vectors):
-            raise LengthMismatchError(
-                f"{routine}: `xs` has {len(vectors)} arrays but `ss` has {len(scalars)}"
-            )
+        scalars = list(numbered(routine, "ss", ss).values())
         self._queue.add2s2_many(total._vector, [x._vector for x in vectors], scalars)
 
     def glsc3_many(
         self, w: AnyArray, vs: Iterable[AnyArray], c: AnyArray, *, exact: bool = False
     ) -> list[Any]:
         """For each k, the sum of (w * vs[k]) * c."""
-        arrays = alike(self, "glsc3_many", {"w": w, **_numbered("glsc3_many", "vs", vs), "c": c})
+        arrays = alike(self, "glsc3_many", {"w": w, **numbered("glsc3_many", "vs", vs), "c": c})
         first, *vectors, last = (array._vector for array in arrays)
         return self._queue.glsc3_many(first, vectors, last, bool(exact))
 
@@ -230,12 +252,3 @@ class Context(Routines):
         if part not in ("re", "im"):
             raise InvalidArgumentError(f'keep_part: `part` must be "re" or "im", not {part!r}')
         self._queue.keep_part(array._vector, part == "im")
-
-    def _assign(self, dst: Array, values: object) -> None:
-        _copies.assign(self, dst, values)
-
-
-def _numbered(routine: str, name: str, items: Iterable[object]) -> dict[str, object]:
-    if not isinstance(items, Iterable):
-        raise TypeMismatchError(f"{routine}: `{name}` must be a list, not {type(items).__name__}")
-    return {f"{name}[{number}]": item for number, item in enumerate(items)}

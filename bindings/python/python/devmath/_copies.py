@@ -1,37 +1,38 @@
-"""Copies to the device, and between orders on it."""
+"""New arrays and masks, and copies to the device and between orders on it."""
 
-from __future__ import annotations
-
+import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import check_writable
-from ._array import Array
-from ._dtypes import CORE_NAMES, DType, converted, element_type, flattened, is_scalar
-from ._errors import LengthMismatchError, LimitExceededError, OutOfMemoryError, TypeMismatchError
+from ._bare import BareArray, BareContext, Mask
+from ._dtypes import CORE_NAMES, DType, element_type, flattened, integer
+from ._errors import (
+    LengthMismatchError,
+    LimitExceededError,
+    OutOfMemoryError,
+    OutOfRangeError,
+    TypeMismatchError,
+)
 from ._importing import adopt, check_unmasked, is_on_gpu
-from ._layout import Order
+from ._layout import Order, is_addressable
 from ._native import Formula, Layout
-
-if TYPE_CHECKING:
-    from ._context import Context
 
 _MAX_RANK = 7
 
 
-def _on_device(context: Context, data: object, what: str) -> Array | None:
+def _on_device(context: BareContext, data: object, what: str) -> BareArray | None:
     """`data` as an array of the context, unless it must come through the host."""
-    if isinstance(data, Array):
-        return data if data.context._family is context._family else None
+    if isinstance(data, BareArray):
+        return data if data._context._family is context._family else None
     return adopt(context, data, what) if is_on_gpu(data) else None
 
 
-def on_host(context: Context, data: Any, what: str) -> NDArray[Any]:
+def _on_host(context: BareContext, data: Any, what: str) -> NDArray[Any]:
     """Anything that has elements, as a NumPy array."""
-    array = data if isinstance(data, Array) else _on_device(context, data, what)
+    array = data if isinstance(data, BareArray) else _on_device(context, data, what)
     if array is not None:
         return array.numpy()
     if isinstance(data, Formula):
@@ -47,33 +48,48 @@ def on_host(context: Context, data: Any, what: str) -> NDArray[Any]:
         raise OutOfMemoryError(f"{what} does not fit on the host: {error}") from None
 
 
-def new_array(context: Context, data: object, dtype: DType | None, order: Order | None) -> Array:
+def zeros(context: BareContext, shape: tuple[int, ...], dtype: DType, order: Order) -> BareArray:
+    if not is_addressable(shape, dtype.itemsize):
+        raise OutOfMemoryError(f"zeros: the size of the shape {shape} overflows 64 bits")
+    layout = Layout(shape, order)
+    return BareArray._new(context, context._queue.zeros(CORE_NAMES[dtype], layout.size), dtype, layout)
+
+
+def new_array(context: BareContext, data: object, dtype: DType | None, order: Order | None) -> BareArray:
     what = "array: `data`"
     source = _on_device(context, data, what)
     # NumPy takes `None` for float64 when it compares types.
     if source is not None and (dtype is None or dtype == source.dtype):
-        array = context.zeros(source.shape, source.dtype, order or source.order)
+        array = zeros(context, source.shape, source.dtype, order or source.order)
         transpose(context, array, source, range(source.ndim))
         return array
-    host = on_host(context, data if source is None else source, what)
+    host = _on_host(context, data if source is None else source, what)
     dtype = element_type(host.dtype, what) if dtype is None else dtype
     layout = Layout(host.shape, order or ("F" if host.flags.f_contiguous else "C"))
     vector = context._queue.upload(CORE_NAMES[dtype], flattened(host, dtype, layout.order, what))
-    return Array._new(context, vector, dtype, layout)
+    return BareArray._new(context, vector, dtype, layout)
 
 
-def assign(context: Context, dst: Array, values: object) -> None:
-    check_writable("assignment", "a", dst)
-    what = "assignment: the value"
-    if is_scalar(values):
-        context.cfill(dst, converted(values, dst.dtype, what))
-        return
-    source: Array | NDArray[Any] | None = _on_device(context, values, what)
+def new_mask(context: BareContext, indices: object, n: SupportsIndex, base: SupportsIndex) -> Mask:
+    what = "mask: `indices`"
+    host = _on_host(context, indices, what)
+    if host.ndim != 1 or (host.size and host.dtype.kind not in "iu"):
+        raise TypeMismatchError(f"{what} must be a list of integers, not {host.dtype} of shape {host.shape}")
+    size, first = integer(n, "mask: `n`"), integer(base, "mask: `base`")
+    for name, value in ("n", size), ("base", first):
+        if not 0 <= value <= sys.maxsize:
+            raise OutOfRangeError(f"mask: `{name}` is {value}, but must be from 0 to {sys.maxsize}")
+    native = context._queue.mask(flattened(host, np.dtype(np.int64), "C", what), size, first)
+    return Mask(native, context._family, host.size, size)
+
+
+def assign(context: BareContext, dst: BareArray, values: object, what: str) -> None:
+    source: BareArray | NDArray[Any] | None = _on_device(context, values, what)
     if source is None or source.dtype != dst.dtype:
-        source = on_host(context, values if source is None else source, what)
+        source = _on_host(context, values if source is None else source, what)
     if source.shape != dst.shape:
         raise LengthMismatchError(f"{what} has the shape {source.shape}, but its place has {dst.shape}")
-    if isinstance(source, Array):
+    if isinstance(source, BareArray):
         transpose(context, dst, source, range(dst.ndim))
         return
     flat = flattened(source, dst.dtype, dst.order, what)
@@ -83,7 +99,7 @@ def assign(context: Context, dst: Array, values: object) -> None:
     context._queue.upload_into(dst._vector, flat)
 
 
-def transpose(context: Context, dst: Array, src: Array, axes: Sequence[int]) -> None:
+def transpose(context: BareContext, dst: BareArray, src: BareArray, axes: Sequence[int]) -> None:
     """The arrays have one type, and `axes` is a permutation."""
     shape = tuple(src.shape[axis] for axis in axes)
     if dst.shape != shape:

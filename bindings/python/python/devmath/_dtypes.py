@@ -1,17 +1,32 @@
-"""Element types, and the rules by which scalars and host arrays take them.
+"""Element types, what counts as a scalar or an array, and the rules by which those take a type.
 
 Here and in the other private modules, `what` names a routine and an argument for an error's message.
 """
 
 import numbers
 import operator
-from typing import Any, SupportsIndex, TypeAlias
+from typing import Any, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._errors import OutOfMemoryError, OutOfRangeError, TypeMismatchError
 
+
+class SupportsDLPack(Protocol):
+    """An array that lends its memory through DLPack, as those of NumPy, PyTorch, CuPy and JAX do."""
+
+    def __dlpack_device__(self) -> Any: ...
+
+
+class SupportsCudaArrayInterface(Protocol):
+    """An array that describes its memory through the CUDA array interface."""
+
+    @property
+    def __cuda_array_interface__(self) -> Any: ...
+
+
+AnyArray: TypeAlias = SupportsDLPack | SupportsCudaArrayInterface
 DType: TypeAlias = np.dtype[Any]
 Scalar: TypeAlias = complex | np.number[Any]
 

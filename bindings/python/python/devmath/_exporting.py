@@ -1,30 +1,15 @@
 """Lends arrays to other libraries through DLPack and the CUDA array interface."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
-from . import _native
+from ._bare import BareArray
+from ._copies import new_array
 from ._errors import ExchangeError
+from ._importing import CUDA, HOST, LEGACY_STREAM, OPENCL, ROCM, TYPE_CODES, device_of
+from ._native import export_tensor
 
-if TYPE_CHECKING:
-    from ._array import Array
-    from ._context import Context
-
-# DLPack's numbers for kinds of device, and for NumPy's kinds of element.
-CPU, CUDA, CUDA_HOST, OPENCL, ROCM, ROCM_HOST, CUDA_MANAGED = 1, 2, 3, 4, 10, 11, 13
-TYPE_CODES = {"i": 0, "f": 2, "c": 5}
-HOST = CPU, 0
-
-# The protocols' numbers for streams without a handle. The drivers call the legacy default stream 0.
-_NO_ORDERING, LEGACY_STREAM, _PER_THREAD_STREAM = -1, 1, 2
-
-_GPU_KINDS = {"cuda": CUDA, "hip": ROCM, "opencl": OPENCL}
-
-
-def device_of(context: Context) -> tuple[int, int]:
-    kind = _GPU_KINDS.get(context.backend)
-    return HOST if kind is None else (kind, context.index)
+# The protocols' other numbers for streams without a handle.
+_NO_ORDERING, _PER_THREAD_STREAM = -1, 2
 
 
 def _check_stream(stream: object, kind: int) -> None:
@@ -39,11 +24,11 @@ def _check_stream(stream: object, kind: int) -> None:
         raise ExchangeError(f"__dlpack__: `stream` is {stream!r}, which DLPack does not allow on this device")
 
 
-def _hand_over(array: Array, stream: int | None) -> None:
+def _hand_over(array: BareArray, stream: int | None) -> None:
     """Puts the consumer's stream behind all work on the array."""
     if stream == _NO_ORDERING:
         return
-    queue = array.context._queue
+    queue = array._context._queue
     queue.claim(array._vector)
     if stream is None or stream == _PER_THREAD_STREAM:
         # A consumer that names no stream may use any, and the second is another one on each thread.
@@ -53,13 +38,13 @@ def _hand_over(array: Array, stream: int | None) -> None:
 
 
 def to_dlpack(
-    array: Array,
+    array: BareArray,
     stream: Any,
     max_version: tuple[int, int] | None,
     dl_device: tuple[int, int] | None,
     copy: bool | None,
 ) -> object:
-    context, own = array.context, device_of(array.context)
+    context, own = array._context, device_of(array._context)
     device = own if dl_device is None else (dl_device[0], dl_device[1])
     is_versioned = max_version is not None and max_version[0] >= 1
     is_copy = bool(copy) or device != own
@@ -82,10 +67,10 @@ def to_dlpack(
         owner = host = array.numpy()
         address = host.ctypes.data
     else:
-        owner = lent = context.array(array) if is_copy else array
+        owner = lent = new_array(context, array, None, None) if is_copy else array
         address = lent._vector.expose() if lent.size else 0
         _hand_over(lent, stream)
-    return _native.export_tensor(
+    return export_tensor(
         owner,
         address,
         device,
@@ -95,11 +80,11 @@ def to_dlpack(
     )
 
 
-def cuda_array_interface(array: Array) -> dict[str, Any]:
-    if array.context.backend != "cuda":
+def cuda_array_interface(array: BareArray) -> dict[str, Any]:
+    if array._context.backend != "cuda":
         # Consumers look for the attribute to tell CUDA arrays from others.
-        raise AttributeError(f"an array on {array.context.spec} has no __cuda_array_interface__")
-    queue = array.context._queue
+        raise AttributeError(f"an array on {array._context.spec} has no __cuda_array_interface__")
+    queue = array._context._queue
     queue.claim(array._vector)
     # Consumers may ignore `stream`, and PyTorch does.
     queue.synchronize()

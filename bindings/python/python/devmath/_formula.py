@@ -1,31 +1,14 @@
 """What a formula can hold, and the functions that build one. Its nodes and operators are native."""
 
-from __future__ import annotations
-
-from typing import Any, Protocol, TypeAlias
+from typing import TypeAlias
 
 from numpy.typing import DTypeLike
 
-from ._dtypes import CORE_NAMES, Scalar, element_type, is_scalar
+from ._dtypes import CORE_NAMES, AnyArray, Scalar, element_type, is_scalar
 from ._errors import TypeMismatchError
 from ._native import Formula, Operation, Reduction, Statement, Store
 
-
-class SupportsDLPack(Protocol):
-    """An array that lends its memory through DLPack, as those of NumPy, PyTorch, CuPy and JAX do."""
-
-    def __dlpack_device__(self) -> Any: ...
-
-
-class SupportsCudaArrayInterface(Protocol):
-    """An array that describes its memory through the CUDA array interface."""
-
-    @property
-    def __cuda_array_interface__(self) -> Any: ...
-
-
-AnyArray: TypeAlias = SupportsDLPack | SupportsCudaArrayInterface
-Operand: TypeAlias = "Formula | AnyArray | Scalar"
+Operand: TypeAlias = Formula | AnyArray | Scalar
 
 
 def is_array(value: object) -> bool:

@@ -1,17 +1,14 @@
 """Uses other libraries' arrays in place, or says why it cannot."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
-from ._array import Array
+from ._bare import BareArray, BareContext
 from ._dtypes import CORE_NAMES, DType, element_type, unsupported
 from ._errors import (
     Error,
@@ -22,26 +19,19 @@ from ._errors import (
     UnsupportedError,
     WrongContextError,
 )
-from ._exporting import (
-    CPU,
-    CUDA,
-    CUDA_HOST,
-    CUDA_MANAGED,
-    HOST,
-    LEGACY_STREAM,
-    OPENCL,
-    ROCM,
-    ROCM_HOST,
-    TYPE_CODES,
-    device_of,
-)
 from ._formula import is_array
 from ._layout import is_addressable
-from ._native import Layout
+from ._native import Layout, Tensor
 
-if TYPE_CHECKING:
-    from ._context import Context
+# DLPack's numbers for kinds of device, and for NumPy's kinds of element.
+CPU, CUDA, CUDA_HOST, OPENCL, ROCM, ROCM_HOST, CUDA_MANAGED = 1, 2, 3, 4, 10, 11, 13
+TYPE_CODES = {"i": 0, "f": 2, "c": 5}
+HOST = CPU, 0
 
+# The protocols' number for the legacy default stream, which the drivers call 0.
+LEGACY_STREAM = 1
+
+_GPU_KINDS = {"cuda": CUDA, "hip": ROCM, "opencl": OPENCL}
 _DLPACK_VERSION = 1, 3
 _DTYPES = {(TYPE_CODES[dtype.kind], 8 * dtype.itemsize, 1): dtype for dtype in CORE_NAMES}
 _TYPE_NAMES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
@@ -65,6 +55,11 @@ class _Memory(NamedTuple):
     lender: object
 
 
+def device_of(context: BareContext) -> tuple[int, int]:
+    kind = _GPU_KINDS.get(context.backend)
+    return HOST if kind is None else (kind, context.index)
+
+
 def _reachable_as(device: Sequence[int]) -> tuple[int, int]:
     """The device that works on such memory: the host for pinned memory, and its GPU for managed memory."""
     kind, index = map(int, device)
@@ -86,7 +81,7 @@ def check_unmasked(source: object, what: str) -> None:
         raise TypeMismatchError(f"{what} is a masked array, whose mask would be ignored; pass `.filled()`")
 
 
-def _check_device(context: Context, device: Sequence[int], what: str) -> None:
+def _check_device(context: BareContext, device: Sequence[int], what: str) -> None:
     kind, index = _reachable_as(device)
     if (kind, index) != device_of(context):
         name = _DEVICE_NAMES.get(kind, f"the DLPack device {kind}")
@@ -107,7 +102,7 @@ def _libraries(source: object) -> set[str]:
     return {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
 
 
-def _ask(context: Context, source: object, question: Callable[[], Any]) -> Any:
+def _ask(context: BareContext, source: object, question: Callable[[], Any]) -> Any:
     """Asks a producer with the context's device current, since it reports or orders that device's stream."""
     if device_of(context) == HOST:
         return question()
@@ -116,7 +111,7 @@ def _ask(context: Context, source: object, question: Callable[[], Any]) -> Any:
         return context._queue.while_current(question)
 
 
-def _from_numpy(context: Context, source: NDArray[Any], what: str) -> _Memory:
+def _from_numpy(context: BareContext, source: NDArray[Any], what: str) -> _Memory:
     _check_device(context, HOST, what)
     check_unmasked(source, what)
     dtype = _stored_type(source.dtype, what)
@@ -124,7 +119,7 @@ def _from_numpy(context: Context, source: NDArray[Any], what: str) -> _Memory:
     return _Memory(address, dtype, source.shape, source.strides, read_only, source)
 
 
-def _from_dlpack(context: Context, source: Any, what: str) -> _Memory:
+def _from_dlpack(context: BareContext, source: Any, what: str) -> _Memory:
     if hasattr(source, "is_neg") and source.is_neg():
         raise ExchangeError(f"{what} is negated lazily, which DLPack cannot say; pass `.resolve_neg()`")
     ordering = {} if device_of(context) == HOST else {"stream": context._queue.native_stream()}
@@ -138,7 +133,7 @@ def _from_dlpack(context: Context, source: Any, what: str) -> _Memory:
 
     try:
         _check_device(context, source.__dlpack_device__(), what)
-        tensor = _native.Tensor(_ask(context, source, export))
+        tensor = Tensor(_ask(context, source, export))
     except WrongContextError:
         raise
     except (AttributeError, BufferError, RuntimeError, TypeError, ValueError) as error:
@@ -155,7 +150,7 @@ def _from_dlpack(context: Context, source: Any, what: str) -> _Memory:
     return _Memory(tensor.address, dtype, tensor.shape, strides, tensor.read_only, tensor)
 
 
-def _from_cuda_array_interface(context: Context, source: Any, what: str) -> _Memory:
+def _from_cuda_array_interface(context: BareContext, source: Any, what: str) -> _Memory:
     if context.backend != "cuda":
         raise WrongContextError(f"{what} lies on a CUDA device, but the context is on {context.spec}")
     interface = _ask(context, source, lambda: source.__cuda_array_interface__)
@@ -178,7 +173,7 @@ def _from_cuda_array_interface(context: Context, source: Any, what: str) -> _Mem
     return _Memory(int(address), dtype, [int(extent) for extent in shape], strides, bool(read_only), source)
 
 
-def _describe(context: Context, source: object, what: str) -> _Memory:
+def _describe(context: BareContext, source: object, what: str) -> _Memory:
     if not is_array(source):
         raise TypeMismatchError(f"{what} must be an array, not {type(source).__name__}; see `ctx.array`")
     if context.backend == "opencl":
@@ -208,7 +203,7 @@ def _why_read_only(source: object, read_only: bool | None, writable: bool | None
     return None
 
 
-def adopt(context: Context, source: object, what: str, writable: bool | None = None) -> Array:
+def adopt(context: BareContext, source: object, what: str, writable: bool | None = None) -> BareArray:
     """An array of the context in the memory of `source`."""
     address, dtype, shape, strides, read_only, lender = _describe(context, source, what)
     if any(extent < 0 for extent in shape) or (strides is not None and len(strides) != len(shape)):
@@ -228,4 +223,4 @@ def adopt(context: Context, source: object, what: str, writable: bool | None = N
         vector = context._queue.adopt(CORE_NAMES[dtype], address, layout.size, lender)
     except Error as error:
         raise type(error)(f"{what}: {str(error).removeprefix('adopt: ')}") from None
-    return Array._new(context, vector, dtype, layout, why_read_only)
+    return BareArray._new(context, vector, dtype, layout, why_read_only)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._array import Array, DeviceScalar
+from ._context import Array, DeviceScalar
 from ._native import Formula
 
 # These answer False when an argument refuses to become a NumPy array.

@@ -5,16 +5,12 @@ Each method gives the native module its routine's index in the core's table, and
 
 from typing import Any
 
-from ._array import Mask
-from ._dtypes import Scalar
-from ._formula import AnyArray
-from ._native import Queue
+from ._bare import BareContext, Mask
+from ._dtypes import AnyArray, Scalar
 
 
-class Routines:
+class Routines(BareContext):
     """The named routines of a `Context`. With a mask, `p` is the position that its entry `i` names."""
-
-    _queue: Queue
 
     def copy(self, a: AnyArray, b: AnyArray) -> None:
         """a = b"""
