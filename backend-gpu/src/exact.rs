@@ -1,33 +1,16 @@
-//! The rows of a program's exact sums, and the launches that merge and round them.
+//! The launches that merge and round a program's exact sums.
 
 use std::sync::Arc;
 
 use devmath_hal::exact::Limbs;
-use devmath_hal::{DType, Destination, Launch, Memcpy, Memory, Program, ReduceOp, Result, Stream, Value};
+use devmath_hal::{DType, Destination, Launch, Memcpy, Memory, Program, Result, Stream};
 
 use crate::Driver;
-use crate::kernel::Kernel;
+use crate::kernel::{ExactRow, Kernel, exact_rows};
 use crate::library::{Arguments, Compiled, Library};
 use crate::scratch::{Array, Scratch};
 
 const ROW_BYTES: usize = size_of::<Limbs>();
-
-/// One real exact sum.
-#[derive(Clone, Copy)]
-pub struct Row {
-    pub reduction: usize,
-    /// 0 for the real part, and 1 for the imaginary one.
-    pub part: usize,
-    pub term: Value,
-}
-
-/// A program's rows, in the order in which they lie in memory.
-pub fn rows(program: &Program) -> impl Iterator<Item = Row> {
-    let exact = program.reductions().iter().enumerate().filter(|(_, (op, _))| *op == ReduceOp::ExactSum);
-    exact.flat_map(|(reduction, &(_, term))| {
-        (0..program.dtype(term).parts()).map(move |part| Row { reduction, part, term })
-    })
-}
 
 /// Enough blocks to fill a GPU several times over, and few enough that their rows take a few megabytes.
 fn most_blocks(rows: usize) -> usize {
@@ -59,7 +42,7 @@ impl<D: Driver> Merge<D> {
         subtrees: usize,
         scratch: &mut Scratch,
     ) -> Result<Self> {
-        let (kernel, rows) = (library.get(&Kernel::Merge)?, rows(program).count());
+        let (kernel, rows) = (library.get(&Kernel::Merge)?, exact_rows(program).count());
         let run = subtrees.div_ceil(most_blocks(rows));
         let blocks = subtrees.div_ceil(run);
         // SAFETY: the caller's promise.
@@ -83,10 +66,10 @@ impl<D: Driver> Merge<D> {
         totals: Memory,
     ) -> Result<()> {
         let program = launch.program;
-        let bit = |row: Row| 1_i64 << (2 * row.reduction + row.part);
-        let is_narrow = |row: &Row| program.dtype(row.term).part() == DType::F32;
-        let parts: i64 = rows(program).map(bit).sum();
-        let narrow: i64 = rows(program).filter(is_narrow).map(bit).sum();
+        let bit = |row: ExactRow| 1_i64 << (2 * row.reduction + row.part);
+        let is_narrow = |row: &ExactRow| program.dtype(row.term).part() == DType::F32;
+        let parts: i64 = exact_rows(program).map(bit).sum();
+        let narrow: i64 = exact_rows(program).filter(is_narrow).map(bit).sum();
 
         let Self { blocks: mut count, mut below, mut above, .. } = self;
         loop {
@@ -101,7 +84,7 @@ impl<D: Driver> Merge<D> {
             }
             (count, below, above) = (sets, above, below);
         }
-        for (number, row) in rows(program).enumerate().filter(|(_, row)| row.part == 0) {
+        for (number, row) in exact_rows(program).enumerate().filter(|(_, row)| row.part == 0) {
             if let Destination::Limbs(dst) = launch.destinations[row.reduction] {
                 let copy = Memcpy::OnDevice { dst, src: above.at(number * ROW_BYTES) };
                 // SAFETY: the destination has room for a row for each part.

@@ -3,11 +3,11 @@
 use devmath_codegen::text::loads;
 use devmath_hal::exact::LIMBS;
 use devmath_hal::tree::{CHUNK, LANES};
-use devmath_hal::{DType, Indexing, Operand, Program, ReduceOp, Schedule, UserKernel};
+use devmath_hal::{DType, Indexing, Operand, Program, ReduceOp, Schedule, UserKernel, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::{Target, exact};
+use crate::Target;
 
 /// The widest access that a GPU makes, in bytes.
 pub const WIDE_ACCESS: usize = 16;
@@ -119,6 +119,23 @@ impl Kernel {
     }
 }
 
+/// One real exact sum.
+#[derive(Clone, Copy)]
+pub struct ExactRow {
+    pub reduction: usize,
+    /// 0 for the real part, and 1 for the imaginary one.
+    pub part: usize,
+    pub term: Value,
+}
+
+/// A program's rows, in the order in which they lie in memory.
+pub fn exact_rows(program: &Program) -> impl Iterator<Item = ExactRow> {
+    let exact = program.reductions().iter().enumerate().filter(|(_, (op, _))| *op == ReduceOp::ExactSum);
+    exact.flat_map(|(reduction, &(_, term))| {
+        (0..program.dtype(term).parts()).map(move |part| ExactRow { reduction, part, term })
+    })
+}
+
 fn signature(program: &Program) -> Signature {
     program.reductions().iter().map(|&(op, term)| (op, program.dtype(term))).collect()
 }
@@ -138,7 +155,7 @@ fn streaming_shape(program: &Program) -> Shape {
     let in_flight: usize = if reduces { 8 } else { 4 };
     let loaded = loads(program).filter(|&operand| streams(&program.operands()[operand])).count();
     // A step's terms of exact sums wait in registers, as loaded elements do.
-    let held = loaded.max(exact::rows(program).count() / 2);
+    let held = loaded.max(exact_rows(program).count() / 2);
     let depth = (in_flight / held.next_power_of_two()).clamp(1, 16 / width);
     if reduces {
         let threads = REDUCING_BLOCK;

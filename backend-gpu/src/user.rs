@@ -1,42 +1,13 @@
-//! The text, the errors and the launch of a user's kernel.
+//! The errors and the launch of a user's kernel.
 
 use std::sync::Arc;
 
-use devmath_hal::{Error, ErrorKind, KernelArgument, KernelLaunch, Parameter, Result, Stream, UserKernel};
+use devmath_hal::{Error, ErrorKind, KernelArgument, KernelLaunch, Result, Stream, UserKernel};
 
 use crate::Driver;
 use crate::kernel::Kernel;
 use crate::library::{Arguments, Compiled, Library};
-
-/// The name that compilers give the user's source in their messages.
-fn file_name(kernel: &UserKernel) -> String {
-    format!("{}.kernel", kernel.name())
-}
-
-/// The user's source with its head replaced by one that every dialect compiles, and its lines kept.
-pub fn text(kernel: &UserKernel, block: [usize; 3], function: &str) -> String {
-    let (mut parameters, mut arrays) = (String::new(), String::new());
-    for (name, parameter) in kernel.parameters() {
-        match parameter {
-            Parameter::Value(dtype) => parameters += &format!(", {dtype} {name}"),
-            pointer => {
-                parameters +=
-                    &format!(", GLOBAL char *devmath_{name}_memory, const i64 devmath_{name}_offset");
-                arrays += &format!(
-                    " GLOBAL {pointer}{name} = (GLOBAL {pointer})(devmath_{name}_memory + devmath_{name}_offset);"
-                );
-            }
-        }
-    }
-    let ([before, head, body], [x, y, z]) = (kernel.parts(), block);
-    let (threads, file, head_lines) = (x * y * z, file_name(kernel), "\n".repeat(head.matches('\n').count()));
-    let guard = if kernel.has_barrier() { "" } else { " if (!INSIDE) return;" };
-    format!(
-        "#define BLOCK_SIZE_X {x}\n#define BLOCK_SIZE_Y {y}\n#define BLOCK_SIZE_Z {z}\n{}#line 1 \"{file}\"\n\
-         {before}KERNEL({threads}) {function}(DEVMATH_PARAMETERS{parameters}) {{ DEVMATH_PROLOGUE{arrays}{guard}{head_lines}{body}\n",
-        include_str!("../kernels/user.h")
-    )
-}
+use crate::source::user_file;
 
 pub fn compiled<D: Driver>(
     library: &Library<D>,
@@ -48,7 +19,7 @@ pub fn compiled<D: Driver>(
 
 /// Puts the first line that the compiler complains of in front of its log, since not all compilers show it.
 fn with_line(kernel: &UserKernel, error: Error) -> Error {
-    let (log, source, file) = (error.to_string(), kernel.parts().concat(), file_name(kernel));
+    let (log, source, file) = (error.to_string(), kernel.parts().concat(), user_file(kernel));
     let quoted = log.lines().filter(|message| message.contains("error")).find_map(|message| {
         // NVRTC writes file(3), and the others file:3.
         let after = message.split_once(&file)?.1.get(1..)?;
@@ -81,6 +52,6 @@ pub unsafe fn launch<D: Driver>(
     }
     let blocks =
         launch.extents.iter().zip(launch.block).map(|(extent, block)| extent.div_ceil(block)).product();
-    // SAFETY: the caller's promise, and these are the parameters that `text` declares.
+    // SAFETY: the caller's promise, and these are the parameters that `source::user_text` declares.
     unsafe { library.launch(stream, &kernel, blocks, &mut arguments) }
 }
