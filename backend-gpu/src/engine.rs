@@ -105,7 +105,7 @@ unsafe impl<D: Driver> Device for Engine<D> {
     }
 
     fn prepare_kernel(&self, kernel: &UserKernel, block: [usize; 3]) -> Result<()> {
-        user::compiled(&self.library, kernel, block).map(drop)
+        user::load(&self.library, kernel, block).map(drop)
     }
 
     unsafe fn launch_kernel(&self, stream: Stream, launch: &KernelLaunch<'_>) -> Result<()> {

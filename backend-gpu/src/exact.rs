@@ -7,7 +7,8 @@ use devmath_hal::{DType, Destination, Launch, Memcpy, Memory, Program, Result, S
 
 use crate::Driver;
 use crate::kernel::{ExactRow, Kernel, exact_rows};
-use crate::library::{Arguments, Compiled, Library};
+use crate::library::{ArgumentList, Library};
+use crate::modules::LoadedKernel;
 use crate::scratch::{Array, Scratch};
 
 const ROW_BYTES: usize = size_of::<Limbs>();
@@ -19,7 +20,7 @@ fn most_blocks(rows: usize) -> usize {
 
 /// What a launch with exact sums needs beside the totals of its subtrees.
 pub struct Merge<D: Driver> {
-    kernel: Arc<Compiled<D>>,
+    kernel: Arc<LoadedKernel<D>>,
     rows: usize,
     /// The blocks of the program's kernel.
     pub blocks: usize,
@@ -74,7 +75,7 @@ impl<D: Driver> Merge<D> {
         let Self { blocks: mut count, mut below, mut above, .. } = self;
         loop {
             let sets = count.div_ceil(self.kernel.shape.span);
-            let mut arguments = Arguments::new();
+            let mut arguments = ArgumentList::new();
             arguments.count(count).value(self.rows as i32).memory(below).memory(above);
             arguments.value(parts).value(narrow).memory(totals);
             // SAFETY: these are the parameters of merge.cl, and both arrays have room for their sets.

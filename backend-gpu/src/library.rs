@@ -7,17 +7,16 @@ use devmath_hal::{Error, ErrorKind, Result, Scalar, Stream};
 use smallvec::SmallVec;
 
 use crate::kernel::Kernel;
-pub use crate::modules::Compiled;
-use crate::modules::Modules;
+use crate::modules::{LoadedKernel, Modules};
 use crate::{Argument, Driver, source};
 
 /// The most threads in one launch. HIP and some OpenCL devices count a grid's threads in 32 bits.
 const GRID_THREADS: usize = 1 << 30;
 
 /// A kernel's arguments. The first, the number of its first block, is set at the launch.
-pub struct Arguments(SmallVec<[Argument; 32]>);
+pub struct ArgumentList(SmallVec<[Argument; 32]>);
 
-impl Arguments {
+impl ArgumentList {
     pub fn new() -> Self {
         Self(smallvec::smallvec![Argument::Value(Scalar::I64(0))])
     }
@@ -88,11 +87,11 @@ impl<D: Driver> Library<D> {
         Ok(module)
     }
 
-    pub fn get(&self, kernel: &Kernel) -> Result<Arc<Compiled<D>>> {
+    pub fn get(&self, kernel: &Kernel) -> Result<Arc<LoadedKernel<D>>> {
         // Another thread may unload it before this one has found it.
         loop {
             match self.modules.find(kernel) {
-                Some(compiled) => return Ok(compiled),
+                Some(loaded) => return Ok(loaded),
                 None => self.prepare(vec![kernel.clone()])?,
             }
         }
@@ -105,9 +104,9 @@ impl<D: Driver> Library<D> {
     pub unsafe fn launch(
         &self,
         stream: Stream,
-        kernel: &Compiled<D>,
+        kernel: &LoadedKernel<D>,
         blocks: usize,
-        arguments: &mut Arguments,
+        arguments: &mut ArgumentList,
     ) -> Result<()> {
         let threads = kernel.shape.threads;
         for (first_block, blocks) in grids(blocks, threads) {

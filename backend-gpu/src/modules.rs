@@ -17,23 +17,23 @@ const BOUND_VARIABLE: &str = "DEVMATH_MAX_MODULES";
 const DEFAULT_BOUND: usize = 1024;
 
 /// A kernel that can be launched. Its module stays loaded while anyone holds it.
-pub struct Compiled<D: Driver> {
+pub struct LoadedKernel<D: Driver> {
     pub function: D::Function,
     pub shape: Shape,
     /// The number of loads that had been made when it was last asked for.
     last_use: AtomicU64,
 }
 
-struct Loaded<D: Driver> {
+struct LoadedModule<D: Driver> {
     module: D::Module,
     kernels: Vec<Kernel>,
 }
 
 /// Fields drop in order: functions, then their modules.
 pub struct Modules<D: Driver> {
-    kernels: RwLock<FxHashMap<Kernel, Arc<Compiled<D>>>>,
+    kernels: RwLock<FxHashMap<Kernel, Arc<LoadedKernel<D>>>>,
     /// Held while compiling, so that two threads do not compile one kernel and others still launch.
-    loaded: Mutex<Vec<Loaded<D>>>,
+    loaded: Mutex<Vec<LoadedModule<D>>>,
     loads: AtomicU64,
     bound: usize,
 }
@@ -45,10 +45,10 @@ impl<D: Driver> Modules<D> {
     }
 
     /// The kernel, if it is loaded. This never waits for a compilation.
-    pub fn find(&self, kernel: &Kernel) -> Option<Arc<Compiled<D>>> {
-        let compiled = Arc::clone(self.kernels.read().get(kernel)?);
-        compiled.last_use.store(self.loads.load(Relaxed), Relaxed);
-        Some(compiled)
+    pub fn find(&self, kernel: &Kernel) -> Option<Arc<LoadedKernel<D>>> {
+        let entry = Arc::clone(self.kernels.read().get(kernel)?);
+        entry.last_use.store(self.loads.load(Relaxed), Relaxed);
+        Some(entry)
     }
 
     /// Loads those of the distinct kernels that are missing, as the one module that `build` makes of them.
@@ -73,12 +73,12 @@ impl<D: Driver> Modules<D> {
         if loaded.len() >= self.bound {
             self.unload_oldest(driver, &mut loaded)?;
         }
-        let new = loaded.push_mut(Loaded { module: build(&kernels)?, kernels: Vec::new() });
+        let new = loaded.push_mut(LoadedModule { module: build(&kernels)?, kernels: Vec::new() });
         let now = self.loads.fetch_add(1, Relaxed);
         for (number, kernel) in kernels.into_iter().enumerate() {
             let function = driver.function(&new.module, &source::kernel_name(&kernel, number))?;
-            let compiled = Compiled { function, shape: kernel.shape(driver.target()), last_use: now.into() };
-            self.kernels.write().insert(kernel.clone(), Arc::new(compiled));
+            let entry = LoadedKernel { function, shape: kernel.shape(driver.target()), last_use: now.into() };
+            self.kernels.write().insert(kernel.clone(), Arc::new(entry));
             new.kernels.push(kernel);
         }
         Ok(())
@@ -87,11 +87,11 @@ impl<D: Driver> Modules<D> {
     /// Unloads a quarter of the bound at once, since each time costs a wait for the device. It passes over a
     /// module whose kernel a thread holds, as that may be about to launch it.
     #[cold]
-    fn unload_oldest(&self, driver: &D, loaded: &mut Vec<Loaded<D>>) -> Result<()> {
+    fn unload_oldest(&self, driver: &D, loaded: &mut Vec<LoadedModule<D>>) -> Result<()> {
         const HELD: u64 = u64::MAX;
         // With this lock, no thread can come to hold a kernel.
         let mut kernels = self.kernels.write();
-        let last_use = |module: &Loaded<D>| {
+        let last_use = |module: &LoadedModule<D>| {
             let uses = module.kernels.iter().map(|kernel| match &kernels[kernel] {
                 held if Arc::strong_count(held) > 1 => HELD,
                 idle => idle.last_use.load(Relaxed),

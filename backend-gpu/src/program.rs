@@ -7,7 +7,8 @@ use devmath_hal::{
 
 use crate::exact::Merge;
 use crate::kernel::Kernel;
-use crate::library::{Arguments, Compiled, Library, midway};
+use crate::library::{ArgumentList, Library, midway};
+use crate::modules::LoadedKernel;
 use crate::scratch::{Array, SLOT, Scratch};
 use crate::{Driver, transpose};
 
@@ -17,7 +18,7 @@ use crate::{Driver, transpose};
 /// As for [`Device::launch`](devmath_hal::Device::launch).
 pub unsafe fn map<D: Driver>(library: &Library<D>, stream: Stream, launch: &Launch<'_>) -> Result<()> {
     let kernel = library.get(&Kernel::Program(launch.program.clone()))?;
-    let mut arguments = Arguments::new();
+    let mut arguments = ArgumentList::new();
     let work = match launch.program.schedule() {
         Schedule::Independent => {
             arguments.count(launch.len).value(i32::from(is_aligned(launch, &kernel)));
@@ -73,7 +74,7 @@ pub unsafe fn reduce<D: Driver>(
         let merge = program.has_exact_sum().then(|| Merge::new(library, stream, program, subtrees, scratch));
         let merge = merge.transpose()?;
 
-        let mut arguments = Arguments::new();
+        let mut arguments = ArgumentList::new();
         arguments.count(launch.len).value(i32::from(is_aligned(launch, &kernel))).memory(below);
         if let Some(merge) = &merge {
             arguments.count(merge.run).memory(merge.below);
@@ -88,7 +89,7 @@ pub unsafe fn reduce<D: Driver>(
         while let Some(fold) = fold.as_ref().filter(|_| count > 1) {
             let blocks = count.div_ceil(fold_span);
             library
-                .launch(stream, fold, blocks, Arguments::new().count(count).memory(below).memory(above))
+                .launch(stream, fold, blocks, ArgumentList::new().count(count).memory(below).memory(above))
                 .map_err(midway)?;
             (count, below, above) = (blocks, above, below);
         }
@@ -153,14 +154,14 @@ fn as_one_copy(launch: &Launch<'_>, row: Memory) -> Option<Transpose> {
 }
 
 /// Whether every direct operand starts on a whole pack. Allocations are aligned to a wide access.
-fn is_aligned<D: Driver>(launch: &Launch<'_>, kernel: &Compiled<D>) -> bool {
+fn is_aligned<D: Driver>(launch: &Launch<'_>, kernel: &LoadedKernel<D>) -> bool {
     launch.program.operands().iter().zip(launch.operands).all(|(operand, first)| {
         let pack = operand.dtype.size() * kernel.shape.width;
         operand.indexing != Indexing::Direct || first.offset.is_multiple_of(pack)
     })
 }
 
-fn push_program_arguments(arguments: &mut Arguments, launch: &Launch<'_>) {
+fn push_program_arguments(arguments: &mut ArgumentList, launch: &Launch<'_>) {
     launch.operands.iter().for_each(|&first| _ = arguments.array(first));
     launch.masks.iter().for_each(|mask| _ = arguments.memory(mask.indices));
     launch.scalars.iter().for_each(|&scalar| _ = arguments.value(scalar));

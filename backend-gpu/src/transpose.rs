@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::Driver;
 use crate::kernel::{Kernel, WIDE_ACCESS};
-use crate::library::{Arguments, Library};
+use crate::library::{ArgumentList, Library};
 
 type Axes = SmallVec<[Axis; MAX_RANK]>;
 
@@ -32,7 +32,7 @@ fn choose<D: Driver>(
 /// As for [`Device::transpose`](devmath_hal::Device::transpose).
 pub unsafe fn run<D: Driver>(library: &Library<D>, stream: Stream, transpose: &Transpose) -> Result<()> {
     let mut axes = Axes::from_slice(transpose.axes());
-    let mut arguments = Arguments::new();
+    let mut arguments = ArgumentList::new();
     let (kernel, edge) = choose(library, transpose, &mut axes);
     let kernel = library.get(&kernel)?;
     let blocks = if let Some(edge) = edge {

@@ -6,14 +6,15 @@ use devmath_hal::{Error, ErrorKind, KernelArgument, KernelLaunch, Result, Stream
 
 use crate::Driver;
 use crate::kernel::Kernel;
-use crate::library::{Arguments, Compiled, Library};
+use crate::library::{ArgumentList, Library};
+use crate::modules::LoadedKernel;
 use crate::source::user_file;
 
-pub fn compiled<D: Driver>(
+pub fn load<D: Driver>(
     library: &Library<D>,
     kernel: &UserKernel,
     block: [usize; 3],
-) -> Result<Arc<Compiled<D>>> {
+) -> Result<Arc<LoadedKernel<D>>> {
     library.get(&Kernel::User(kernel.clone(), block)).map_err(|error| with_line(kernel, error))
 }
 
@@ -41,7 +42,7 @@ pub unsafe fn launch<D: Driver>(
     stream: Stream,
     launch: &KernelLaunch<'_>,
 ) -> Result<()> {
-    let (kernel, mut arguments) = (compiled(library, launch.kernel, launch.block)?, Arguments::new());
+    let (kernel, mut arguments) = (load(library, launch.kernel, launch.block)?, ArgumentList::new());
     launch.extents.iter().for_each(|&extent| _ = arguments.count(extent));
     for argument in launch.arguments {
         match *argument {

@@ -15,12 +15,12 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use crate::device::{CpuDevice, Executor};
+use crate::exact_share::{self, ExactShare};
 use crate::jit::{Jit, Loops};
 use crate::memory::pointer;
 use crate::pieces::{Pieces, share};
 use crate::pool::Pool;
 use crate::streaming;
-use crate::tally::{self, Tally};
 use crate::thread_count;
 use crate::transpose::Tiles;
 
@@ -123,7 +123,7 @@ struct Report {
     /// For each of them in turn, a place for each reduction.
     totals: SmallVec<[Scalar; 16]>,
     /// Its exact sums, if the program has any.
-    tally: Option<Tally>,
+    exact: Option<ExactShare>,
 }
 
 struct Threaded {
@@ -191,28 +191,29 @@ impl Threaded {
     ) {
         let (program, len, reductions) = (launch.program, launch.len, launch.destinations.len());
         let chunks = len.div_ceil(CHUNK);
-        let new_tally = || program.has_exact_sum().then(|| Tally::new(program, frame, self.instructions));
+        let new_exact =
+            || program.has_exact_sum().then(|| ExactShare::new(program, frame, self.instructions));
         let bytes = bytes_touched(launch);
         let parts = self.parts(bytes, chunks);
         let is_long = self.is_long(launch);
         let streams = is_long && self.instructions == InstructionSet::Avx2 && streaming::suits(program);
-        let run = |chunks: Range<usize>, tally: &mut Option<Tally>, totals: &mut [Scalar]| {
+        let run = |chunks: Range<usize>, exact: &mut Option<ExactShare>, totals: &mut [Scalar]| {
             let positions = chunks.start * CHUNK..len.min(chunks.end * CHUNK);
             // SAFETY: the caller's promise; each chunk goes to one call, and the CPU has the instructions.
             unsafe {
-                match tally {
-                    Some(tally) => tally.run(body, frame, positions, totals),
+                match exact {
+                    Some(exact) => exact.run(body, frame, positions, totals),
                     None if streams => streaming::run(program, body, frame, positions),
                     None => body.run(self.instructions, frame, positions, totals),
                 }
             }
         };
         if parts == 1 {
-            let mut tally = new_tally();
-            run(0..chunks, &mut tally, totals);
-            if let Some(tally) = &tally {
+            let mut exact = new_exact();
+            run(0..chunks, &mut exact, totals);
+            if let Some(exact) = &exact {
                 // SAFETY: the caller's promise.
-                unsafe { tally::deliver(launch, std::iter::once(tally), totals) };
+                unsafe { exact_share::deliver(launch, std::iter::once(exact), totals) };
             }
             return;
         }
@@ -235,12 +236,12 @@ impl Threaded {
         let mut reports = SmallVec::<[Mutex<Report>; 4]>::new();
         reports.resize_with(parts, Mutex::default);
         self.pool.run(parts, &|part| {
-            let Report { subtrees: done, totals, tally } = &mut *reports[part].lock();
-            *tally = new_tally();
+            let Report { subtrees: done, totals, exact } = &mut *reports[part].lock();
+            *exact = new_exact();
             each_run_of(part, &mut |chunks| {
                 for subtree in subtrees(chunks) {
                     totals.resize((done.len() + 1) * reductions, Scalar::I8(0));
-                    run(subtree.clone(), tally, &mut totals[done.len() * reductions..]);
+                    run(subtree.clone(), exact, &mut totals[done.len() * reductions..]);
                     done.push(subtree);
                 }
             });
@@ -248,7 +249,9 @@ impl Threaded {
         let reports: SmallVec<[&Report; 16]> = reports.iter_mut().map(|report| &*report.get_mut()).collect();
         fold_reports(program, &reports, totals);
         // SAFETY: the caller's promise.
-        unsafe { tally::deliver(launch, reports.iter().filter_map(|report| report.tally.as_ref()), totals) };
+        unsafe {
+            exact_share::deliver(launch, reports.iter().filter_map(|report| report.exact.as_ref()), totals)
+        };
     }
 
     /// # Safety

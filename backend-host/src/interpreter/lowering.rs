@@ -11,9 +11,9 @@ use devmath_hal::{
 use super::analysis::{Analysis, KEPT, Pair, Phase, is_stored};
 use super::tape::{BATCH, Instruction, Place, Scatter, Tape, base};
 use super::update::Update;
+use crate::exact_share::term_type;
 use crate::operands::Slot;
 use crate::rows::{RowLoop, Rows};
-use crate::tally::term_type;
 
 const CACHE_LINE: usize = 64;
 

@@ -13,7 +13,7 @@ use crate::operands::Slot;
 
 /// `arguments` of `loops/program.h`.
 #[repr(C)]
-struct Arguments {
+struct LoopAddresses {
     operands: *const usize,
     masks: *const usize,
     scalars: *const Slot,
@@ -21,11 +21,11 @@ struct Arguments {
 
 /// The functions of the files in `loops/`. A program has only those that its kind needs.
 pub struct Object {
-    run: Option<unsafe extern "C" fn(&Arguments, usize, usize, *mut Slot)>,
-    run_streaming: Option<unsafe extern "C" fn(&Arguments, usize, usize)>,
-    run_terms: Option<unsafe extern "C" fn(&Arguments, usize, usize, *mut Terms)>,
-    run_in_order: Option<unsafe extern "C" fn(&Arguments, usize, usize, *const u32)>,
-    run_sorted: Option<unsafe extern "C" fn(&Arguments, usize, *const u32, *const u32)>,
+    run: Option<unsafe extern "C" fn(&LoopAddresses, usize, usize, *mut Slot)>,
+    run_streaming: Option<unsafe extern "C" fn(&LoopAddresses, usize, usize)>,
+    run_terms: Option<unsafe extern "C" fn(&LoopAddresses, usize, usize, *mut Terms)>,
+    run_in_order: Option<unsafe extern "C" fn(&LoopAddresses, usize, usize, *const u32)>,
+    run_sorted: Option<unsafe extern "C" fn(&LoopAddresses, usize, *const u32, *const u32)>,
     _library: Library,
 }
 
@@ -81,9 +81,9 @@ pub struct Native<'a> {
 }
 
 impl Native<'_> {
-    fn arguments(&self, frame: &Frame) -> Arguments {
+    fn arguments(&self, frame: &Frame) -> LoopAddresses {
         let (operands, masks) = frame.addresses();
-        Arguments { operands: operands.as_ptr(), masks: masks.as_ptr(), scalars: self.scalars.as_ptr() }
+        LoopAddresses { operands: operands.as_ptr(), masks: masks.as_ptr(), scalars: self.scalars.as_ptr() }
     }
 }
 

@@ -4,8 +4,8 @@ use devmath_codegen::text::{self, ARITHMETIC, Definition};
 use devmath_hal::tree::{CHUNK, LANES};
 use devmath_hal::{Program, Result, STREAMING_STEP, Schedule, Terms};
 
+use crate::exact_share::term_type;
 use crate::streaming;
-use crate::tally::term_type;
 
 /// The C that `host` compiles for these programs, one file after another.
 pub fn source(programs: &[Program]) -> Result<String> {

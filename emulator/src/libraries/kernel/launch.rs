@@ -10,14 +10,14 @@ use crate::libraries::hardware::{Dim, Model};
 use crate::libraries::memory::Memory;
 
 /// Room for one argument, aligned for any type.
-type Argument = Box<[u128]>;
+type AlignedBytes = Box<[u128]>;
 
 pub struct Launch {
     function: Function,
     warp_width: u32,
     grid_size: Dim,
     block_size: Dim,
-    arguments: Vec<Argument>,
+    arguments: Vec<AlignedBytes>,
 }
 
 impl Launch {
@@ -37,7 +37,7 @@ impl Launch {
             let value = if values.is_null() { std::ptr::null() } else { unsafe { *values.add(number) } };
             Code::InvalidValue.unless(!value.is_null(), format_args!("argument {number} is missing"))?;
             let bytes = parameter.bytes as usize;
-            let mut argument: Argument = vec![0; bytes.div_ceil(size_of::<u128>())].into();
+            let mut argument: AlignedBytes = vec![0; bytes.div_ceil(size_of::<u128>())].into();
             // SAFETY: the caller's promise, and the argument has room.
             unsafe { argument.as_mut_ptr().cast::<u8>().copy_from(value.cast(), bytes) };
             arguments.push(argument);
@@ -74,7 +74,7 @@ impl Launch {
     /// since only using it is an error.
     fn translate_pointers(&mut self, device: usize, memory: &Memory) -> Vec<Range<usize>> {
         let pairs = self.arguments.iter_mut().zip(self.function.parameters.iter());
-        let translate = |(argument, _): (&mut Argument, _)| {
+        let translate = |(argument, _): (&mut AlignedBytes, _)| {
             let address = argument[0] as usize;
             let (place, allocation) = memory.find(memory.space_of(address)?, device, address).ok()?;
             argument[0] = place as u128;

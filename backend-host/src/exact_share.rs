@@ -25,14 +25,14 @@ enum Running {
     Ordered(Ordered),
 }
 
-pub struct Tally {
+pub struct ExactShare {
     instructions: InstructionSet,
     reductions: Vec<(DType, Running)>,
     terms: Vec<Terms>,
     streams: Streams,
 }
 
-impl Tally {
+impl ExactShare {
     pub fn new(program: &Program, frame: &Frame, instructions: InstructionSet) -> Self {
         let start = |&(op, term)| {
             let dtype = program.dtype(term);
@@ -49,7 +49,7 @@ impl Tally {
     /// Runs a subtree, and writes the totals of its ordered reductions. Exact sums go on from call to call.
     ///
     /// # Safety
-    /// As for [`HostLoop::run`], with this tally's program and instructions.
+    /// As for [`HostLoop::run`], with the share's program and instructions.
     pub unsafe fn run(
         &mut self,
         body: &dyn HostLoop,
@@ -62,8 +62,7 @@ impl Tally {
             reductions.iter().filter(|(_, running)| matches!(running, Running::Exact(_))).count();
         let end = positions.end;
         let mut take = |batch: Range<usize>, terms: &[Terms]| {
-            let mut lookaheads =
-                (0..exact_sums).map(|share| streams.lookahead(batch.start, share, exact_sums));
+            let mut lookaheads = (0..exact_sums).map(|sum| streams.lookahead(batch.start, sum, exact_sums));
             for ((dtype, running), terms) in reductions.iter_mut().zip(terms) {
                 match running {
                     // SAFETY: the caller's promise.
@@ -100,18 +99,18 @@ impl Tally {
 /// The launch is valid.
 pub unsafe fn deliver<'a>(
     launch: &Launch<'_>,
-    tallies: impl Iterator<Item = &'a Tally> + Clone,
+    shares: impl Iterator<Item = &'a ExactShare> + Clone,
     totals: &mut [Scalar],
 ) {
     for (r, &destination) in launch.destinations.iter().enumerate() {
-        let mut shares = tallies.clone().filter_map(|tally| match &tally.reductions[r] {
+        let mut sums = shares.clone().filter_map(|share| match &share.reductions[r] {
             (dtype, Running::Exact(parts)) => Some((*dtype, parts)),
             (_, Running::Ordered(_)) => None,
         });
-        let Some((dtype, [re, im])) = shares.next() else { continue };
+        let Some((dtype, [re, im])) = sums.next() else { continue };
         let mut parts: [Limbs; 2] = [re.limbs, im.limbs];
-        for (_, share) in shares {
-            (0..dtype.parts()).for_each(|part| parts[part].merge(&share[part].limbs));
+        for (_, sum) in sums {
+            (0..dtype.parts()).for_each(|part| parts[part].merge(&sum[part].limbs));
         }
         // SAFETY: the caller's promise.
         totals[r] = unsafe { deliver_exact(&parts, dtype, destination) };
