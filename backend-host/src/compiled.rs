@@ -92,10 +92,10 @@ pub unsafe trait Body: Sync {
 
 /// The [`HostLoop`] of a [`Body`].
 #[derive(Debug)]
-pub struct Compiled<B>(pub B);
+pub struct BodyLoop<B>(pub B);
 
 // SAFETY: each position given goes to `Body::step` or `Body::terms` once, and nothing else is touched.
-unsafe impl<B: Body> HostLoop for Compiled<B> {
+unsafe impl<B: Body> HostLoop for BodyLoop<B> {
     unsafe fn run(
         &self,
         instructions: InstructionSet,

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use devmath_hal::{HostLoop, ProgramBuilder, STREAMING_STEP, Scalar, Terms, Value};
-use devmath_host::compiled::{Body, Compiled, Operands, store_streaming};
+use devmath_host::compiled::{Body, BodyLoop, Operands, store_streaming};
 
 use super::Expr;
 use super::nodes::{Node, Place};
@@ -62,7 +62,7 @@ pub trait Step: Body + Copy + 'static {
 
     /// Visits each statement on its own.
     fn each(&self, visit: &mut dyn FnMut(&dyn Pass) -> Result<()>) -> Result<()> {
-        visit(&Compiled(*self))
+        visit(&BodyLoop(*self))
     }
 }
 
@@ -77,7 +77,7 @@ pub trait Pass {
     fn split(&self, visit: &mut dyn FnMut(&dyn Pass) -> Result<()>) -> Result<()>;
 }
 
-impl<S: Step> Pass for Compiled<S> {
+impl<S: Step> Pass for BodyLoop<S> {
     fn host_loop(&self) -> Option<&dyn HostLoop> {
         Some(self)
     }

@@ -14,7 +14,7 @@ use arrayvec::ArrayVec;
 use devmath_hal::{
     DType, Destination, HostLoop, Launch, MAX_MASKS, MAX_REDUCTIONS, MaskTable, Program, Scalar,
 };
-use devmath_host::compiled::{Body, Compiled};
+use devmath_host::compiled::{Body, BodyLoop};
 use tracing::Level;
 use tracing::level_filters::LevelFilter;
 use tracing::span::EnteredSpan;
@@ -128,7 +128,7 @@ impl Context {
     #[inline]
     pub(crate) fn with_job<S: Statement, R>(statements: &S, work: impl FnOnce(&Job<'_, '_>) -> R) -> R {
         let mut bindings = Bindings::new();
-        let pass = &Compiled(statements.bind(&mut bindings));
+        let pass = &BodyLoop(statements.bind(&mut bindings));
         work(&Job {
             form: Form::Formula(TypeId::of::<S::Step>()),
             reductions: S::Step::REDUCTIONS,
