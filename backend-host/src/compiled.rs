@@ -10,6 +10,7 @@ use devmath_hal::tree::{CHUNK, LANES, Pairwise};
 use devmath_hal::{Frame, HostLoop, InstructionSet, STREAMING_STEP, Scalar, TakeTerms, Terms};
 
 pub use crate::operands::Operands;
+use crate::simd::with_simd;
 pub use crate::streaming::store as store_streaming;
 
 /// The positions of one step: a cache line of f64. With more, the arrays of a long formula take turns too
@@ -103,14 +104,14 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
         positions: Range<usize>,
         totals: &mut [Scalar],
     ) {
-        // SAFETY: the caller's promise, which covers the instruction set.
-        unsafe {
-            match instructions {
-                #[cfg(target_arch = "x86_64")]
-                InstructionSet::Avx2 => run_avx2(&self.0, frame, positions, totals),
-                _ => run_baseline(&self.0, frame, positions, totals),
+        // SAFETY: the CPU has `instructions`, which `run` is compiled for.
+        with_simd!(instructions, S => unsafe { run(&self.0, frame, positions, totals) }, where
+            #[inline(never)]
+            unsafe fn run<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
+                // SAFETY: the frame is that of the body's launch, and the positions are this thread's.
+                unsafe { run_chunks(body, frame, positions, totals) }
             }
-        }
+        )
     }
 
     unsafe fn run_terms(
@@ -123,11 +124,15 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
     ) {
         // No other formula can have an exact sum, so none needs these loops compiled.
         if const { B::SUMS_FLOATS } {
-            let whole_rows = match instructions {
-                #[cfg(target_arch = "x86_64")]
-                InstructionSet::Avx2 => terms_avx2::<B>,
-                _ => terms_of_rows::<B> as unsafe fn(&B, &Frame, usize, usize, &mut [Terms]),
-            };
+            let whole_rows: unsafe fn(&B, &Frame, usize, usize, &mut [Terms]) = with_simd!(instructions, S => run::<B>, where
+                unsafe fn run<B: Body>(body: &B, frame: &Frame, first: usize, rows: usize, terms: &mut [Terms]) {
+                    let terms = &mut terms[..B::REDUCTIONS];
+                    for row in 0..rows {
+                        // SAFETY: the row lies in a batch of this thread's positions.
+                        unsafe { body.terms::<LANES>(frame.into(), first + row * LANES, terms, row * LANES) };
+                    }
+                }
+            );
             for batch in Terms::batches(positions) {
                 let rows = batch.len() / LANES;
                 // SAFETY: the caller's promise, which covers the instruction set.
@@ -176,13 +181,6 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-unsafe fn run_avx2<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
-    // SAFETY: the caller's promise.
-    unsafe { run_chunks(body, frame, positions, totals) }
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
 unsafe fn stream_avx2<B: Body>(body: &B, frame: &Frame, Range { mut start, end }: Range<usize>) {
     while start < end {
         // SAFETY: the caller's promise.
@@ -190,12 +188,6 @@ unsafe fn stream_avx2<B: Body>(body: &B, frame: &Frame, Range { mut start, end }
         start += STREAMING_STEP;
     }
     crate::streaming::fence();
-}
-
-#[inline(never)]
-unsafe fn run_baseline<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
-    // SAFETY: the caller's promise.
-    unsafe { run_chunks(body, frame, positions, totals) }
 }
 
 #[inline(always)]
@@ -257,22 +249,6 @@ unsafe fn run_rows<B: Body>(body: &B, frame: &Frame, mut first: usize, end: usiz
         unsafe { run_partial_row(body, frame, first..end, &mut stored.0) };
     }
     stored.0
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
-unsafe fn terms_avx2<B: Body>(body: &B, frame: &Frame, first: usize, rows: usize, terms: &mut [Terms]) {
-    // SAFETY: the caller's promise.
-    unsafe { terms_of_rows(body, frame, first, rows, terms) }
-}
-
-#[inline(always)]
-unsafe fn terms_of_rows<B: Body>(body: &B, frame: &Frame, first: usize, rows: usize, terms: &mut [Terms]) {
-    let terms = &mut terms[..B::REDUCTIONS];
-    for row in 0..rows {
-        // SAFETY: the caller's promise.
-        unsafe { body.terms::<LANES>(frame.into(), first + row * LANES, terms, row * LANES) };
-    }
 }
 
 /// Out of line, so that it is compiled once for all instruction sets.

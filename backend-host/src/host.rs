@@ -20,6 +20,7 @@ use crate::jit::{Jit, Loops};
 use crate::memory::pointer;
 use crate::pieces::{Pieces, share};
 use crate::pool::Pool;
+use crate::simd::{self, Simd, with_simd};
 use crate::streaming;
 use crate::thread_count;
 use crate::transpose::Tiles;
@@ -64,7 +65,7 @@ impl Host {
     }
 
     fn instructions(&self) -> InstructionSet {
-        if self.baseline_only { InstructionSet::Baseline } else { widest_instructions() }
+        simd::available().last().filter(|_| !self.baseline_only).unwrap_or(InstructionSet::Baseline)
     }
 
     fn loops(&self) -> Result<Loops> {
@@ -89,7 +90,7 @@ impl Backend for Host {
         let (instructions, loops) = (self.instructions(), self.loops()?);
         let mut info =
             DeviceInfo::new(self.name(), index, &format!("{} CPU", std::env::consts::ARCH), DeviceKind::Cpu);
-        let simd = if instructions == InstructionSet::Avx2 { "AVX2" } else { "baseline SIMD" };
+        let simd = with_simd!(instructions, S => S::NAME);
         info.details = format!("{simd}, {threads} thread{}", if threads == 1 { "" } else { "s" });
         let bytes_per_thread = self.bytes_per_thread.map_or(BYTES_PER_THREAD, NonZero::get);
         // Enough work for each thread that handing it out costs little, and about the size of its second cache.
@@ -106,14 +107,6 @@ impl Backend for Host {
         };
         Ok(Arc::new(CpuDevice::new(info, executor)?))
     }
-}
-
-pub fn widest_instructions() -> InstructionSet {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        return InstructionSet::Avx2;
-    }
-    InstructionSet::Baseline
 }
 
 /// What one thread found. Calls short enough to feel an allocation have few subtrees, and make none.
@@ -196,14 +189,14 @@ impl Threaded {
         let bytes = bytes_touched(launch);
         let parts = self.parts(bytes, chunks);
         let is_long = self.is_long(launch);
-        let streams = is_long && self.instructions == InstructionSet::Avx2 && streaming::suits(program);
+        let streams = is_long && with_simd!(self.instructions, S => S::STREAMS) && streaming::suits(program);
         let run = |chunks: Range<usize>, exact: &mut Option<ExactShare>, totals: &mut [Scalar]| {
             let positions = chunks.start * CHUNK..len.min(chunks.end * CHUNK);
             // SAFETY: the caller's promise; each chunk goes to one call, and the CPU has the instructions.
             unsafe {
                 match exact {
                     Some(exact) => exact.run(body, frame, positions, totals),
-                    None if streams => streaming::run(program, body, frame, positions),
+                    None if streams => streaming::run(self.instructions, program, body, frame, positions),
                     None => body.run(self.instructions, frame, positions, totals),
                 }
             }
@@ -299,7 +292,7 @@ impl Threaded {
 impl Executor for Threaded {
     unsafe fn memcpy(&self, dst: *mut u8, src: *const u8, bytes: usize) {
         let (dst, src) = (Memory(dst.expose_provenance()), Memory(src.expose_provenance()));
-        let streams = bytes > self.streaming_bytes / 2 && self.instructions == InstructionSet::Avx2;
+        let streams = bytes > self.streaming_bytes / 2 && with_simd!(self.instructions, S => S::STREAMS);
         let copy = if streams { streaming::copy } else { std::ptr::copy_nonoverlapping };
         // SAFETY: the caller's promise, the threads' ranges are disjoint, and the CPU has the instructions.
         self.split(bytes, bytes, &|range| unsafe {

@@ -27,11 +27,11 @@ mod reference;
 #[doc(hidden)]
 pub mod room;
 mod rows;
+mod simd;
 mod slices;
 mod streaming;
 mod thread_count;
 mod transpose;
-mod vector;
 
 pub use host::Host;
 pub use jit::Jit;

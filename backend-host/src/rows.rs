@@ -8,6 +8,8 @@ use devmath_hal::{
     with_type,
 };
 
+use crate::simd::with_simd;
+
 /// Takes an output, three inputs of which it may ignore some, and a count.
 ///
 /// # Safety
@@ -112,7 +114,7 @@ impl Rows {
 
     /// `out[y[k]] = x[k]` for each `k` in turn, where `y` holds `u32`
     pub fn scatter(self, dtype: DType) -> RowLoop {
-        with_type!(dtype, T => baseline::<Scatter<T>>)
+        with_type!(dtype, T => scatter::<T>)
     }
 
     /// `out = x` in whole steps, for what [`store`](crate::streaming::store) asks
@@ -129,10 +131,15 @@ impl Rows {
     }
 
     fn of<L: Loop>(self) -> RowLoop {
-        match self.0 {
-            #[cfg(target_arch = "x86_64")]
-            InstructionSet::Avx2 if const { L::EXISTS } => avx2::<L>,
-            _ => baseline::<L>,
+        if const { L::EXISTS } {
+            with_simd!(self.0, S => run::<L>, where
+                unsafe fn run<L: Loop>(out: *mut u8, x: *const u8, y: *const u8, z: *const u8, count: usize) {
+                    // SAFETY: this is a `RowLoop`, whose pointers are valid for what `L` does with `count`.
+                    unsafe { L::run(out, [x, y, z], count) }
+                }
+            )
+        } else {
+            NOTHING
         }
     }
 }
@@ -146,21 +153,7 @@ trait Loop {
     unsafe fn run(out: *mut u8, inputs: [*const u8; 3], count: usize);
 }
 
-unsafe fn baseline<L: Loop>(out: *mut u8, x: *const u8, y: *const u8, z: *const u8, count: usize) {
-    if const { L::EXISTS } {
-        // SAFETY: this is a `RowLoop`, whose caller vouches for the pointers.
-        unsafe { L::run(out, [x, y, z], count) }
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
-unsafe fn avx2<L: Loop>(out: *mut u8, x: *const u8, y: *const u8, z: *const u8, count: usize) {
-    if const { L::EXISTS } {
-        // SAFETY: this is a `RowLoop`, whose caller vouches for the pointers.
-        unsafe { L::run(out, [x, y, z], count) }
-    }
-}
+const NOTHING: RowLoop = |_, _, _, _, _| {};
 
 /// # Safety
 /// The row has that element.
@@ -234,15 +227,11 @@ elementwise!(CountUp, |[first, _, _], k| -> i64 { (first.addr() + k) as i64 });
 elementwise!(WidenIndex, |[x, _, _], k| -> i64 { i64::from(at::<u32>(x, k)) });
 elementwise!(Gather<T: Arithmetic>, |[x, indices, _], k| -> T { at::<T>(x, at::<u32>(indices, k) as usize) });
 
-struct Scatter<T>(PhantomData<T>);
-
-impl<T: Arithmetic> Loop for Scatter<T> {
-    #[inline(always)]
-    unsafe fn run(out: *mut u8, [x, indices, _]: [*const u8; 3], count: usize) {
-        for k in 0..count {
-            // SAFETY: `k` is below `count`, and a mask's indices lie inside its arrays.
-            unsafe { out.cast::<T>().add(at::<u32>(indices, k) as usize).write(at(x, k)) };
-        }
+/// It goes an element at a time, so one loop serves every instruction set.
+unsafe fn scatter<T>(out: *mut u8, x: *const u8, indices: *const u8, _: *const u8, count: usize) {
+    for k in 0..count {
+        // SAFETY: `k` is below `count`, and a mask's indices lie inside its arrays.
+        unsafe { out.cast::<T>().add(at::<u32>(indices, k) as usize).write(at(x, k)) };
     }
 }
 

@@ -10,7 +10,8 @@ use devmath_hal::InstructionSet;
 use devmath_hal::exact::Limbs;
 
 use crate::lookahead::Lookahead;
-use crate::vector::Vector;
+use crate::simd::floats::FloatVector;
+use crate::simd::{Simd, with_simd};
 
 const SLICE_BITS: usize = 52;
 
@@ -50,27 +51,19 @@ impl Slicer {
     /// # Safety
     /// The CPU has `instructions`.
     pub unsafe fn add(&mut self, instructions: InstructionSet, terms: &[f64], lookahead: Lookahead<'_>) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match instructions {
-                #[cfg(target_arch = "x86_64")]
-                InstructionSet::Avx2 => self.add_avx2(terms, lookahead),
-                _ => self.add_batch::<u64>(terms, lookahead),
+        // SAFETY: the CPU has `instructions`, which `add` is compiled for.
+        with_simd!(instructions, S => unsafe { add(self, terms, lookahead) }, where
+            unsafe fn add(slicer: &mut Slicer, terms: &[f64], lookahead: Lookahead<'_>) {
+                // SAFETY: the register is that of the same set.
+                unsafe { slicer.add_batch::<<S as Simd>::Floats>(terms, lookahead) }
             }
-        }
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2")]
-    fn add_avx2(&mut self, terms: &[f64], lookahead: Lookahead<'_>) {
-        // SAFETY: this function has AVX2.
-        unsafe { self.add_batch::<crate::vector::Avx2>(terms, lookahead) }
+        )
     }
 
     /// # Safety
     /// The CPU has the instructions of `V`.
     #[inline(always)]
-    unsafe fn add_batch<V: Vector>(&mut self, terms: &[f64], lookahead: Lookahead<'_>) {
+    unsafe fn add_batch<V: FloatVector>(&mut self, terms: &[f64], lookahead: Lookahead<'_>) {
         // Slices cannot tell -0 from +0, so they take a batch only if it has another term.
         if terms.iter().all(|term| term.to_bits() == SIGN) {
             return self.limbs.add(-0.0);
@@ -137,7 +130,7 @@ struct Lanes<V, const SLICES: usize> {
     left_over: V,
 }
 
-impl<V: Vector, const SLICES: usize> Lanes<V, SLICES> {
+impl<V: FloatVector, const SLICES: usize> Lanes<V, SLICES> {
     #[inline(always)]
     fn add(&mut self, mut rest: V) {
         for slice in 0..SLICES {
@@ -161,7 +154,7 @@ impl<V: Vector, const SLICES: usize> Lanes<V, SLICES> {
 /// # Safety
 /// The CPU has the instructions of `V`.
 #[inline(always)]
-unsafe fn add_sliced<V: Vector, const SLICES: usize>(
+unsafe fn add_sliced<V: FloatVector, const SLICES: usize>(
     limbs: &mut Limbs,
     top: usize,
     terms: &[f64],
@@ -211,13 +204,12 @@ mod tests {
     use fastrand::Rng;
 
     use super::*;
-    use crate::host::widest_instructions;
 
     #[test]
     fn slices_give_the_row_that_single_terms_give_as_the_range_moves() {
         let mut rng = Rng::with_seed(1);
         let mut windows_seen = [false; MOST_SLICES + 1];
-        for instructions in [InstructionSet::Baseline, widest_instructions()].into_iter().cycle().take(6000) {
+        for instructions in crate::simd::available().cycle().take(6000) {
             let (mut slicer, mut expected) = (Slicer::default(), Limbs::default());
             let mut highest = [rng.u64(..200), rng.u64(..2048), rng.u64(2030..2048)][rng.usize(..3)];
             for _ in 0..6 {
@@ -230,7 +222,7 @@ mod tests {
                     )
                 };
                 let terms: Vec<f64> = (0..count).map(term).collect();
-                // SAFETY: the CPU has both.
+                // SAFETY: the set is an available one.
                 unsafe { slicer.add(instructions, &terms, Lookahead::default()) };
                 terms.iter().for_each(|&term| expected.add(term));
                 windows_seen[slicer.window.map_or(0, |window| window.slices)] = true;

@@ -30,8 +30,14 @@ pub fn suits(program: &Program) -> bool {
 /// Runs positions with streaming stores from the first at which all outputs are aligned, and the ends as usual.
 ///
 /// # Safety
-/// As for [`HostLoop::run`] with AVX2, and the program [`suits`].
-pub unsafe fn run(program: &Program, body: &dyn HostLoop, frame: &Frame, positions: Range<usize>) {
+/// As for [`HostLoop::run`], the CPU has AVX2, and the program [`suits`].
+pub unsafe fn run(
+    instructions: InstructionSet,
+    program: &Program,
+    body: &dyn HostLoop,
+    frame: &Frame,
+    positions: Range<usize>,
+) {
     let is_aligned = |position: &usize| {
         program.stores().iter().all(|&(operand, value)| {
             // SAFETY: the frame has the program's operands.
@@ -46,7 +52,7 @@ pub unsafe fn run(program: &Program, body: &dyn HostLoop, frame: &Frame, positio
         let streamed = !middle.is_empty() && body.run_streaming(frame, middle.clone());
         let rest = [positions.start..start, if streamed { middle.end } else { start }..positions.end];
         for end in rest.into_iter().filter(|end| !end.is_empty()) {
-            body.run(InstructionSet::Avx2, frame, end, &mut []);
+            body.run(instructions, frame, end, &mut []);
         }
     }
 }

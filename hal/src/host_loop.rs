@@ -12,13 +12,13 @@ pub const STREAMING_STEP: usize = 16;
 /// The bytes to which its outputs are aligned: a cache line.
 pub const STREAMING_ALIGNMENT: usize = 64;
 
-/// The vector instructions that a [`HostLoop`] may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+/// The vector instructions that a [`HostLoop`] may use. It is not public API, so the host matches it exhaustively.
+#[derive(Clone, Copy, Debug)]
 pub enum InstructionSet {
     /// What the compilation target always has, such as SSE2 or NEON.
     Baseline,
-    /// AVX2, on x86-64.
+    /// AVX2.
+    #[cfg(target_arch = "x86_64")]
     Avx2,
 }
 

@@ -11,6 +11,7 @@ use devmath_codegen::setting::as_path;
 use devmath_hal::InstructionSet;
 
 use super::supervised::{self, Ending};
+use crate::simd::{Simd, with_simd};
 
 const VARIABLE: &str = "DEVMATH_CC";
 
@@ -53,12 +54,7 @@ impl Compiler {
         let program = find(&name).ok_or_else(|| {
             format!("there is no C compiler {name:?}; install one, or name one with {VARIABLE}")
         })?;
-        // Naming the instructions lets CPUs of several kinds share a cache. `loops/c.h` says why some are ruled out.
-        let target: &[&str] = match instructions {
-            InstructionSet::Avx2 => &["-mavx2", "-mno-fma", "-mno-avx512f"],
-            _ if cfg!(target_arch = "x86_64") => &["-mno-avx"],
-            _ => &[],
-        };
+        let target = with_simd!(instructions, S => S::C_OPTIONS);
         words.extend(OPTIONS.iter().chain(target).map(OsString::from));
         let files = std::iter::once(program.clone()).chain(words.first().and_then(|word| find(word)));
         let stamps: Vec<_> = files.map(|file| stamp(&file)).collect();

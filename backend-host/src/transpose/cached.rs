@@ -7,7 +7,7 @@ use super::lines::{LINE, Lookahead};
 use super::matrix::Matrix;
 use super::tiling::CACHED_EDGE;
 use super::turn::Strip;
-use super::vector::Vector;
+use crate::simd::bytes::Vector;
 
 /// # Safety
 /// The matrix is of a valid transpose and takes the cached route, the CPU has `V`, and `tiles` lie below

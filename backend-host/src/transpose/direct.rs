@@ -10,7 +10,7 @@ use super::lines::{self, LINE};
 use super::matrix::Matrix;
 use super::tiling::{MAX_COLUMNS, MAX_ROWS};
 use super::turn::load_turned;
-use super::vector::{LANE, Vector};
+use crate::simd::bytes::{LANE, Vector};
 
 /// The columns of a band. With twice as many, the hardware's prefetcher loses track and the speed halves.
 const BAND: usize = 16;

@@ -1,6 +1,6 @@
 //! Moves contiguous bytes with an eye on cache lines: prefetches, streaming stores and short copies.
 
-use super::vector::Vector;
+use crate::simd::bytes::Vector;
 
 /// The bytes of a cache line.
 pub const LINE: usize = 64;

@@ -10,8 +10,8 @@ use super::axes::Axes;
 use super::lines::LINE;
 use super::table::Table;
 use super::tiling::{MAX_CELL_BYTES, MIN_CELLS, Tiling, chain_length};
-use super::vector::LANE;
 use crate::memory::pointer;
+use crate::simd::bytes::LANE;
 
 /// Matrices of cells, each row contiguous in the destination and each column in the source.
 ///

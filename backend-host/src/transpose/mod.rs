@@ -17,7 +17,6 @@ mod table;
 mod tests;
 mod tiling;
 mod turn;
-mod vector;
 
 use std::ops::Range;
 
@@ -26,7 +25,8 @@ use devmath_hal::{InstructionSet, Transpose};
 use self::matrix::Matrix;
 use self::strided::Strided;
 use self::tiling::Route;
-use self::vector::{Baseline, Vector};
+use crate::simd::bytes::Vector;
+use crate::simd::{Simd, with_simd};
 
 /// The size of destination from which stores bypass the caches. Below it, the result may well stay
 /// cached for whoever reads it next.
@@ -72,13 +72,7 @@ impl<'a> Tiles<'a> {
     /// [`count`](Self::count).
     pub unsafe fn copy(&self, tiles: Range<usize>) {
         // SAFETY: the caller's promise.
-        unsafe {
-            match self.instructions {
-                #[cfg(target_arch = "x86_64")]
-                InstructionSet::Avx2 => self.copy_with::<std::arch::x86_64::__m256i>(tiles),
-                _ => self.copy_with::<Baseline>(tiles),
-            }
-        }
+        unsafe { with_simd!(self.instructions, S => self.copy_with::<<S as Simd>::Bytes>(tiles)) }
     }
 
     /// # Safety

@@ -11,7 +11,7 @@ use super::matrix::{Matrix, Tile};
 use super::table::Table;
 use super::tiling::{MAX_COLUMNS, MAX_ROWS, STAGE_BYTES, Strips};
 use super::turn::Strip;
-use super::vector::Vector;
+use crate::simd::bytes::Vector;
 
 #[repr(align(64))]
 struct Stage(MaybeUninit<[u8; STAGE_BYTES]>);

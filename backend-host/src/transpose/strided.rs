@@ -6,8 +6,8 @@ use devmath_hal::{Axis, Transpose};
 use smallvec::SmallVec;
 
 use super::lines::{self, Lookahead};
-use super::vector::Vector;
 use crate::memory::pointer;
+use crate::simd::bytes::Vector;
 
 /// The edge of a tile, in elements.
 const TILE: usize = 32;

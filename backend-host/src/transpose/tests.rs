@@ -8,8 +8,8 @@ use fastrand::Rng;
 
 use super::lines::LINE;
 use super::tiling::Route;
-use super::vector::{LANE, Portable, Vector};
 use super::{Method, Tiles};
+use crate::simd::bytes::{LANE, Portable, Vector};
 
 const SIZES: [usize; 5] = [1, 2, 4, 8, 16];
 
@@ -27,6 +27,10 @@ struct Watched(Portable);
 
 impl Vector for Watched {
     type Narrow = Self;
+
+    unsafe fn enabled(work: impl FnOnce()) {
+        work();
+    }
 
     unsafe fn load(src: *const u8) -> Self {
         READABLE.with_borrow(|(start, readable)| {
@@ -134,14 +138,6 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
     }
 }
 
-fn instruction_sets() -> Vec<InstructionSet> {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        return vec![InstructionSet::Baseline, InstructionSet::Avx2];
-    }
-    vec![InstructionSet::Baseline]
-}
-
 /// Copies with each kind of vector, streaming and not, and gives the names of the methods that did it.
 fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: bool) -> Vec<&'static str> {
     let src = Side::new(rng, size, extents, &Vec::from_iter(0..extents.len()), tidy);
@@ -160,7 +156,7 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
     let mut methods = Vec::new();
     for streaming in [false, true] {
         // `None` stands for `Watched`.
-        for instructions in instruction_sets().into_iter().map(Some).chain([None]) {
+        for instructions in crate::simd::available().map(Some).chain([None]) {
             dst.bytes.copy_from_slice(&before);
             let to = Memory(dst.bytes.as_mut_ptr().expose_provenance()).at(dst.origin);
             let from = Memory(src.bytes.as_ptr().expose_provenance()).at(src.origin);

@@ -2,7 +2,7 @@
 
 use super::axes::Axes;
 use super::lines::LINE;
-use super::vector::LANE;
+use crate::simd::bytes::LANE;
 
 /// The most bytes of a staged strip, padding included.
 pub const STAGE_BYTES: usize = 32 << 10;

@@ -1,7 +1,7 @@
 //! Turns the columns of a strip into rows, in vector registers where the cells fit them.
 
 use super::lines::{self, Lookahead};
-use super::vector::{LANE, Vector};
+use crate::simd::bytes::{LANE, Vector};
 
 /// A few rows of a tile, on their way from the source.
 #[derive(Clone, Copy)]

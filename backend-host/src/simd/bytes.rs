@@ -21,9 +21,7 @@ pub trait Vector: Copy {
     type Narrow: Vector;
 
     /// Calls `work` from a function that is compiled for this vector's instructions.
-    unsafe fn enabled(work: impl FnOnce()) {
-        work();
-    }
+    unsafe fn enabled(work: impl FnOnce());
 
     /// Loads each lane from the address that `lane` gives for its number.
     unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self;
@@ -56,6 +54,10 @@ pub struct Portable([u8; LANE]);
 impl Vector for Portable {
     type Narrow = Self;
 
+    unsafe fn enabled(work: impl FnOnce()) {
+        work();
+    }
+
     #[inline(always)]
     unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
         // SAFETY: the caller's promise.
@@ -87,6 +89,10 @@ mod x86 {
 
     impl Vector for __m128i {
         type Narrow = Self;
+
+        unsafe fn enabled(work: impl FnOnce()) {
+            work();
+        }
 
         #[inline(always)]
         unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {

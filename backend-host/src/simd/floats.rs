@@ -3,7 +3,7 @@
 //! Given lanes as arrays, the compiler vectorises across the wrong loop, and runs at half the speed.
 
 /// Lanes of 64 bits, each seen as an `f64` or as an integer.
-pub trait Vector: Copy {
+pub trait FloatVector: Copy {
     const WIDTH: usize;
 
     /// # Safety
@@ -30,7 +30,7 @@ pub trait Vector: Copy {
 }
 
 /// One lane, which the compiler widens to what the target always has.
-impl Vector for u64 {
+impl FloatVector for u64 {
     const WIDTH: usize = 1;
 
     #[inline(always)]
@@ -83,7 +83,7 @@ mod avx2 {
     #[derive(Clone, Copy)]
     pub struct Avx2(__m256d);
 
-    impl super::Vector for Avx2 {
+    impl super::FloatVector for Avx2 {
         const WIDTH: usize = 4;
 
         #[inline(always)]

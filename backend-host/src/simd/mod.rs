@@ -1,0 +1,77 @@
+//! All that depends on the instruction set. No other code tells the sets apart, so a new one is described here.
+
+pub mod bytes;
+pub mod floats;
+
+use devmath_hal::InstructionSet;
+
+/// An instruction set as a type.
+pub trait Simd {
+    const NAME: &str;
+    /// What the C compiler is told. Naming the instructions lets CPUs of several kinds share a cache, and
+    /// `loops/c.h` says why some are ruled out.
+    const C_OPTIONS: &[&str];
+    /// Whether long outputs take the stores of [`streaming`](crate::streaming), which need AVX2.
+    const STREAMS: bool;
+    /// The register of exact sums.
+    type Floats: floats::FloatVector;
+    /// The register of transposed copies.
+    type Bytes: bytes::Vector;
+}
+
+pub struct Baseline;
+
+impl Simd for Baseline {
+    const NAME: &str = "baseline SIMD";
+    const C_OPTIONS: &[&str] = if cfg!(target_arch = "x86_64") { &["-mno-avx"] } else { &[] };
+    const STREAMS: bool = false;
+    type Floats = u64;
+    type Bytes = bytes::Baseline;
+}
+
+#[cfg(target_arch = "x86_64")]
+pub struct Avx2;
+
+#[cfg(target_arch = "x86_64")]
+impl Simd for Avx2 {
+    const NAME: &str = "AVX2";
+    const C_OPTIONS: &[&str] = &["-mavx2", "-mno-fma", "-mno-avx512f"];
+    const STREAMS: bool = true;
+    type Floats = floats::Avx2;
+    type Bytes = std::arch::x86_64::__m256i;
+}
+
+/// Evaluates an expression with a type alias set to the [`Simd`] of an instruction set.
+///
+/// A function after `where` is compiled for each set, with all that is inlined into it. A closure would not do:
+/// only a function's own parameters tell the compiler that a loop's stores leave them alone.
+macro_rules! with_simd {
+    ($instructions:expr, $alias:ident => $body:expr $(, where $function:item)?) => {
+        match $instructions {
+            devmath_hal::InstructionSet::Baseline => {
+                #[allow(dead_code, reason = "some uses need only the function")]
+                type $alias = $crate::simd::Baseline;
+                $($function)?
+                $body
+            }
+            #[cfg(target_arch = "x86_64")]
+            devmath_hal::InstructionSet::Avx2 => {
+                #[allow(dead_code, reason = "some uses need only the function")]
+                type $alias = $crate::simd::Avx2;
+                $(#[target_feature(enable = "avx2")] $function)?
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_simd;
+
+/// The sets that this CPU has, narrowest first.
+pub fn available() -> impl Iterator<Item = InstructionSet> + Clone {
+    let sets = [
+        (InstructionSet::Baseline, true),
+        #[cfg(target_arch = "x86_64")]
+        (InstructionSet::Avx2, is_x86_feature_detected!("avx2")),
+    ];
+    sets.into_iter().filter_map(|(set, is_there)| is_there.then_some(set))
+}
