@@ -5,9 +5,10 @@ use std::sync::Arc;
 use devmath_hal::exact::Limbs;
 use devmath_hal::tree::{CHUNK, LANES};
 use devmath_hal::{
-    Arithmetic, Backend, Complex, Device, DeviceInfo, DeviceKind, Error, Indexing, Launch, Node, ReduceOp,
-    Result, Scalar, Transpose, Value, with_type,
+    Arithmetic, Backend, Complex, Destination, Device, DeviceInfo, DeviceKind, Error, Indexing, Launch, Node,
+    ReduceOp, Result, Scalar, Transpose, Value, with_type,
 };
+use enum_dispatch::enum_dispatch;
 
 use crate::delivery::deliver_exact;
 use crate::device::{CpuDevice, Executor};
@@ -64,8 +65,8 @@ impl Executor for Serial {
         let program = launch.program;
         let mut values = vec![Register::default(); program.nodes().len()];
         let start = |&(op, _): &(ReduceOp, Value)| match op {
-            ReduceOp::ExactSum => Ok(Running::Exact(Box::default())),
-            _ => Tree::new(op, launch.len).map(Running::Ordered),
+            ReduceOp::ExactSum => Ok(ExactSum::default().into()),
+            _ => Tree::new(op, launch.len).map(Running::from),
         };
         let mut running = room::try_collect(program.reductions().iter().map(start))?;
         for position in 0..launch.len {
@@ -88,11 +89,8 @@ impl Executor for Serial {
         }
         for (r, running) in running.into_iter().enumerate() {
             let dtype = program.dtype(program.reductions()[r].1);
-            totals[r] = match running {
-                Running::Ordered(tree) => with_type!(dtype, T => tree.total::<T>().into()),
-                // SAFETY: the caller's promise.
-                Running::Exact(parts) => unsafe { deliver_exact(&parts, dtype, launch.destinations[r]) },
-            };
+            // SAFETY: the launch is valid, and these are the type and the destination of reduction `r`.
+            totals[r] = with_type!(dtype, T => unsafe { running.total::<T>(launch.destinations[r]) });
         }
         Ok(())
     }
@@ -167,22 +165,35 @@ unsafe fn element<T>(launch: &Launch<'_>, operand: usize, position: usize) -> Re
 }
 
 /// A reduction under way.
-enum Running {
-    Ordered(Tree),
-    /// The real and the imaginary part.
-    Exact(Box<[Limbs; 2]>),
+#[enum_dispatch]
+trait Reduction {
+    fn take<T: Arithmetic>(&mut self, position: usize, term: T);
+
+    /// # Safety
+    /// `destination` is this reduction's in a valid launch, and `T` is the type of its terms.
+    unsafe fn total<T: Arithmetic>(self, destination: Destination) -> Scalar;
 }
 
-impl Running {
-    fn take<T: Arithmetic>(&mut self, position: usize, term: T) {
-        match self {
-            Self::Ordered(tree) => tree.take(position, term),
-            Self::Exact(parts) => {
-                let term = Complex::<f64>::convert_from(term.into());
-                parts[0].add(term.re);
-                parts[1].add(term.im);
-            }
-        }
+#[enum_dispatch(Reduction)]
+enum Running {
+    Tree,
+    ExactSum,
+}
+
+/// The real and the imaginary part.
+#[derive(Default)]
+struct ExactSum(Box<[Limbs; 2]>);
+
+impl Reduction for ExactSum {
+    fn take<T: Arithmetic>(&mut self, _: usize, term: T) {
+        let term = Complex::<f64>::convert_from(term.into());
+        self.0[0].add(term.re);
+        self.0[1].add(term.im);
+    }
+
+    unsafe fn total<T: Arithmetic>(self, destination: Destination) -> Scalar {
+        // SAFETY: the destination is this exact sum's, whose type is `T`.
+        unsafe { deliver_exact(&self.0, T::DTYPE, destination) }
     }
 }
 
@@ -202,7 +213,9 @@ impl Tree {
             level: room::reserved(len.div_ceil(CHUNK))?,
         })
     }
+}
 
+impl Reduction for Tree {
     fn take<T: Arithmetic>(&mut self, position: usize, term: T) {
         if position.is_multiple_of(CHUNK) {
             let mut start = Register::default();
@@ -213,7 +226,7 @@ impl Tree {
         lane.set(T::binary(self.op.combiner(), lane.get(), term));
     }
 
-    fn total<T: Arithmetic>(self) -> T {
+    unsafe fn total<T: Arithmetic>(self, _: Destination) -> Scalar {
         let combine = |x: T, y: T| T::binary(self.op.combiner(), x, y);
         let fold_lanes = |chunk: &[Register; LANES]| {
             let mut lanes = chunk.map(|lane| lane.get());
@@ -236,6 +249,6 @@ impl Tree {
             }
             level.truncate(level.len().div_ceil(2));
         }
-        level[0].get()
+        level[0].get::<T>().into()
     }
 }
