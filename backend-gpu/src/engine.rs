@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use devmath_hal::{
     Device, DeviceInfo, Event, KernelLaunch, Launch, Memcpy, Memory, MemoryInfo, Pinned, Program, Result,
-    Scalar, Stream, Transpose, UserKernel,
+    Scalar, Stream, Transpose, UserKernel, pass_on,
 };
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -43,10 +43,6 @@ unsafe impl<D: Driver> Device for Engine<D> {
         &self.info
     }
 
-    fn memory_info(&self) -> Result<MemoryInfo> {
-        self.driver().memory_info()
-    }
-
     fn alloc(&self, bytes: usize) -> Result<Memory> {
         self.driver()
             .alloc(bytes)
@@ -67,11 +63,6 @@ unsafe impl<D: Driver> Device for Engine<D> {
     unsafe fn free_pinned(&self, pinned: Pinned, _bytes: usize) {
         // SAFETY: the caller's promise, passed on.
         unsafe { self.driver().free_pinned(pinned) }
-    }
-
-    unsafe fn memcpy(&self, stream: Stream, copy: Memcpy, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.driver().memcpy(stream, copy, bytes) }
     }
 
     fn prepare_transpose(&self, transpose: &Transpose) -> Result<()> {
@@ -113,14 +104,6 @@ unsafe impl<D: Driver> Device for Engine<D> {
         unsafe { user::launch(&self.library, stream, launch) }
     }
 
-    fn while_current(&self, work: &mut dyn FnMut(usize)) -> Result<()> {
-        self.driver().while_current(work)
-    }
-
-    fn create_stream(&self) -> Result<Stream> {
-        self.driver().create_stream()
-    }
-
     unsafe fn destroy_stream(&self, stream: Stream) {
         let scratch = self.scratch.lock().remove(&stream).unwrap_or_default();
         // SAFETY: the caller's promise, and the scratch is this stream's.
@@ -139,37 +122,20 @@ unsafe impl<D: Driver> Device for Engine<D> {
         }
     }
 
-    unsafe fn synchronize(&self, stream: Stream) -> Result<()> {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.driver().synchronize(stream) }
+    pass_on! { driver:
+        fn memory_info() -> Result<MemoryInfo>;
+        fn while_current(work: &mut dyn FnMut(usize)) -> Result<()>;
+        fn create_stream() -> Result<Stream>;
+        fn synchronize_device() -> Result<()>;
     }
 
-    fn synchronize_device(&self) -> Result<()> {
-        self.driver().synchronize_device()
-    }
-
-    unsafe fn record_event(&self, stream: Stream) -> Result<Event> {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.driver().record_event(stream) }
-    }
-
-    unsafe fn wait_event(&self, stream: Stream, event: Event) -> Result<()> {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.driver().wait_event(stream, event) }
-    }
-
-    unsafe fn synchronize_event(&self, event: Event) -> Result<()> {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.driver().synchronize_event(event) }
-    }
-
-    unsafe fn elapsed(&self, start: Event, end: Event) -> Result<Duration> {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.driver().elapsed(start, end) }
-    }
-
-    unsafe fn destroy_event(&self, event: Event) {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.driver().destroy_event(event) }
+    pass_on! { driver:
+        unsafe fn memcpy(stream: Stream, copy: Memcpy, bytes: usize) -> Result<()>;
+        unsafe fn synchronize(stream: Stream) -> Result<()>;
+        unsafe fn record_event(stream: Stream) -> Result<Event>;
+        unsafe fn wait_event(stream: Stream, event: Event) -> Result<()>;
+        unsafe fn synchronize_event(event: Event) -> Result<()>;
+        unsafe fn elapsed(start: Event, end: Event) -> Result<Duration>;
+        unsafe fn destroy_event(event: Event);
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use devmath::hal::{
     Destination, Device, Event, KernelLaunch, Launch, Memcpy, Memory, Pinned, Program, Scalar, Stream,
-    Transpose, UserKernel,
+    Transpose, UserKernel, pass_on,
 };
 use devmath::{Context, DeviceInfo, Error, ErrorKind, MemoryInfo, Result};
 use parking_lot::Mutex;
@@ -69,6 +69,10 @@ impl Intercept {
         *self.calls.lock()
     }
 
+    fn inner(&self) -> &dyn Device {
+        &*self.inner
+    }
+
     fn note_wait(&self) {
         self.calls.lock().host_waits += 1;
         (self.before_delay)();
@@ -103,14 +107,6 @@ unsafe impl Device for Intercept {
         self.inner.prepare(programs)
     }
 
-    fn prepare_without_loops(&self, programs: &[Program]) -> Result<()> {
-        self.inner.prepare_without_loops(programs)
-    }
-
-    fn source(&self, programs: &[Program]) -> Result<Option<String>> {
-        self.inner.source(programs)
-    }
-
     fn prepare_transpose(&self, transpose: &Transpose) -> Result<()> {
         (self.before_delay)();
         self.inner.prepare_transpose(transpose)
@@ -119,19 +115,6 @@ unsafe impl Device for Intercept {
     fn prepare_kernel(&self, kernel: &UserKernel, block: [usize; 3]) -> Result<()> {
         (self.before_delay)();
         self.inner.prepare_kernel(kernel, block)
-    }
-
-    unsafe fn launch_kernel(&self, stream: Stream, launch: &KernelLaunch<'_>) -> Result<()> {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.inner.launch_kernel(stream, launch) }
-    }
-
-    fn while_current(&self, work: &mut dyn FnMut(usize)) -> Result<()> {
-        self.inner.while_current(work)
-    }
-
-    fn memory_info(&self) -> Result<MemoryInfo> {
-        self.inner.memory_info()
     }
 
     fn alloc(&self, bytes: usize) -> Result<Memory> {
@@ -154,48 +137,16 @@ unsafe impl Device for Intercept {
         unsafe { self.inner.free(stream, memory, bytes) }
     }
 
-    fn alloc_pinned(&self, bytes: usize) -> Result<Pinned> {
-        self.inner.alloc_pinned(bytes)
-    }
-
-    unsafe fn free_pinned(&self, pinned: Pinned, bytes: usize) {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.inner.free_pinned(pinned, bytes) }
-    }
-
-    unsafe fn memcpy(&self, stream: Stream, copy: Memcpy, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.inner.memcpy(stream, copy, bytes) }
-    }
-
     unsafe fn transpose(&self, stream: Stream, transpose: &Transpose) -> Result<()> {
         self.calls.lock().transposes += 1;
         // SAFETY: the caller's promise, passed on.
         unsafe { self.inner.transpose(stream, transpose) }
     }
 
-    fn create_stream(&self) -> Result<Stream> {
-        self.inner.create_stream()
-    }
-
-    unsafe fn destroy_stream(&self, stream: Stream) {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.inner.destroy_stream(stream) }
-    }
-
-    unsafe fn leave_stream(&self, stream: Stream) {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.inner.leave_stream(stream) }
-    }
-
     unsafe fn synchronize(&self, stream: Stream) -> Result<()> {
         self.note_wait();
         // SAFETY: the caller's promise, passed on.
         unsafe { self.inner.synchronize(stream) }
-    }
-
-    fn synchronize_device(&self) -> Result<()> {
-        self.inner.synchronize_device()
     }
 
     unsafe fn record_event(&self, stream: Stream) -> Result<Event> {
@@ -216,13 +167,23 @@ unsafe impl Device for Intercept {
         unsafe { self.inner.synchronize_event(event) }
     }
 
-    unsafe fn elapsed(&self, start: Event, end: Event) -> Result<Duration> {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.inner.elapsed(start, end) }
+    pass_on! { inner:
+        fn prepare_without_loops(programs: &[Program]) -> Result<()>;
+        fn source(programs: &[Program]) -> Result<Option<String>>;
+        fn while_current(work: &mut dyn FnMut(usize)) -> Result<()>;
+        fn memory_info() -> Result<MemoryInfo>;
+        fn alloc_pinned(bytes: usize) -> Result<Pinned>;
+        fn create_stream() -> Result<Stream>;
+        fn synchronize_device() -> Result<()>;
     }
 
-    unsafe fn destroy_event(&self, event: Event) {
-        // SAFETY: the caller's promise, passed on.
-        unsafe { self.inner.destroy_event(event) }
+    pass_on! { inner:
+        unsafe fn launch_kernel(stream: Stream, launch: &KernelLaunch<'_>) -> Result<()>;
+        unsafe fn free_pinned(pinned: Pinned, bytes: usize);
+        unsafe fn memcpy(stream: Stream, copy: Memcpy, bytes: usize) -> Result<()>;
+        unsafe fn destroy_stream(stream: Stream);
+        unsafe fn leave_stream(stream: Stream);
+        unsafe fn elapsed(start: Event, end: Event) -> Result<Duration>;
+        unsafe fn destroy_event(event: Event);
     }
 }

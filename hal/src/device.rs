@@ -199,3 +199,20 @@ pub trait Backend: Send + Sync {
     /// Opens a device.
     fn open(&self, index: usize) -> Result<Arc<dyn Device>>;
 }
+
+/// Writes methods that call their namesakes on `self.$inner()`, whose contracts must ask no more than their own.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! pass_on {
+    ($inner:ident: $(fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+        fn $name(&self, $($argument: $type),*) $(-> $result)? {
+            self.$inner().$name($($argument),*)
+        }
+    )*};
+    ($inner:ident: $(unsafe fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+        unsafe fn $name(&self, $($argument: $type),*) $(-> $result)? {
+            // SAFETY: the namesake has this method's contract, and gets its arguments, whose handles it made.
+            unsafe { self.$inner().$name($($argument),*) }
+        }
+    )*};
+}
