@@ -34,7 +34,7 @@ macro_rules! api {
             /// # Safety
             /// The library is NVIDIA's driver.
             pub unsafe fn load(library: &SharedLibrary) -> Result<Self> {
-                // SAFETY: the caller's promise, and the parameters are held against cudarc's below.
+                // SAFETY: the library is NVIDIA's driver, and the parameters are held against cudarc's below.
                 unsafe {
                     Ok(Self {
                         $($name: library.function(stringify!($name))?,)*

@@ -20,7 +20,7 @@ static API: LazyLock<Result<Api>> = LazyLock::new(|| {
     let library = files.find_map(|file| unsafe { SharedLibrary::load(&file) }.ok()).ok_or_else(|| {
         unavailable(format!("NVIDIA's driver library (libcuda.so.1) was not found; {INSTALL}"))
     })?;
-    // SAFETY: as above.
+    // SAFETY: the library was found by the driver's names.
     unsafe { Api::load(&library) }.map_err(|error| unavailable(format!("{error}; {INSTALL}")))
 });
 

@@ -47,7 +47,7 @@ impl Nvrtc {
     /// # Safety
     /// The library is NVRTC.
     pub unsafe fn new(library: SharedLibrary, driver_major: i32, capability: i32) -> Result<Self> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the library is NVRTC, whose functions start with this prefix.
         let (compiler, known) =
             unsafe { (RuntimeCompiler::new(library.clone(), "nvrtc")?, architectures(&library)?) };
         let (major, minor) = compiler.version();

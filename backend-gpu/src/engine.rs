@@ -50,7 +50,7 @@ unsafe impl<D: Driver> Device for Engine<D> {
     }
 
     unsafe fn free(&self, stream: Stream, memory: Memory, _bytes: usize) {
-        // SAFETY: the caller's promise, passed on.
+        // SAFETY: the memory and the stream are the driver's, and no other stream still uses the memory.
         unsafe { self.driver().free(stream, memory) }
     }
 
@@ -61,7 +61,7 @@ unsafe impl<D: Driver> Device for Engine<D> {
     }
 
     unsafe fn free_pinned(&self, pinned: Pinned, _bytes: usize) {
-        // SAFETY: the caller's promise, passed on.
+        // SAFETY: the driver pinned it, and no queued copy uses it.
         unsafe { self.driver().free_pinned(pinned) }
     }
 
@@ -70,7 +70,7 @@ unsafe impl<D: Driver> Device for Engine<D> {
     }
 
     unsafe fn transpose(&self, stream: Stream, transpose: &Transpose) -> Result<()> {
-        // SAFETY: the caller's promise, passed on.
+        // SAFETY: the transpose is valid, and its handles are those of the library's driver.
         unsafe { transpose::run(&self.library, stream, transpose) }
     }
 
@@ -84,12 +84,12 @@ unsafe impl<D: Driver> Device for Engine<D> {
 
     unsafe fn launch(&self, stream: Stream, launch: &Launch<'_>, totals: &mut [Scalar]) -> Result<()> {
         if launch.program.reductions().is_empty() {
-            // SAFETY: the caller's promise, passed on.
+            // SAFETY: the launch is valid, and its handles are those of the library's driver.
             return unsafe { program::map(&self.library, stream, launch) };
         }
         // Taken out for the call, so that a wait on this stream holds up no other.
         let mut scratch = self.scratch.lock().remove(&stream).unwrap_or_default();
-        // SAFETY: the caller's promise, and the scratch is this stream's.
+        // SAFETY: the launch is valid, `totals` has a place for each reduction, and the scratch is this stream's.
         let outcome = unsafe { program::reduce(&self.library, stream, launch, &mut scratch, totals) };
         self.scratch.lock().insert(stream, scratch);
         outcome
@@ -100,13 +100,13 @@ unsafe impl<D: Driver> Device for Engine<D> {
     }
 
     unsafe fn launch_kernel(&self, stream: Stream, launch: &KernelLaunch<'_>) -> Result<()> {
-        // SAFETY: the caller's promise, passed on.
+        // SAFETY: the launch is valid, and its handles are those of the library's driver.
         unsafe { user::launch(&self.library, stream, launch) }
     }
 
     unsafe fn destroy_stream(&self, stream: Stream) {
         let scratch = self.scratch.lock().remove(&stream).unwrap_or_default();
-        // SAFETY: the caller's promise, and the scratch is this stream's.
+        // SAFETY: the stream is live until the last call, no other thread names it, and the scratch is its own.
         unsafe {
             scratch.free(self.driver(), stream);
             self.driver().destroy_stream(stream);
@@ -115,7 +115,7 @@ unsafe impl<D: Driver> Device for Engine<D> {
 
     unsafe fn leave_stream(&self, stream: Stream) {
         let scratch = self.scratch.lock().remove(&stream).unwrap_or_default();
-        // SAFETY: the caller's promise, and the scratch is this stream's.
+        // SAFETY: the stream is live, no other thread names it, and the scratch is its own.
         unsafe {
             scratch.free(self.driver(), stream);
             let _ = self.driver().synchronize(stream);

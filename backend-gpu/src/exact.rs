@@ -46,7 +46,7 @@ impl<D: Driver> Merge<D> {
         let (kernel, rows) = (library.get(&Kernel::Merge)?, exact_rows(program).count());
         let run = subtrees.div_ceil(most_blocks(rows));
         let blocks = subtrees.div_ceil(run);
-        // SAFETY: the caller's promise.
+        // SAFETY: the scratch is this stream's, and so this driver's.
         let mut reserve =
             |array, sets| unsafe { scratch.reserve(&library.driver, stream, array, sets * rows * ROW_BYTES) };
         let below = reserve(Array::Rows, blocks)?;

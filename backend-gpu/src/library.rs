@@ -111,7 +111,7 @@ impl<D: Driver> Library<D> {
         let threads = kernel.shape.threads;
         for (first_block, blocks) in grids(blocks, threads) {
             arguments.0[0] = Argument::Value(Scalar::I64(first_block as i64));
-            // SAFETY: the caller's promise.
+            // SAFETY: the arguments are this kernel's, its shape gives the block size, and each block runs once.
             unsafe { self.driver.launch(stream, &kernel.function, blocks, threads as u32, &arguments.0) }
                 .map_err(|error| if first_block == 0 { error } else { midway(error) })?;
         }

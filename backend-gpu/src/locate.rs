@@ -23,7 +23,7 @@ impl SharedLibrary {
     /// # Safety
     /// Loading it runs its initialisers.
     pub unsafe fn load(name: &Path) -> Result<Self> {
-        // SAFETY: the caller's promise.
+        // SAFETY: `load` is called only for libraries whose initialisers may run.
         let library = unsafe { libloading::Library::new(name.as_os_str()) }.map_err(|error| {
             let reason = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
             Error::new(ErrorKind::Unavailable, reason)
@@ -36,7 +36,7 @@ impl SharedLibrary {
     /// # Safety
     /// `F` is a function pointer with the symbol's signature.
     pub unsafe fn function<F: Copy>(&self, symbol: &str) -> Result<F> {
-        // SAFETY: the caller's promise, and the library is never unloaded.
+        // SAFETY: `F` is the symbol's signature, and the library is never unloaded.
         unsafe { self.library.get::<F>(symbol) }.map(|function| *function).map_err(|_| {
             Error::new(
                 ErrorKind::Unavailable,
@@ -102,7 +102,7 @@ impl Search<'_> {
         let setting = path_in(variable);
         let mut reasons: Vec<String> = Vec::new();
         for candidate in self.candidates(setting.as_deref()) {
-            // SAFETY: the caller's promise.
+            // SAFETY: each candidate is a file of the names that were searched for, all of which may be loaded.
             let failure = match unsafe { SharedLibrary::load(&candidate) } {
                 Ok(library) => match accept(library) {
                     Ok(found) => {

@@ -36,7 +36,7 @@ pub unsafe fn map<D: Driver>(library: &Library<D>, stream: Stream, launch: &Laun
         other => return Err(Error::unknown_operation(other)),
     };
     push_program_arguments(&mut arguments, launch);
-    // SAFETY: the caller's promise, and these are the parameters of map.cl and grouped.cl.
+    // SAFETY: the launch is valid, and these are the parameters of map.cl and grouped.cl.
     unsafe { library.launch(stream, &kernel, work.div_ceil(kernel.shape.span), &mut arguments) }
 }
 
@@ -65,8 +65,8 @@ pub unsafe fn reduce<D: Driver>(
     let (mut count, fold_span) = fold.as_ref().map_or((1, 1), |fold| (subtrees, fold.shape.span));
     let row = launch.destinations.len() * SLOT;
 
-    // SAFETY: the caller's promise. These are the parameters of reduce.cl or exact.cl and of fold.cl, and
-    // each array has a row for every subtree that writes to it.
+    // SAFETY: the launch is valid and the scratch is the stream's. These are the parameters of reduce.cl or exact.cl
+    // and of fold.cl, and each array has a row for every subtree that writes to it.
     unsafe {
         let mut below = scratch.reserve(&library.driver, stream, Array::Totals, count * row)?;
         let mut above =

@@ -51,7 +51,7 @@ pub unsafe fn run<D: Driver>(library: &Library<D>, stream: Stream, transpose: &T
     for axis in axes {
         arguments.count(axis.extent).value(axis.dst_stride as i64).value(axis.src_stride as i64);
     }
-    // SAFETY: the caller's promise, and these are the parameters of rows.cl, tiles.cl and bands.cl.
+    // SAFETY: the transpose is valid, and these are the parameters of rows.cl, tiles.cl and bands.cl.
     unsafe { library.launch(stream, &kernel, blocks, &mut arguments) }
 }
 

@@ -53,6 +53,6 @@ pub unsafe fn launch<D: Driver>(
     }
     let blocks =
         launch.extents.iter().zip(launch.block).map(|(extent, block)| extent.div_ceil(block)).product();
-    // SAFETY: the caller's promise, and these are the parameters that `source::user_text` declares.
+    // SAFETY: the launch is valid, and these are the parameters that `source::user_text` declares.
     unsafe { library.launch(stream, &kernel, blocks, &mut arguments) }
 }

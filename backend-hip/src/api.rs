@@ -32,7 +32,7 @@ impl Properties {
     /// # Safety
     /// The library is the HIP runtime.
     unsafe fn load(library: &SharedLibrary) -> Result<Self> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the library is the HIP runtime, where both names take a buffer and a device's number.
         unsafe {
             match library.function("hipGetDevicePropertiesR0600") {
                 Ok(get) => Ok(Self { get, size: 1472, architecture_at: 1160 }),
@@ -57,7 +57,7 @@ macro_rules! api {
             /// The library is the HIP runtime.
             #[cfg_attr(feature = "linked", allow(dead_code))]
             pub unsafe fn load(library: &SharedLibrary) -> Result<Self> {
-                // SAFETY: the caller's promise.
+                // SAFETY: the library is the HIP runtime, and the table has the signatures of its header.
                 unsafe { Ok(Self { $($name: library.function(stringify!($name))?,)* properties: Properties::load(library)? }) }
             }
 

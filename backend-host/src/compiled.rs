@@ -55,7 +55,7 @@ pub unsafe trait Body: Sync {
     /// As for [`HostLoop::run_sorted`].
     #[inline(always)]
     unsafe fn run_group(&self, frame: Operands<'_>, positions: Range<usize>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: each position is an entry of the group, which no other thread runs.
         positions.for_each(|position| unsafe { self.step::<1>(frame, position, &mut Self::start(), 0) });
     }
 
@@ -135,7 +135,7 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
             );
             for batch in Terms::batches(positions) {
                 let rows = batch.len() / LANES;
-                // SAFETY: the caller's promise, which covers the instruction set.
+                // SAFETY: the CPU has `instructions`, and the batch lies among this thread's positions.
                 unsafe {
                     whole_rows(&self.0, frame, batch.start, rows, terms);
                     for at in rows * LANES..batch.len() {
@@ -150,7 +150,7 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
     #[cfg(target_arch = "x86_64")]
     unsafe fn run_streaming(&self, frame: &Frame, positions: Range<usize>) -> bool {
         if const { B::STREAMS } {
-            // SAFETY: the caller's promise.
+            // SAFETY: the CPU has AVX2, the body streams, and the positions are whole steps from an aligned one.
             unsafe { stream_avx2(&self.0, frame, positions) };
         }
         B::STREAMS
@@ -160,7 +160,7 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
         if const { B::SCATTERS } {
             for (&[start, end], &index) in starts.array_windows().zip(indices) {
                 let operands = Operands::from(frame).in_group(mask, index as usize);
-                // SAFETY: the caller's promise.
+                // SAFETY: the mask is sorted, so these positions are the whole group that holds `index`.
                 unsafe { self.0.run_group(operands, start as usize..end as usize) };
             }
         }
@@ -172,7 +172,7 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
             let mut unused = B::start();
             for entry in entries {
                 let position = order.map_or(entry, |order| order[entry] as usize);
-                // SAFETY: the caller's promise.
+                // SAFETY: each entry names a position of the launch that no other thread runs.
                 unsafe { self.0.step::<1>(frame.into(), position, &mut unused, 0) };
             }
         }
@@ -183,7 +183,7 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
 #[target_feature(enable = "avx2")]
 unsafe fn stream_avx2<B: Body>(body: &B, frame: &Frame, Range { mut start, end }: Range<usize>) {
     while start < end {
-        // SAFETY: the caller's promise.
+        // SAFETY: the positions are whole steps from an aligned one, so this step is aligned and lies among them.
         unsafe { body.stream(frame.into(), start) };
         start += STREAMING_STEP;
     }
@@ -194,13 +194,13 @@ unsafe fn stream_avx2<B: Body>(body: &B, frame: &Frame, Range { mut start, end }
 unsafe fn run_chunks<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
     let Range { mut start, end } = positions;
     if const { B::REDUCTIONS == 0 } {
-        // SAFETY: the caller's promise.
+        // SAFETY: the frame is that of the body's launch, and the positions are this thread's.
         return unsafe { run_stores(body, frame, start, end) };
     }
     let mut chunks = Pairwise::default();
     while start < end {
         let chunk_end = end.min(start + CHUNK);
-        // SAFETY: the caller's promise.
+        // SAFETY: the chunk lies among this thread's positions.
         let lanes = unsafe { run_rows(body, frame, start, chunk_end) };
         chunks.push(1, B::fold(&lanes), B::combine);
         start = chunk_end;
@@ -214,7 +214,7 @@ unsafe fn run_chunks<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, 
 #[inline(always)]
 unsafe fn run_stores<B: Body>(body: &B, frame: &Frame, mut first: usize, end: usize) {
     let mut no_lanes = B::start();
-    // SAFETY: the positions are the caller's, each once.
+    // SAFETY: the steps and the rest cover this thread's positions, each once.
     unsafe {
         while end - first >= 2 * STEP {
             body.step::<STEP>(frame.into(), first, &mut no_lanes, 0);
@@ -230,7 +230,7 @@ unsafe fn run_stores<B: Body>(body: &B, frame: &Frame, mut first: usize, end: us
 #[inline(always)]
 unsafe fn run_rows<B: Body>(body: &B, frame: &Frame, mut first: usize, end: usize) -> B::Lanes {
     let mut lanes = Aligned(B::start());
-    // SAFETY: the caller's promise.
+    // SAFETY: each row ends by `end`, so it lies among this thread's positions.
     unsafe {
         while end - first >= LANES {
             // Written out, since the lanes stay in registers only if their numbers are constants.
@@ -245,7 +245,7 @@ unsafe fn run_rows<B: Body>(body: &B, frame: &Frame, mut first: usize, end: usiz
     let mut stored = lanes;
     std::hint::black_box(&mut stored);
     if first < end {
-        // SAFETY: the caller's promise.
+        // SAFETY: these are the positions that the whole rows have left.
         unsafe { run_partial_row(body, frame, first..end, &mut stored.0) };
     }
     stored.0
@@ -255,7 +255,7 @@ unsafe fn run_rows<B: Body>(body: &B, frame: &Frame, mut first: usize, end: usiz
 #[inline(never)]
 unsafe fn run_partial_row<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, lanes: &mut B::Lanes) {
     for (lane, position) in positions.enumerate() {
-        // SAFETY: the caller's promise.
+        // SAFETY: the frame is that of the body's launch, and the position is this thread's.
         unsafe { body.step::<1>(frame.into(), position, lanes, lane % LANES) };
     }
 }

@@ -66,7 +66,7 @@ unsafe impl<E: Executor> Device for CpuDevice<E> {
     }
 
     unsafe fn free(&self, _: Stream, memory: Memory, bytes: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `alloc` made it with these bytes, and no work is ever pending on it.
         unsafe { memory::free(memory, bytes) }
     }
 
@@ -77,7 +77,7 @@ unsafe impl<E: Executor> Device for CpuDevice<E> {
     }
 
     unsafe fn free_pinned(&self, pinned: Pinned, bytes: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `alloc_pinned` made it with these bytes, and no copy is ever pending on it.
         unsafe { memory::free(Memory(pinned.handle), bytes) }
     }
 
@@ -88,13 +88,13 @@ unsafe impl<E: Executor> Device for CpuDevice<E> {
             Memcpy::OnDevice { dst, src } => (pointer(dst), pointer::<u8>(src).cast_const()),
             other => return Err(Error::unknown_operation(other)),
         };
-        // SAFETY: the caller's promise.
+        // SAFETY: a handle is its memory's address, and both ends hold `bytes` and do not overlap.
         unsafe { self.executor.memcpy(dst, src, bytes) };
         Ok(())
     }
 
     unsafe fn transpose(&self, _: Stream, transpose: &Transpose) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the transpose is valid, and its handles are addresses from this device.
         unsafe { self.executor.transpose(transpose) };
         Ok(())
     }
@@ -104,7 +104,7 @@ unsafe impl<E: Executor> Device for CpuDevice<E> {
     }
 
     unsafe fn launch(&self, _: Stream, launch: &Launch<'_>, totals: &mut [Scalar]) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the launch is valid, and `totals` has a place for each reduction.
         unsafe { self.executor.launch(launch, totals)? };
         for (&destination, total) in launch.destinations.iter().zip(totals) {
             match destination {

@@ -65,7 +65,7 @@ impl ExactShare {
             let mut lookaheads = (0..exact_sums).map(|sum| streams.lookahead(batch.start, sum, exact_sums));
             for ((dtype, running), terms) in reductions.iter_mut().zip(terms) {
                 match running {
-                    // SAFETY: the caller's promise.
+                    // SAFETY: the CPU has the instructions that this share was made with.
                     Running::Exact(parts) => unsafe {
                         add_exact(
                             parts,
@@ -83,7 +83,7 @@ impl ExactShare {
                 }
             }
         };
-        // SAFETY: the caller's promise.
+        // SAFETY: the CPU has the instructions, the program has an exact sum, and `new` made terms for each reduction.
         unsafe { body.run_terms(*instructions, frame, positions, terms, &mut take) };
         for (total, (_, running)) in totals.iter_mut().zip(reductions) {
             if let Running::Ordered(running) = running {
@@ -112,7 +112,7 @@ pub unsafe fn deliver<'a>(
         for (_, sum) in sums {
             (0..dtype.parts()).for_each(|part| parts[part].merge(&sum[part].limbs));
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: the launch is valid, and its reduction `r` is an exact sum of this type.
         totals[r] = unsafe { deliver_exact(&parts, dtype, destination) };
     }
 }
@@ -128,7 +128,7 @@ unsafe fn add_exact(
     lookahead: Lookahead<'_>,
 ) {
     if !dtype.is_complex() {
-        // SAFETY: the caller's promise.
+        // SAFETY: the CPU has `instructions`.
         return unsafe { parts[0].add(instructions, &terms.values()[..count], lookahead) };
     }
     let terms = terms.values::<Complex<f64>>();
@@ -136,7 +136,7 @@ unsafe fn add_exact(
     for k in 0..count {
         (re[k], im[k]) = (terms[k].re, terms[k].im);
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: the CPU has `instructions`.
     unsafe {
         parts[0].add(instructions, &re[..count], lookahead);
         parts[1].add(instructions, &im[..count], Lookahead::default());

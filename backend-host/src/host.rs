@@ -157,13 +157,14 @@ impl Threaded {
         launch.operands.iter().for_each(|&operand| frame.push_operand(pointer(operand)));
         launch.masks.iter().for_each(|mask| frame.push_mask(pointer(mask.indices.at(0))));
         match launch.program.schedule() {
-            // SAFETY: the caller's promise. One chunk has nothing to share, and calls this short feel the planning.
+            // SAFETY: the frame is the valid launch's, and the CPU has the instructions. One chunk has nothing
+            // to share, and calls this short feel the planning.
             Schedule::Independent if launch.len <= CHUNK && !launch.program.has_exact_sum() => unsafe {
                 body.run(self.instructions, &frame, 0..launch.len, totals);
             },
-            // SAFETY: the caller's promise.
+            // SAFETY: the frame and the body are the valid launch's, and its positions are independent.
             Schedule::Independent => unsafe { self.run_independent(launch, &frame, body, totals) },
-            // SAFETY: the caller's promise, which includes that this mask has its groups.
+            // SAFETY: the frame and the body are the valid launch's, which has the groups of this mask.
             Schedule::Grouped(mask) => unsafe {
                 self.run_grouped(launch, &frame, body, mask, launch.masks[mask].groups.unwrap_unchecked());
             },
@@ -192,7 +193,8 @@ impl Threaded {
         let streams = is_long && with_simd!(self.instructions, S => S::STREAMS) && streaming::suits(program);
         let run = |chunks: Range<usize>, exact: &mut Option<ExactShare>, totals: &mut [Scalar]| {
             let positions = chunks.start * CHUNK..len.min(chunks.end * CHUNK);
-            // SAFETY: the caller's promise; each chunk goes to one call, and the CPU has the instructions.
+            // SAFETY: the launch is valid, each chunk goes to one call, and the CPU has the instructions, which
+            // include AVX2 where they stream.
             unsafe {
                 match exact {
                     Some(exact) => exact.run(body, frame, positions, totals),
@@ -205,7 +207,7 @@ impl Threaded {
             let mut exact = new_exact();
             run(0..chunks, &mut exact, totals);
             if let Some(exact) = &exact {
-                // SAFETY: the caller's promise.
+                // SAFETY: the launch is valid, and the share was made for its program.
                 unsafe { exact_share::deliver(launch, std::iter::once(exact), totals) };
             }
             return;
@@ -241,7 +243,7 @@ impl Threaded {
         });
         let reports: SmallVec<[&Report; 16]> = reports.iter_mut().map(|report| &*report.get_mut()).collect();
         fold_reports(program, &reports, totals);
-        // SAFETY: the caller's promise.
+        // SAFETY: the launch is valid, and the shares were made for its program.
         unsafe {
             exact_share::deliver(launch, reports.iter().filter_map(|report| report.exact.as_ref()), totals)
         };
@@ -261,7 +263,7 @@ impl Threaded {
         let parts = self.parts(bytes_touched(launch), groups.count);
         let by_group = groups.order.is_none() && len >= LONG_GROUP * groups.count;
         if parts == 1 && !by_group {
-            // SAFETY: the caller's promise. One thread can follow the mask as it is.
+            // SAFETY: the launch is valid and grouped, and a single thread can follow the mask as it is.
             return unsafe { body.run_in_order(frame, 0..len, None) };
         }
         // SAFETY: the tables have these lengths, and nothing writes to them.
@@ -277,7 +279,7 @@ impl Threaded {
         self.pool.run(parts, &|part| {
             let entries = share(len, parts, part);
             let (first, end) = (next_group(entries.start), next_group(entries.end));
-            // SAFETY: the caller's promise, and each group goes whole to one thread.
+            // SAFETY: the launch is valid and grouped, and each group goes whole to one thread.
             unsafe {
                 if by_group {
                     body.run_sorted(frame, mask, &starts[first..=end], &indices[first..end]);
@@ -294,7 +296,8 @@ impl Executor for Threaded {
         let (dst, src) = (Memory(dst.expose_provenance()), Memory(src.expose_provenance()));
         let streams = bytes > self.streaming_bytes / 2 && with_simd!(self.instructions, S => S::STREAMS);
         let copy = if streams { streaming::copy } else { std::ptr::copy_nonoverlapping };
-        // SAFETY: the caller's promise, the threads' ranges are disjoint, and the CPU has the instructions.
+        // SAFETY: both ends hold `bytes` and are apart, the threads' ranges are disjoint, and a set that
+        // streams has AVX2.
         self.split(bytes, bytes, &|range| unsafe {
             copy(pointer(src.at(range.start)), pointer(dst.at(range.start)), range.len());
         });
@@ -303,7 +306,7 @@ impl Executor for Threaded {
     unsafe fn transpose(&self, transpose: &Transpose) {
         let tiles = Tiles::new(transpose, self.instructions);
         let bytes = 2 * transpose.element_count() * transpose.element_size();
-        // SAFETY: the caller's promise; each tile goes to one thread, and the CPU has the instructions.
+        // SAFETY: the transpose is valid, each tile goes to one thread, and the CPU has the instructions.
         self.split(bytes, tiles.count(), &|range| unsafe { tiles.copy(range) });
     }
 
@@ -358,6 +361,6 @@ fn fold_reports(program: &Program, reports: &[&Report], totals: &mut [Scalar]) {
 /// # Safety
 /// The memory holds `len` indices, which nothing writes while the slice lives.
 unsafe fn table<'a>(memory: Memory, len: usize) -> &'a [u32] {
-    // SAFETY: the caller's promise.
+    // SAFETY: an allocation is aligned, and this one holds `len` indices that nothing writes meanwhile.
     unsafe { std::slice::from_raw_parts(pointer(memory.at(0)), len) }
 }

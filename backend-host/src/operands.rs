@@ -69,7 +69,7 @@ impl Operands<'_> {
     /// As for [`Frame::operand`].
     #[inline(always)]
     pub unsafe fn operand<T>(self, operand: usize) -> *mut T {
-        // SAFETY: the caller's promise.
+        // SAFETY: the frame has that operand.
         unsafe { self.frame.operand(operand) }
     }
 
@@ -79,7 +79,7 @@ impl Operands<'_> {
     pub unsafe fn mask_entry(self, mask: usize, position: usize) -> usize {
         match self.index {
             Some((known, index)) if known == mask => index,
-            // SAFETY: the caller's promise.
+            // SAFETY: the frame has that mask, and the mask has that entry.
             _ => unsafe { self.frame.mask_entry(mask, position) },
         }
     }

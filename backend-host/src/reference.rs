@@ -39,7 +39,7 @@ struct Serial;
 
 impl Executor for Serial {
     unsafe fn memcpy(&self, dst: *mut u8, src: *const u8, bytes: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: both ends hold `bytes`, and do not overlap.
         unsafe { dst.copy_from_nonoverlapping(src, bytes) }
     }
 
@@ -72,13 +72,13 @@ impl Executor for Serial {
         for position in 0..launch.len {
             for (number, &(node, dtype)) in program.nodes().iter().enumerate() {
                 with_type!(dtype, T => {
-                    // SAFETY: the caller's promise, and the position is below the length.
+                    // SAFETY: the launch is valid, and the position is below its length.
                     let value: T = unsafe { evaluate(launch, position, node, &values)? };
                     values[number].set(value);
                 });
             }
             for &(operand, value) in program.stores() {
-                // SAFETY: as above.
+                // SAFETY: a valid launch has an element wherever its program stores.
                 with_type!(program.dtype(value), T => unsafe {
                     *element::<T>(launch, operand, position)? = values[value.index()].get();
                 });
@@ -123,7 +123,7 @@ unsafe fn evaluate<T: Arithmetic>(
 ) -> Result<T> {
     let of = |value: Value| &earlier[value.index()];
     Ok(match node {
-        // SAFETY: the caller's promise.
+        // SAFETY: a valid launch has an initialised element wherever its program loads.
         Node::Load(operand) => unsafe { *element(launch, operand, position)? },
         Node::Scalar(scalar) => T::convert_from(launch.scalars[scalar]),
         Node::Index => T::convert_from(Scalar::I64(position as i64)),

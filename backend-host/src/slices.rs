@@ -76,7 +76,7 @@ impl Slicer {
             }
             self.batches_left -= 1;
             let Some(Window { top, slices }) = self.window else { break };
-            // SAFETY: the caller's promise.
+            // SAFETY: the CPU has the instructions of `V`.
             let fitted = unsafe {
                 match slices {
                     2 => add_sliced::<V, 2>(&mut self.limbs, top, terms, lookahead),
@@ -163,7 +163,7 @@ unsafe fn add_sliced<V: FloatVector, const SLICES: usize>(
     let place = |slice: usize| top - slice * SLICE_BITS;
     let bias = |slice: usize| (place(slice) as u64 + 1) << 52 | 1 << 51;
     let (steps, tail) = terms.as_chunks::<{ Lookahead::STEP }>();
-    // SAFETY: the caller's promise.
+    // SAFETY: the CPU has the instructions of `V`, which is all that `splat` and `load` ask.
     let lanes = unsafe {
         let zero = V::splat(0.0);
         let mut lanes =

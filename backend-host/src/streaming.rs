@@ -47,7 +47,7 @@ pub unsafe fn run(
     };
     let start = positions.clone().take(STREAMING_ALIGNMENT).find(is_aligned).unwrap_or(positions.end);
     let middle = start..positions.end - (positions.end - start) % STREAMING_STEP;
-    // SAFETY: the caller's promise, and each position goes to one call.
+    // SAFETY: the CPU has AVX2, the program suits, the middle is whole aligned steps, and each position runs once.
     unsafe {
         let streamed = !middle.is_empty() && body.run_streaming(frame, middle.clone());
         let rest = [positions.start..start, if streamed { middle.end } else { start }..positions.end];
@@ -66,7 +66,7 @@ pub unsafe fn copy(src: *const u8, dst: *mut u8, bytes: usize) {
     type Row = [MaybeUninit<u64>; STREAMING_STEP];
     let head = dst.align_offset(64).min(bytes);
     let tail = bytes - (bytes - head) % size_of::<Row>();
-    // SAFETY: the caller's promise. The three parts cover the bytes, and the rows are aligned.
+    // SAFETY: both ends hold `bytes` and are apart, the three parts cover them, and the rows are aligned.
     unsafe {
         dst.copy_from_nonoverlapping(src, head);
         for at in (head..tail).step_by(size_of::<Row>()) {
@@ -89,7 +89,7 @@ pub unsafe fn store<T: Copy>(dst: *mut T, row: &[T; STREAMING_STEP]) {
     let row = &Aligned(*row).0;
     #[cfg(target_arch = "x86_64")]
     for at in (0..size_of_val(row)).step_by(32) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the CPU has AVX2, `dst` is aligned and has room for the row, and `at` lies in both.
         unsafe {
             let (to, from) = (dst.byte_add(at), row.as_ptr().byte_add(at));
             if size_of_val(row) == 16 {
@@ -99,7 +99,7 @@ pub unsafe fn store<T: Copy>(dst: *mut T, row: &[T; STREAMING_STEP]) {
             }
         }
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: `dst` has room for the row, which is a local copy and so apart from it.
     #[cfg(not(target_arch = "x86_64"))]
     unsafe {
         dst.copy_from_nonoverlapping(row.as_ptr(), STREAMING_STEP);

@@ -47,7 +47,7 @@ impl OpenCl {
         let index = std::iter::successors(Some(device), parent)
             .find_map(|part| devices.iter().position(|(known, _)| known.id() == part.id()))
             .ok_or_else(|| Error::new(ErrorKind::Unavailable, "no OpenCL platform lists the device"))?;
-        // SAFETY: the caller's promise. The wrapper releases this reference.
+        // SAFETY: `context` is a live `cl_context`. The wrapper releases this reference.
         unsafe { retain_context(context) }.checked("clRetainContext")?;
         let context = Context::wrap_cl_context(context, &device);
         start(device, index, Some(context))

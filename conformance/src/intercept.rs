@@ -87,7 +87,7 @@ impl Intercept {
     }
 }
 
-// SAFETY: every method forwards, with its caller's promise.
+// SAFETY: the inner device does all that is asked.
 unsafe impl Device for Intercept {
     fn info(&self) -> &DeviceInfo {
         &self.info
@@ -98,7 +98,7 @@ unsafe impl Device for Intercept {
         if launch.destinations.contains(&Destination::Host) {
             self.note_wait();
         }
-        // SAFETY: the caller's promise, passed on.
+        // SAFETY: a hook forwards only launches that are valid, as `on_launch` asks.
         (self.hook)(launch, &mut |launch| unsafe { self.inner.launch(stream, launch, totals) })
     }
 
@@ -133,37 +133,37 @@ unsafe impl Device for Intercept {
 
     unsafe fn free(&self, stream: Stream, memory: Memory, bytes: usize) {
         self.calls.lock().allocated_bytes -= bytes;
-        // SAFETY: the caller's promise, passed on.
+        // SAFETY: the inner device made the memory with these bytes, and no other stream still uses it.
         unsafe { self.inner.free(stream, memory, bytes) }
     }
 
     unsafe fn transpose(&self, stream: Stream, transpose: &Transpose) -> Result<()> {
         self.calls.lock().transposes += 1;
-        // SAFETY: the caller's promise, passed on.
+        // SAFETY: the transpose is valid, and its handles are the inner device's.
         unsafe { self.inner.transpose(stream, transpose) }
     }
 
     unsafe fn synchronize(&self, stream: Stream) -> Result<()> {
         self.note_wait();
-        // SAFETY: the caller's promise, passed on.
+        // SAFETY: the stream is a live one of the inner device's, which no other thread names.
         unsafe { self.inner.synchronize(stream) }
     }
 
     unsafe fn record_event(&self, stream: Stream) -> Result<Event> {
         self.calls.lock().events += 1;
-        // SAFETY: the caller's promise, passed on.
+        // SAFETY: the stream is a live one of the inner device's, which no other thread names.
         unsafe { self.inner.record_event(stream) }
     }
 
     unsafe fn wait_event(&self, stream: Stream, event: Event) -> Result<()> {
         self.calls.lock().stream_waits += 1;
-        // SAFETY: the caller's promise, passed on.
+        // SAFETY: both are live and the inner device's, and no other thread names the stream.
         unsafe { self.inner.wait_event(stream, event) }
     }
 
     unsafe fn synchronize_event(&self, event: Event) -> Result<()> {
         self.note_wait();
-        // SAFETY: the caller's promise, passed on.
+        // SAFETY: the event is a live one of the inner device's.
         unsafe { self.inner.synchronize_event(event) }
     }
 

@@ -32,7 +32,7 @@ impl<'a> RawStream<'a> {
     /// `count` elements, at least one, lie at `src`.
     pub unsafe fn download<T: Pod>(&self, src: Location, count: usize) -> Result<Vec<T>> {
         let mut data = vec![T::zeroed(); count];
-        // SAFETY: the caller's promise.
+        // SAFETY: `count` elements lie at `src`, and `data` has room for them.
         unsafe {
             self.copy_and_wait(Memcpy::ToHost { dst: data.as_mut_ptr().cast(), src }, count * size_of::<T>())?
         };
@@ -40,7 +40,7 @@ impl<'a> RawStream<'a> {
     }
 
     unsafe fn copy_and_wait(&self, copy: Memcpy, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise, and the host's end outlives the wait.
+        // SAFETY: both ends hold `bytes`, the stream is ours alone, and the host's end outlives the wait.
         unsafe { self.device.memcpy(self.stream, copy, bytes).and(self.device.synchronize(self.stream)) }
     }
 }

@@ -133,7 +133,7 @@ pub unsafe trait Device: Send + Sync {
     /// # Safety
     /// As the trait says.
     unsafe fn leave_stream(&self, stream: Stream) {
-        // SAFETY: the caller's promise.
+        // SAFETY: a lent stream counts as this device's until this returns, and no other thread names it.
         let _ = unsafe { self.synchronize(stream) };
     }
 

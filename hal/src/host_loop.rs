@@ -62,7 +62,7 @@ impl Frame {
     /// The frame has that operand.
     #[inline(always)]
     pub unsafe fn operand<T>(&self, operand: usize) -> *mut T {
-        // SAFETY: the caller's promise.
+        // SAFETY: the frame has that operand, so its address has been pushed.
         std::ptr::with_exposed_provenance_mut(unsafe { *self.operands.as_ptr().add(operand) })
     }
 
@@ -72,7 +72,7 @@ impl Frame {
     /// The frame has that mask, and the mask has that entry.
     #[inline(always)]
     pub unsafe fn mask_entry(&self, mask: usize, position: usize) -> usize {
-        // SAFETY: the caller's promise.
+        // SAFETY: the frame has that mask, and the mask has that entry.
         unsafe {
             let indices = std::ptr::with_exposed_provenance::<u32>(*self.masks.as_ptr().add(mask));
             *indices.add(position) as usize
@@ -186,7 +186,7 @@ pub unsafe trait HostLoop: Sync {
     #[doc(hidden)]
     unsafe fn run_sorted(&self, frame: &Frame, mask: usize, starts: &[u32], indices: &[u32]) {
         let _ = mask;
-        // SAFETY: the caller's promise.
+        // SAFETY: the program is grouped, and a sorted mask's groups are these entries in their own order.
         unsafe { self.run_in_order(frame, starts[0] as usize..starts[indices.len()] as usize, None) }
     }
 }

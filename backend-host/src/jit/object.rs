@@ -69,7 +69,7 @@ impl Object {
 /// # Safety
 /// `F` is the function's type, and it is not called after the library has been dropped.
 unsafe fn function<F: Copy>(library: &Library, name: &str) -> Option<F> {
-    // SAFETY: the caller knows the type.
+    // SAFETY: `F` is the function's type.
     unsafe { library.get::<F>(name) }.ok().map(|symbol| *symbol)
 }
 

@@ -96,7 +96,7 @@ impl Toolchain {
     /// # Safety
     /// As for [`Object::load`].
     unsafe fn load(&self, binary: &[u8]) -> Result<Object, String> {
-        // SAFETY: the caller knows where the binary came from.
+        // SAFETY: the binary was compiled from a program's source, for instructions that the CPU has.
         self.in_some_folder(|folder| unsafe { Object::load(binary, folder) })
     }
 

@@ -34,13 +34,13 @@ pub trait Vector: Copy {
 
     #[inline(always)]
     unsafe fn load(src: *const u8) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: a vector's bytes can be read at `src`.
         unsafe { src.cast::<Self>().read_unaligned() }
     }
 
     #[inline(always)]
     unsafe fn store(self, dst: *mut u8) {
-        // SAFETY: the caller's promise.
+        // SAFETY: a vector's bytes can be written at `dst`.
         unsafe { dst.cast::<Self>().write_unaligned(self) }
     }
 }
@@ -60,7 +60,7 @@ impl Vector for Portable {
 
     #[inline(always)]
     unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the one lane's bytes can be read.
         unsafe { Self::load(lane(0)) }
     }
 
@@ -76,7 +76,7 @@ impl Vector for Portable {
 
     #[inline(always)]
     unsafe fn stream(self, dst: *mut u8) {
-        // SAFETY: the caller's promise.
+        // SAFETY: a lane can be written at `dst`.
         unsafe { self.store(dst) }
     }
 }
@@ -96,7 +96,7 @@ mod x86 {
 
         #[inline(always)]
         unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
-            // SAFETY: the caller's promise.
+            // SAFETY: the one lane's bytes can be read.
             unsafe { Self::load(lane(0)) }
         }
 
@@ -115,7 +115,7 @@ mod x86 {
 
         #[inline(always)]
         unsafe fn stream(self, dst: *mut u8) {
-            // SAFETY: the caller's promise.
+            // SAFETY: every x86-64 CPU has SSE2, and `dst` is aligned and has room for a lane.
             unsafe { _mm_stream_si128(dst.cast(), self) }
         }
     }
@@ -130,13 +130,13 @@ mod x86 {
 
         #[inline(always)]
         unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
-            // SAFETY: the caller's promise.
+            // SAFETY: the CPU has AVX2, and both lanes' bytes can be read.
             unsafe { _mm256_loadu2_m128i(lane(1).cast(), lane(0).cast()) }
         }
 
         #[inline(always)]
         unsafe fn interleave<const CELL: usize>(self, other: Self) -> [Self; 2] {
-            // SAFETY: the caller's promise.
+            // SAFETY: the CPU has AVX2.
             unsafe {
                 match CELL {
                     1 => [_mm256_unpacklo_epi8(self, other), _mm256_unpackhi_epi8(self, other)],
@@ -149,7 +149,7 @@ mod x86 {
 
         #[inline(always)]
         unsafe fn stream(self, dst: *mut u8) {
-            // SAFETY: the caller's promise.
+            // SAFETY: the CPU has AVX2, and `dst` is aligned and has room for a vector.
             unsafe { _mm256_stream_si256(dst.cast(), self) }
         }
     }

@@ -88,13 +88,13 @@ mod avx2 {
 
         #[inline(always)]
         unsafe fn splat(value: f64) -> Self {
-            // SAFETY: the caller's promise.
+            // SAFETY: the CPU has AVX2.
             Self(unsafe { _mm256_set1_pd(value) })
         }
 
         #[inline(always)]
         unsafe fn load(values: &[f64]) -> Self {
-            // SAFETY: the caller's promise, and the slice has four values.
+            // SAFETY: the CPU has AVX2, and the slice has four values.
             Self(unsafe { _mm256_loadu_pd(values[..Self::WIDTH].as_ptr()) })
         }
 

@@ -20,7 +20,7 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
         let tile = matrix.tile(index);
         let (rows, columns) =
             (matrix.list_rows(&tile, &mut row_room), matrix.list_columns(&tile, &mut column_room));
-        // SAFETY: the caller's promise, and the tables name the tile's cells.
+        // SAFETY: the CPU has `V`, and the tables name the cells of a tile of a valid transpose.
         unsafe {
             V::enabled(
                 #[inline(always)]

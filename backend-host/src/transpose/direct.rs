@@ -34,7 +34,7 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
             rows: matrix.list_rows(&tile, &mut row_room),
             columns: matrix.list_columns(&tile, &mut column_room),
         };
-        // SAFETY: the caller's promise, and the tables name the tile's cells.
+        // SAFETY: the CPU has `V`, the tables name a valid tile's cells, and the route has only these sizes.
         unsafe {
             V::enabled(
                 #[inline(always)]
@@ -84,7 +84,7 @@ impl Cells<'_> {
                 for (line, columns) in columns[band(pass)].chunks_exact(per_line).enumerate() {
                     let along = band(pass).start * CELL + line * LINE;
                     for (block, rows) in blocks.iter().enumerate() {
-                        // SAFETY: the caller's promise. The block lies in the tile and starts on a line.
+                        // SAFETY: the CPU has `V`, and the block lies in the tile and starts on a line.
                         unsafe {
                             stream_block::<V, CELL, N>(rows, along, columns, group * LINE + block * LANE)
                         };
@@ -92,7 +92,7 @@ impl Cells<'_> {
                 }
             }
         }
-        // SAFETY: the caller's promise, and the ranges lie in the tile.
+        // SAFETY: the cells are valid and have `CELL` bytes, and the ranges lie in the tile.
         unsafe {
             self.copy_edge::<CELL>(0..rows.len(), 0..first);
             self.copy_edge::<CELL>(0..rows.len(), end..columns.len());
@@ -107,7 +107,7 @@ impl Cells<'_> {
     unsafe fn copy_edge<const CELL: usize>(self, rows: Range<usize>, columns: Range<usize>) {
         for row in rows {
             for column in columns.clone() {
-                // SAFETY: the caller's promise.
+                // SAFETY: this is one valid cell, and a transpose's two sides share no bytes.
                 unsafe {
                     let src = self.columns[column].add(row * CELL);
                     self.rows[row].add(column * CELL).copy_from_nonoverlapping(src, CELL);
@@ -124,7 +124,7 @@ impl Cells<'_> {
             for (row, dst) in self.rows.iter().enumerate() {
                 for (column, src) in (band * WIDE_BAND..).zip(columns) {
                     for line in 0..cell / LINE {
-                        // SAFETY: the caller's promise.
+                        // SAFETY: the CPU has `V`, and this is one line of a valid cell that is whole lines.
                         unsafe {
                             let src = src.add(row * cell + line * LINE);
                             lines::prefetch(src.wrapping_add(AHEAD_BYTES));
@@ -150,7 +150,7 @@ unsafe fn stream_block<V: Vector, const CELL: usize, const N: usize>(
     down: usize,
 ) {
     let (count, width) = (LINE / V::BYTES, V::BYTES / CELL);
-    // SAFETY: the caller's promise.
+    // SAFETY: the CPU has `V`, each lane that is loaded is valid, and each part lies in an aligned line.
     unsafe {
         let mut parts = [load_turned::<V, CELL, N>(columns, down); LINE / LANE];
         for part in 1..count {

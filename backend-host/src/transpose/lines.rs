@@ -90,7 +90,7 @@ impl<'a> Lookahead<'a> {
 /// As for [`std::ptr::copy_nonoverlapping`], and the CPU has `V`.
 #[inline(always)]
 pub unsafe fn copy<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize) {
-    // SAFETY: the caller's promise. Each piece is no longer than `bytes`, and the last ends with them.
+    // SAFETY: both ends hold `bytes` and are apart, no piece is longer, and the CPU has `V`.
     unsafe {
         let both_ends = |piece: usize| {
             dst.copy_from_nonoverlapping(src, piece);
@@ -134,7 +134,7 @@ pub fn prefetch_ragged_ends(dst: *const u8, bytes: usize) {
 #[inline(always)]
 pub unsafe fn stream_line<V: Vector>(dst: *mut u8, src: *const u8) {
     for part in 0..LINE / V::BYTES {
-        // SAFETY: the caller's promise.
+        // SAFETY: the CPU has `V`, and the part lies in the line, which aligns it in `dst`.
         unsafe { V::load(src.add(part * V::BYTES)).stream(dst.add(part * V::BYTES)) };
     }
 }
@@ -146,7 +146,7 @@ pub unsafe fn stream_line<V: Vector>(dst: *mut u8, src: *const u8) {
 #[inline(always)]
 pub unsafe fn stream<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize, ahead: &mut Lookahead<'_>) {
     let mut done = to_boundary(dst).min(bytes);
-    // SAFETY: the caller's promise. The pieces cover `0..bytes`, and the streamed ones are aligned.
+    // SAFETY: the CPU has `V`, both ends hold `bytes`, the pieces cover those, and the streamed ones are aligned.
     unsafe {
         copy::<V>(dst, src, done);
         while bytes - done >= LINE {

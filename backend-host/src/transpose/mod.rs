@@ -71,14 +71,14 @@ impl<'a> Tiles<'a> {
     /// The transpose is valid, the CPU has the instructions, and `tiles` lie below
     /// [`count`](Self::count).
     pub unsafe fn copy(&self, tiles: Range<usize>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the transpose is valid, the tiles are its own, and the CPU has this set and so its register.
         unsafe { with_simd!(self.instructions, S => self.copy_with::<<S as Simd>::Bytes>(tiles)) }
     }
 
     /// # Safety
     /// As for [`copy`](Self::copy), and the CPU has `V`.
     unsafe fn copy_with<V: Vector>(&self, tiles: Range<usize>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the transpose is valid, the CPU has `V`, each route gets its own matrix, and the fence follows.
         unsafe {
             match &self.method {
                 Method::Matrix(matrix) => match matrix.tiling.route {

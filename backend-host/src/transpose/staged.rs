@@ -52,7 +52,7 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, strips: Strips, tiles: Range<usiz
             let rows = &staged_rows[..strips.rows.min(tile.rows.end - first)];
             let strip = Strip { columns, skipped: (first - tile.rows.start) * matrix.cell, rows };
             let runs = list_runs(matrix, strips, &tile, first, rows, &mut run_room);
-            // SAFETY: the caller's promise. The tables name the strip's cells, and the stage is padded.
+            // SAFETY: the CPU has `V`, the tables name the cells of a valid strip, and the stage is padded.
             unsafe {
                 V::enabled(
                     #[inline(always)]
@@ -71,7 +71,7 @@ unsafe fn copy_strip<V: Vector>(strip: Strip<'_>, cell: usize, runs: &[Run], loo
     // A local copy can stay in registers across the stores.
     let mut ahead = lookahead.clone();
     runs.iter().for_each(|run| lines::prefetch_ragged_ends(run.dst, run.bytes));
-    // SAFETY: the caller's promise, and the runs are read after they have been staged.
+    // SAFETY: the CPU has `V`, the rows are padded, and the runs are valid and are read after they have been staged.
     unsafe {
         strip.turn::<V, true>(cell, &mut ahead);
         for run in runs {

@@ -51,7 +51,7 @@ impl<'a> Strided<'a> {
     /// The transpose is valid, the CPU has `V`, and `tiles` lie below [`count`](Self::count). After
     /// `streaming`, the thread calls [`lines::finish_streaming`].
     pub unsafe fn copy<V: Vector>(&self, tiles: Range<usize>, streaming: bool) {
-        // SAFETY: the caller's promise, and each type has the element's size.
+        // SAFETY: the transpose is valid, the tiles are its own, the CPU has `V`, and each type has the element's size.
         unsafe {
             match self.transpose.element_size() {
                 1 => self.copy_as::<V, u8>(tiles, streaming),
@@ -84,8 +84,7 @@ impl<'a> Strided<'a> {
                 ((inner.dst_stride, inner.src_stride) == (1, 1), columns * size_of::<T>());
             let streams = streaming && contiguous && bytes >= STREAMED_RUN_BYTES;
             for row in 0..rows as isize {
-                // SAFETY: these are elements of the transpose, whose two sides share none, and the rest
-                // is the caller's promise.
+                // SAFETY: these are elements of the transpose, whose two sides share none, and the CPU has `V`.
                 unsafe {
                     let (dst, src) =
                         (dst.offset(row * across.dst_stride), src.offset(row * across.src_stride));

@@ -38,23 +38,23 @@ impl Vector for Watched {
                 |byte: usize| readable.get((src.addr() + byte).wrapping_sub(*start)) != Some(&false);
             assert!((0..LANE).all(allowed), "a load went outside the source's elements");
         });
-        // SAFETY: the caller's promise.
+        // SAFETY: a lane can be read at `src`, and `Portable` needs no special instructions.
         Self(unsafe { Portable::gather(|_| src) })
     }
 
     unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the one lane's bytes can be read.
         unsafe { Self::load(lane(0)) }
     }
 
     unsafe fn interleave<const CELL: usize>(self, other: Self) -> [Self; 2] {
-        // SAFETY: the caller's promise.
+        // SAFETY: `Portable` needs no special instructions.
         unsafe { self.0.interleave::<CELL>(other.0) }.map(Self)
     }
 
     unsafe fn stream(self, dst: *mut u8) {
         assert!(dst.addr().is_multiple_of(LANE));
-        // SAFETY: the caller's promise.
+        // SAFETY: a lane can be written at `dst`.
         unsafe { self.0.stream(dst) }
     }
 }

@@ -20,7 +20,7 @@ impl Strip<'_> {
     /// followed by a lane of bytes that are spare or belong to later rows.
     #[inline(always)]
     pub unsafe fn turn<V: Vector, const PADDED: bool>(&self, cell: usize, ahead: &mut Lookahead<'_>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the CPU has `V`, the strip holds its cells, and each arm's cells fill a lane.
         unsafe {
             match cell {
                 1 => self.turn_cells::<V, PADDED, 1, 16>(ahead),
@@ -40,7 +40,7 @@ impl Strip<'_> {
         &self,
         ahead: &mut Lookahead<'_>,
     ) {
-        // SAFETY: the caller's promise, and each branch has the rows and columns that it needs.
+        // SAFETY: the CPU has `V`, and each branch has the rows, the columns or the padding that it needs.
         unsafe {
             if self.rows.len() < N || !PADDED && self.columns.len() < N {
                 self.move_cells::<V>(CELL, ahead);
@@ -70,7 +70,7 @@ impl Strip<'_> {
             let columns = &columns[column..][..width];
             for row in 0..rows.len().div_ceil(N) {
                 let row = (row * N).min(rows.len() - N);
-                // SAFETY: the caller's promise, and the block lies in the strip.
+                // SAFETY: the CPU has `V`, and the block lies in the strip.
                 unsafe {
                     let block = load_turned::<V, CELL, N>(columns, skipped + row * CELL);
                     for (index, vector) in block.iter().enumerate() {
@@ -95,7 +95,7 @@ impl Strip<'_> {
         let Self { columns, skipped, rows } = *self;
         for (row, dst) in rows.iter().enumerate() {
             for (column, src) in columns.iter().enumerate() {
-                // SAFETY: the caller's promise.
+                // SAFETY: the CPU has `V`, and the strip holds this cell on both sides.
                 unsafe { lines::copy::<V>(dst.add(column * cell), src.add(skipped + row * cell), cell) };
                 if cell > LANE {
                     ahead.turned(cell);
@@ -117,7 +117,7 @@ pub unsafe fn load_turned<V: Vector, const CELL: usize, const N: usize>(
     columns: &[*const u8],
     offset: usize,
 ) -> [V; N] {
-    // SAFETY: the caller's promise.
+    // SAFETY: the CPU has `V`, and each column holds a lane at `offset`.
     unsafe {
         let mut block = [V::gather(|lane| columns[lane * N].add(offset)); N];
         for (index, vector) in block.iter_mut().enumerate().skip(1) {
@@ -137,7 +137,7 @@ unsafe fn transpose_lanes<V: Vector, const CELL: usize, const N: usize>(mut bloc
     for _ in 0..N.ilog2() {
         let before = block;
         for index in 0..N / 2 {
-            // SAFETY: the caller's promise.
+            // SAFETY: the CPU has `V`.
             [block[2 * index], block[2 * index + 1]] =
                 unsafe { before[index].interleave::<CELL>(before[index + N / 2]) };
         }

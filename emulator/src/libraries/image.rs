@@ -71,13 +71,13 @@ impl Image {
     /// `image` is null, or has as many bytes as its first line says, or is something else that ends in a NUL.
     pub unsafe fn read(image: *const u8) -> Result<Self> {
         Code::InvalidValue.unless(!image.is_null(), "the image is null")?;
-        // SAFETY: the caller's promise, and this stops at the end of the line or the string.
+        // SAFETY: the image has a first line or ends in a NUL, and reading stops at the end of either.
         let bytes = (0..LONGEST_HEADER).map(|at| unsafe { image.add(at).read() });
         let header: String =
             bytes.take_while(|byte| byte.is_ascii_graphic() || *byte == b' ').map(char::from).collect();
         let (target, length, expected) = parse_header(&header)
             .ok_or_else(|| Code::InvalidImage.misuse("this is not an emulated image"))?;
-        // SAFETY: the caller's promise.
+        // SAFETY: the first line has parsed, so the image has the bytes that it counts.
         let body = unsafe { std::slice::from_raw_parts(image.add(header.len() + 1), length) };
         Code::InvalidImage.unless(digest(body) == expected, "the image is damaged")?;
         let code = match target {

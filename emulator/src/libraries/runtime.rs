@@ -273,7 +273,7 @@ impl Current<'_> {
     /// # Safety
     /// As for [`Image::read`].
     pub unsafe fn load_module(&mut self, image: *const u8) -> Result<Handle> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the image is null, as long as its first line says, or ends in a NUL.
         let image = unsafe { Image::read(image)? };
         let model = self.runtime.models[self.device];
         Code::WrongArchitecture.unless(
@@ -309,7 +309,7 @@ impl Current<'_> {
             request.shared_bytes == 0 && request.extra.is_null(),
             "dynamic shared memory and `extra` are not emulated",
         )?;
-        // SAFETY: the caller's promise.
+        // SAFETY: the request's `parameters` point to a value for each of this kernel's.
         let launch = unsafe {
             Launch::new(function, models[self.device], request.grid, request.block, request.parameters)?
         };

@@ -37,7 +37,7 @@ impl CheckingDevice {
     /// # Safety
     /// As for [`find_nans`].
     unsafe fn nans(&self, stream: Stream, written: Written) -> Result<Nans> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the stream is the inner device's, and a launch on it may load the elements.
         let found = unsafe { find_nans(&*self.inner, stream, written) };
         // `OutOfMemory` would say that the kernel has not run, and it would be run again.
         found.map_err(|error| Error::new(ErrorKind::Device, error).during("looking for NaN"))
@@ -78,7 +78,7 @@ macro_rules! pass_on {
     )*};
     ($(unsafe fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
         unsafe fn $name(&self, $($argument: $type),*) -> $result {
-            // SAFETY: the caller's promise, and every handle is the inner device's.
+            // SAFETY: the namesake has this method's contract, and every handle is the inner device's.
             unsafe { self.inner.$name($($argument),*) }
         }
     )*};
@@ -103,12 +103,12 @@ unsafe impl Device for CheckingDevice {
 
     unsafe fn free(&self, stream: Stream, memory: Memory, bytes: usize) {
         self.sizes.lock().remove(&memory);
-        // SAFETY: the caller's promise.
+        // SAFETY: the inner device made the memory with these bytes, and no other stream still uses it.
         unsafe { self.inner.free(stream, memory, bytes) }
     }
 
     unsafe fn launch(&self, stream: Stream, launch: &Launch<'_>, totals: &mut [Scalar]) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the launch is valid, and its handles are the inner device's.
         unsafe { self.inner.launch(stream, launch, totals)? };
         let (program, number) = (launch.program, self.launches.fetch_add(1, Ordering::Relaxed));
         let stores = program.stores().iter().map(|&(operand, value)| {
@@ -146,7 +146,7 @@ unsafe impl Device for CheckingDevice {
         let nans = |written| unsafe { self.nans(stream, written) };
         let scan = || outputs.clone().map(nans).collect::<Result<Vec<_>>>();
         let before = scan()?;
-        // SAFETY: the caller's promise.
+        // SAFETY: the launch is valid, and its handles are the inner device's.
         unsafe { self.inner.launch_kernel(stream, launch)? };
         let number = self.launches.fetch_add(1, Ordering::Relaxed);
         if let Some((after, _)) =

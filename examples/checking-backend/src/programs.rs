@@ -17,7 +17,7 @@ pub unsafe fn poison(device: &dyn Device, stream: Stream, first: Location, bytes
     let (program, operands) = (builder.finish(Schedule::Independent)?, [first]);
     let mut launch = Launch::new(&program, bytes, &operands);
     launch.scalars = &[Scalar::I8(-1)];
-    // SAFETY: the caller's promise.
+    // SAFETY: the program stores only these bytes, and nothing else uses them or the stream.
     unsafe { device.launch(stream, &launch, &mut []).and_then(|()| device.synchronize(stream)) }
 }
 
@@ -56,7 +56,7 @@ pub unsafe fn find_nans(device: &dyn Device, stream: Stream, written: Written) -
     (launch.masks, launch.scalars) = (written.mask.as_slice(), &[Scalar::I64(i64::MAX)]);
     launch.destinations = &[Destination::Host; 2];
     let mut totals = [Scalar::I64(0); 2];
-    // SAFETY: the caller's promise.
+    // SAFETY: the program loads only these elements, and `totals` has a place for both reductions.
     unsafe { device.launch(stream, &launch, &mut totals)? };
     let [count, first_position] =
         totals.map(|total| if let Scalar::I64(total) = total { total as usize } else { 0 });

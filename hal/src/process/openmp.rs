@@ -36,7 +36,7 @@ pub fn cpus_of_places() -> Vec<usize> {
 /// `runtime` is a handle that `dlsym` takes.
 unsafe fn ask(runtime: *mut c_void) -> Vec<usize> {
     let names = [c"omp_get_num_places", c"omp_get_place_num_procs", c"omp_get_place_proc_ids"];
-    // SAFETY: the caller's promise.
+    // SAFETY: `runtime` is a handle that `dlsym` takes, and the names are C strings.
     let functions = names.map(|name| unsafe { libc::dlsym(runtime, name.as_ptr()) });
     if functions.iter().any(|function| function.is_null()) {
         return Vec::new();

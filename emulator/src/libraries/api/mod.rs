@@ -30,7 +30,7 @@ fn give<T>(out: Out<'_, T>, make: impl FnOnce() -> Result<T>) -> Result {
 /// `out` is null or has room for the values.
 unsafe fn give_all<T: Copy>(out: *mut T, values: &[T]) -> Result {
     Code::InvalidValue.unless(!out.is_null(), "the pointer for a result is null")?;
-    // SAFETY: the caller's promise.
+    // SAFETY: `out` is not null, so it has room for the values.
     unsafe { out.copy_from(values.as_ptr(), values.len()) };
     Ok(())
 }
@@ -42,7 +42,7 @@ unsafe fn give_all<T: Copy>(out: *mut T, values: &[T]) -> Result {
 unsafe fn give_text(out: *mut u8, room: c_int, text: &str) -> Result {
     Code::InvalidValue.unless(room > 0, "there is no room for the text")?;
     let kept: Vec<u8> = text.bytes().take(room as usize - 1).chain([0]).collect();
-    // SAFETY: the caller's promise.
+    // SAFETY: `out` is null or has `room` bytes, and no more than that are kept.
     unsafe { give_all(out, &kept) }
 }
 
@@ -50,7 +50,7 @@ unsafe fn give_text(out: *mut u8, room: c_int, text: &str) -> Result {
 /// `text` is null or ends in a NUL.
 unsafe fn take_text<'a>(text: *const c_char) -> Result<&'a CStr> {
     Code::InvalidValue.unless(!text.is_null(), "a string is null")?;
-    // SAFETY: the caller's promise.
+    // SAFETY: `text` is not null, so it ends in a NUL.
     Ok(unsafe { CStr::from_ptr(text) })
 }
 

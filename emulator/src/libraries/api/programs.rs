@@ -54,7 +54,7 @@ impl Compiler {
     /// `source` is null or ends in a NUL.
     pub unsafe fn create(&self, program: Out<Handle>, source: *const c_char, headers: c_int) -> Result {
         Code::NotSupported.unless(headers == 0, "headers are not emulated")?;
-        // SAFETY: the caller's promise.
+        // SAFETY: `source` is null or ends in a NUL.
         let source = unsafe { take_text(source)? }.to_string_lossy().into_owned();
         give(program, || {
             let (handle, vendor) = (new_handle(), self.vendor);
@@ -76,7 +76,7 @@ impl Compiler {
     pub unsafe fn compile(&self, program: Handle, count: c_int, options: *const *const c_char) -> Result {
         Code::InvalidValue
             .unless(count == 0 || (count > 0 && !options.is_null()), "the options are missing")?;
-        // SAFETY: the caller's promise.
+        // SAFETY: `number` is below `count`, so `options` is not null and has that C string.
         let option = |number| Ok(unsafe { take_text(*options.add(number))? }.to_string_lossy().into_owned());
         let options = (0..count as usize).map(option).collect::<Result<Vec<_>>>()?;
 
@@ -103,7 +103,7 @@ impl Compiler {
     /// # Safety
     /// `out` is null or has the room that [`give_size`](Self::give_size) asks for.
     pub unsafe fn give_bytes(&self, program: Handle, output: Output, out: *mut u8) -> Result {
-        // SAFETY: the caller's promise.
+        // SAFETY: `out` is null or has the room that `give_size` reports for this same output.
         unsafe { give_all(out, &self.make(program, output)?) }
     }
 

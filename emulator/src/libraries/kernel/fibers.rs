@@ -209,7 +209,7 @@ impl Running<'_> {
     /// # Safety
     /// `launch` is what a link holds, and the caller is on one of that launch's fibers.
     unsafe fn from_link<'a>(launch: *const c_void) -> &'a Running<'a> {
-        // SAFETY: the caller's promise.
+        // SAFETY: a link holds the address of its `Running`, which is live while one of its fibers runs.
         unsafe { &*launch.cast() }
     }
 

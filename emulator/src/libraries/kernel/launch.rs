@@ -33,12 +33,12 @@ impl Launch {
         model.check_launch(grid_size, block_size, function.thread_bound)?;
         let mut arguments = Vec::new();
         for (number, parameter) in function.parameters.iter().enumerate() {
-            // SAFETY: the caller's promise.
+            // SAFETY: `values` is not null, so it has a pointer for each parameter.
             let value = if values.is_null() { std::ptr::null() } else { unsafe { *values.add(number) } };
             Code::InvalidValue.unless(!value.is_null(), format_args!("argument {number} is missing"))?;
             let bytes = parameter.bytes as usize;
             let mut argument: AlignedBytes = vec![0; bytes.div_ceil(size_of::<u128>())].into();
-            // SAFETY: the caller's promise, and the argument has room.
+            // SAFETY: `value` points to this parameter's bytes, and the argument has room for them.
             unsafe { argument.as_mut_ptr().cast::<u8>().copy_from(value.cast(), bytes) };
             arguments.push(argument);
         }
