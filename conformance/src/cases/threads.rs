@@ -1,9 +1,14 @@
 //! Threads that use one device at once.
 
-use std::sync::Barrier;
+use std::mem::take;
+use std::panic::resume_unwind;
+use std::sync::mpsc::channel;
+use std::sync::{Arc, Barrier, Weak};
+use std::thread::current;
 
 use devmath::hal::Addressing;
-use devmath::{Context, Layout, Result};
+use devmath::{Array, Context, Layout, Result};
+use parking_lot::Mutex;
 
 use super::Cases;
 use crate::intercept::Intercept;
@@ -28,7 +33,7 @@ fn side_by_side<T: Send, const N: usize>(items: [T; N], work: impl Fn(T) -> Chec
             })
         };
         let mut threads = items.map(spawn).into_iter();
-        threads.try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        threads.try_for_each(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
     })
 }
 
@@ -88,22 +93,39 @@ fn own_contexts(trial: &mut Trial<'_>) -> Check {
     ensure(trial.ctx.download(&shared)? == [1111 * ROUNDS; LEN], "updates of a shared buffer were lost")
 }
 
-/// A download in several pieces sees an array as it is between two of another thread's calls.
+/// A download in several pieces sees an array as it is between two other calls. At each of its waits a new thread
+/// comes to add to the array, and the download goes on only once that thread is at its call.
 fn staging_beside_a_writer(trial: &mut Trial<'_>) -> Check {
     let mut device = Intercept::apart(trial.ctx);
     (device.info.addressing, device.ration) = (Addressing::Opaque, 4 * 1600 + 1024);
-    let (_, ctx) = device.open()?;
+    let (target, writers) = (Arc::new(Mutex::new(Weak::new())), Arc::new(Mutex::new(Vec::new())));
+    let (watched, started, reader) = (Arc::clone(&target), Arc::clone(&writers), current().id());
+    device.before_delay = Box::new(move || {
+        let target = watched.lock().upgrade().filter(|_| current().id() == reader);
+        let Some(target): Option<Arc<(Context, Array<i32>)>> = target else { return };
+        let (at_call, hears) = channel();
+        started.lock().push(std::thread::spawn(move || {
+            let _ = at_call.send(());
+            target.0.cadd(target.1.storage(), 1)
+        }));
+        let _ = hears.recv();
+    });
+    let (device, ctx) = device.open()?;
     let (side, array) = (ctx.on(&ctx.create_stream()?), ctx.array(&Layout::column_major(&[40, 40])?, 0)?);
-    std::thread::scope(|scope| {
-        let reader = scope.spawn(|| {
-            (0..40).try_for_each(|_| {
-                let mut seen = [0; 1600];
-                side.download_array_into(&mut seen, &Layout::row_major(&[40, 40])?, &array)?;
-                ensure(seen == [seen[0]; 1600], "the download is torn")
-            })
-        });
-        // The bound keeps a queue that never waits from growing without end.
-        (0..2000).take_while(|_| !reader.is_finished()).try_for_each(|_| ctx.cadd(array.storage(), 1))?;
-        reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    // A writer that first had to compile would come too late.
+    ctx.cadd(array.storage(), 1)?;
+    let shared = Arc::new((ctx, array));
+    *target.lock() = Arc::downgrade(&shared);
+
+    (0..8).try_for_each(|_| {
+        let (mut seen, before) = ([0; 1600], device.calls().transposes);
+        let outcome = side.download_array_into(&mut seen, &Layout::row_major(&[40, 40])?, &shared.1);
+        let (pieces, writers) = (device.calls().transposes - before, take(&mut *writers.lock()));
+        let written = Vec::from_iter(
+            writers.into_iter().map(|writer| writer.join().unwrap_or_else(|panic| resume_unwind(panic))),
+        );
+        let count = outcome.and(written.into_iter().collect::<Result<Vec<()>>>())?.len();
+        ensure(pieces > 1 && count >= pieces, format_args!("{count} writers came to {pieces} pieces"))?;
+        ensure(seen == [seen[0]; 1600], "the download is torn")
     })
 }
