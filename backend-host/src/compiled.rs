@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use devmath_hal::tree::{CHUNK, LANES, Pairwise};
-use devmath_hal::{Frame, HostLoop, InstructionSet, STREAMING_STEP, Scalar, TakeTerms, Terms};
+use devmath_hal::{Frame, HostLoop, InstructionSet, Scalar, TakeTerms, Terms};
 
 pub use crate::operands::Operands;
 use crate::simd::with_simd;
@@ -42,7 +42,7 @@ pub unsafe trait Body: Sync {
     /// Whether every statement is a direct store.
     const STREAMS: bool = false;
 
-    /// Runs [`STREAMING_STEP`] positions from `first`, with stores that bypass the cache.
+    /// Runs [`devmath_hal::STREAMING_STEP`] positions from `first`, with stores that bypass the cache.
     ///
     /// # Safety
     /// As for [`HostLoop::run_streaming`], and the body [`STREAMS`](Self::STREAMS).
@@ -185,7 +185,7 @@ unsafe fn stream_avx2<B: Body>(body: &B, frame: &Frame, Range { mut start, end }
     while start < end {
         // SAFETY: the positions are whole steps from an aligned one, so this step is aligned and lies among them.
         unsafe { body.stream(frame.into(), start) };
-        start += STREAMING_STEP;
+        start += devmath_hal::STREAMING_STEP;
     }
     crate::streaming::fence();
 }
