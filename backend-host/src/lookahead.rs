@@ -4,7 +4,7 @@ use devmath_codegen::text::loads;
 use devmath_hal::{Frame, Indexing, Operand, Program, Schedule, Terms};
 use smallvec::SmallVec;
 
-const CACHE_LINE: usize = 64;
+use crate::memory::CACHE_LINE;
 
 /// How far beyond a batch's own positions its prefetches lie.
 const DISTANCE: usize = 2 * Terms::CAPACITY;

@@ -7,8 +7,8 @@ use devmath_hal::{Error, ErrorKind, Location, Memory, Result};
 
 use crate::cgroup;
 
-/// A cache line, so that no vector load straddles two.
-const ALIGNMENT: usize = 64;
+/// Allocations start on a cache line, so that no vector load straddles two.
+pub const CACHE_LINE: usize = 64;
 
 /// The machine's memory in bytes.
 static INSTALLED: LazyLock<Option<usize>> = LazyLock::new(system::total);
@@ -53,7 +53,7 @@ pub unsafe fn free(memory: Memory, bytes: usize) {
 }
 
 fn layout(bytes: usize) -> Option<Layout> {
-    Layout::from_size_align(bytes.max(1), ALIGNMENT).ok()
+    Layout::from_size_align(bytes.max(1), CACHE_LINE).ok()
 }
 
 #[cfg(target_os = "linux")]

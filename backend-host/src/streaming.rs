@@ -74,7 +74,6 @@ pub unsafe fn copy(src: *const u8, dst: *mut u8, bytes: usize) {
         }
         dst.add(tail).copy_from_nonoverlapping(src.add(tail), bytes - tail);
     }
-    #[cfg(target_arch = "x86_64")]
     fence();
 }
 
@@ -107,9 +106,11 @@ pub unsafe fn store<T: Copy>(dst: *mut T, row: &[T; STREAMING_STEP]) {
 }
 
 /// Puts this thread's streaming stores before all its later ones.
-#[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub fn fence() {
+    #[cfg(target_arch = "x86_64")]
     // SAFETY: x86-64 always has SSE.
-    unsafe { std::arch::x86_64::_mm_sfence() }
+    unsafe {
+        std::arch::x86_64::_mm_sfence()
+    };
 }

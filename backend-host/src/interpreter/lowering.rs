@@ -12,10 +12,9 @@ use super::analysis::{Analysis, KEPT, Pair, Phase, is_stored};
 use super::tape::{BATCH, Instruction, Place, Scatter, Tape, base};
 use super::update::Update;
 use crate::exact_share::term_type;
+use crate::memory::CACHE_LINE;
 use crate::operands::Slot;
 use crate::rows::{RowLoop, Rows};
-
-const CACHE_LINE: usize = 64;
 
 /// How a tape goes through its positions.
 #[derive(Clone, Copy, PartialEq, Eq)]

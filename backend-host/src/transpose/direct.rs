@@ -23,7 +23,7 @@ const AHEAD_BYTES: usize = 4 * LINE;
 
 /// # Safety
 /// The matrix is of a valid transpose and takes the direct route, the CPU has `V`, and `tiles` lie below
-/// the matrix's count. The thread then calls [`lines::finish_streaming`].
+/// the matrix's count. The thread then calls [`crate::streaming::fence`].
 #[inline(never)]
 pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
     let mut row_room = [MaybeUninit::uninit(); MAX_ROWS];

@@ -23,15 +23,6 @@ pub fn prefetch(address: *const u8) {
     let _ = address;
 }
 
-/// Orders this thread's streaming stores before whatever tells another thread that they are done.
-pub fn finish_streaming() {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 CPU has the instruction.
-    unsafe {
-        std::arch::x86_64::_mm_sfence();
-    }
-}
-
 /// Prefetches columns of the source one after another, in step with the work on as many other bytes.
 ///
 /// The CPU drops prefetches that come in bursts, so they are shared between turning and writing.
@@ -142,7 +133,7 @@ pub unsafe fn stream_line<V: Vector>(dst: *mut u8, src: *const u8) {
 /// Writes whole lines past the caches, which saves reading them first, and the ragged ends as usual.
 ///
 /// # Safety
-/// As for [`copy`], and the thread calls [`finish_streaming`] before anything uses the destination.
+/// As for [`copy`], and the thread calls [`fence`](crate::streaming::fence) before anything uses the destination.
 #[inline(always)]
 pub unsafe fn stream<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize, ahead: &mut Lookahead<'_>) {
     let mut done = to_boundary(dst).min(bytes);

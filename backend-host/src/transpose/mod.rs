@@ -90,7 +90,7 @@ impl<'a> Tiles<'a> {
             }
         }
         if self.streaming {
-            lines::finish_streaming();
+            crate::streaming::fence();
         }
     }
 }

@@ -11,10 +11,8 @@ use super::matrix::{Matrix, Tile};
 use super::table::Table;
 use super::tiling::{MAX_COLUMNS, MAX_ROWS, STAGE_BYTES, Strips};
 use super::turn::Strip;
+use crate::compiled::Aligned;
 use crate::simd::bytes::Vector;
-
-#[repr(align(64))]
-struct Stage(MaybeUninit<[u8; STAGE_BYTES]>);
 
 /// Bytes that are contiguous both in the stage and in the destination.
 #[derive(Clone, Copy)]
@@ -26,10 +24,10 @@ struct Run {
 
 /// # Safety
 /// The matrix is of a valid transpose, `strips` are its own, the CPU has `V`, and `tiles` lie below the
-/// matrix's count. The thread then calls [`lines::finish_streaming`].
+/// matrix's count. The thread then calls [`crate::streaming::fence`].
 #[inline(never)]
 pub unsafe fn copy<V: Vector>(matrix: &Matrix, strips: Strips, tiles: Range<usize>) {
-    let mut stage = Stage(MaybeUninit::uninit());
+    let mut stage = Aligned(MaybeUninit::<[u8; STAGE_BYTES]>::uninit());
     let mut row_room = [MaybeUninit::uninit(); MAX_ROWS];
     let mut run_room = [MaybeUninit::uninit(); MAX_ROWS];
     let mut column_room = [MaybeUninit::uninit(); MAX_COLUMNS];

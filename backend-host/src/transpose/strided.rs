@@ -49,7 +49,7 @@ impl<'a> Strided<'a> {
 
     /// # Safety
     /// The transpose is valid, the CPU has `V`, and `tiles` lie below [`count`](Self::count). After
-    /// `streaming`, the thread calls [`lines::finish_streaming`].
+    /// `streaming`, the thread calls [`crate::streaming::fence`].
     pub unsafe fn copy<V: Vector>(&self, tiles: Range<usize>, streaming: bool) {
         // SAFETY: the transpose is valid, the tiles are its own, the CPU has `V`, and each type has the element's size.
         unsafe {
