@@ -80,12 +80,8 @@ pub unsafe fn reduce<D: Driver>(
             arguments.count(merge.run).memory(merge.below);
         }
         push_program_arguments(&mut arguments, launch);
-        library.launch(
-            stream,
-            &kernel,
-            merge.as_ref().map_or(subtrees, |merge| merge.blocks),
-            &mut arguments,
-        )?;
+        let blocks = merge.as_ref().map_or(subtrees, |merge| merge.blocks);
+        library.launch(stream, &kernel, blocks, &mut arguments)?;
         while let Some(fold) = fold.as_ref().filter(|_| count > 1) {
             let blocks = count.div_ceil(fold_span);
             library

@@ -41,15 +41,9 @@ impl Scratch {
         let memory = driver.alloc(bytes)?;
         // The totals are downloaded as a row of slots, which smaller types do not fill.
         static ZEROS: [u8; MAX_REDUCTIONS * SLOT] = [0; _];
+        let clear = Memcpy::ToDevice { dst: memory.at(0), src: ZEROS.as_ptr() };
         // SAFETY: the array is larger than the zeros, which never change, and nothing else has it.
-        unsafe {
-            let cleared = driver.memcpy(
-                stream,
-                Memcpy::ToDevice { dst: memory.at(0), src: ZEROS.as_ptr() },
-                ZEROS.len(),
-            );
-            cleared.inspect_err(|_| driver.free(stream, memory))?;
-        }
+        unsafe { driver.memcpy(stream, clear, ZEROS.len()).inspect_err(|_| driver.free(stream, memory))? };
         if let Some((smaller, _)) = array.replace((memory, bytes)) {
             // SAFETY: only this stream has used it.
             unsafe { driver.free(stream, smaller) };

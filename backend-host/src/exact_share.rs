@@ -65,17 +65,11 @@ impl ExactShare {
             let mut lookaheads = (0..exact_sums).map(|sum| streams.lookahead(batch.start, sum, exact_sums));
             for ((dtype, running), terms) in reductions.iter_mut().zip(terms) {
                 match running {
-                    // SAFETY: the CPU has the instructions that this share was made with.
-                    Running::Exact(parts) => unsafe {
-                        add_exact(
-                            parts,
-                            *instructions,
-                            *dtype,
-                            terms,
-                            batch.len(),
-                            lookaheads.next().unwrap_or_default(),
-                        )
-                    },
+                    Running::Exact(parts) => {
+                        let lookahead = lookaheads.next().unwrap_or_default();
+                        // SAFETY: the CPU has the instructions that this share was made with.
+                        unsafe { add_exact(parts, *instructions, *dtype, terms, batch.len(), lookahead) }
+                    }
                     // SAFETY: the terms are this reduction's, and a batch divides a chunk.
                     Running::Ordered(total) => unsafe {
                         total.add(std::ptr::from_ref(terms).cast(), batch.clone(), end)

@@ -2,6 +2,7 @@
 
 use std::num::NonZero;
 use std::ops::Range;
+use std::slice::from_raw_parts;
 use std::sync::Arc;
 
 use devmath_hal::fork::Section;
@@ -243,10 +244,9 @@ impl Threaded {
         });
         let reports: SmallVec<[&Report; 16]> = reports.iter_mut().map(|report| &*report.get_mut()).collect();
         fold_reports(program, &reports, totals);
+        let shares = reports.iter().filter_map(|report| report.exact.as_ref());
         // SAFETY: the launch is valid, and the shares were made for its program.
-        unsafe {
-            exact_share::deliver(launch, reports.iter().filter_map(|report| report.exact.as_ref()), totals)
-        };
+        unsafe { exact_share::deliver(launch, shares, totals) };
     }
 
     /// # Safety
@@ -266,14 +266,10 @@ impl Threaded {
             // SAFETY: the launch is valid and grouped, and a single thread can follow the mask as it is.
             return unsafe { body.run_in_order(frame, 0..len, None) };
         }
-        // SAFETY: the tables have these lengths, and nothing writes to them.
-        let (starts, indices, order) = unsafe {
-            (
-                table(groups.starts, groups.count + 1),
-                table(groups.indices, groups.count),
-                groups.order.map(|order| table(order, len)),
-            )
-        };
+        // SAFETY: a mask's tables have these lengths, and nothing writes to them.
+        let table = |memory: Memory, len| unsafe { from_raw_parts::<u32>(pointer(memory.at(0)), len) };
+        let (starts, indices) = (table(groups.starts, groups.count + 1), table(groups.indices, groups.count));
+        let order = groups.order.map(|order| table(order, len));
         // Threads get even shares of the entries, moved up to the start of a group.
         let next_group = |entry: usize| starts.partition_point(|&start| (start as usize) < entry);
         self.pool.run(parts, &|part| {
@@ -356,11 +352,4 @@ fn fold_reports(program: &Program, reports: &[&Report], totals: &mut [Scalar]) {
         subtrees.iter().for_each(|(chunks, totals)| tree.push(chunks.len(), totals[r], combine));
         totals[r] = tree.finish(combine).unwrap_or(totals[r]);
     }
-}
-
-/// # Safety
-/// The memory holds `len` indices, which nothing writes while the slice lives.
-unsafe fn table<'a>(memory: Memory, len: usize) -> &'a [u32] {
-    // SAFETY: an allocation is aligned, and this one holds `len` indices that nothing writes meanwhile.
-    unsafe { std::slice::from_raw_parts(pointer(memory.at(0)), len) }
 }

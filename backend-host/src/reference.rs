@@ -207,11 +207,8 @@ struct Tree {
 impl Tree {
     /// Takes all its memory now, since a launch must not run out after it has stored something.
     fn new(op: ReduceOp, len: usize) -> Result<Self> {
-        Ok(Self {
-            op,
-            chunks: room::reserved(len.div_ceil(CHUNK))?,
-            level: room::reserved(len.div_ceil(CHUNK))?,
-        })
+        let count = len.div_ceil(CHUNK);
+        Ok(Self { op, chunks: room::reserved(count)?, level: room::reserved(count)? })
     }
 }
 

@@ -210,13 +210,9 @@ unsafe impl HostLoop for Interpreter<'_> {
             self.batches(tape, frame, entries, order, |machine, batch| {
                 let address = |place| machine.address(place, batch.start);
                 if let Some(scatter) = &tape.scatter {
-                    let indices = address(scatter.indices).cast();
-                    (scatter.update.by_entry)(
-                        address(scatter.array),
-                        address(scatter.terms),
-                        indices,
-                        batch.len(),
-                    );
+                    let [array, terms, indices] =
+                        [scatter.array, scatter.terms, scatter.indices].map(address);
+                    (scatter.update.by_entry)(array, terms, indices.cast(), batch.len());
                 } else if !tape.each_entry.is_empty() {
                     (0..batch.len()).for_each(|lane| machine.run(&tape.each_entry, batch.start, lane, 1));
                 }
