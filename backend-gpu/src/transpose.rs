@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::Driver;
 use crate::kernel::{Kernel, WIDE_ACCESS};
-use crate::library::{Arguments, Library};
+use crate::library::{ArgumentList, Library};
 
 type Axes = SmallVec<[Axis; MAX_RANK]>;
 
@@ -32,7 +32,7 @@ fn choose<D: Driver>(
 /// As for [`Device::transpose`](devmath_hal::Device::transpose).
 pub unsafe fn run<D: Driver>(library: &Library<D>, stream: Stream, transpose: &Transpose) -> Result<()> {
     let mut axes = Axes::from_slice(transpose.axes());
-    let mut arguments = Arguments::new();
+    let mut arguments = ArgumentList::new();
     let (kernel, edge) = choose(library, transpose, &mut axes);
     let kernel = library.get(&kernel)?;
     let blocks = if let Some(edge) = edge {
@@ -51,7 +51,7 @@ pub unsafe fn run<D: Driver>(library: &Library<D>, stream: Stream, transpose: &T
     for axis in axes {
         arguments.count(axis.extent).value(axis.dst_stride as i64).value(axis.src_stride as i64);
     }
-    // SAFETY: the caller's promise, and these are the parameters of rows.cl, tiles.cl and bands.cl.
+    // SAFETY: the transpose is valid, and these are the parameters of rows.cl, tiles.cl and bands.cl.
     unsafe { library.launch(stream, &kernel, blocks, &mut arguments) }
 }
 

@@ -7,9 +7,10 @@
 use std::ops::Range;
 
 use devmath_hal::tree::{CHUNK, LANES, Pairwise};
-use devmath_hal::{Frame, HostLoop, InstructionSet, STREAMING_STEP, Scalar, TakeTerms, Terms};
+use devmath_hal::{Frame, HostLoop, InstructionSet, Scalar, TakeTerms, Terms};
 
 pub use crate::operands::Operands;
+use crate::simd::with_simd;
 pub use crate::streaming::store as store_streaming;
 
 /// The positions of one step: a cache line of f64. With more, the arrays of a long formula take turns too
@@ -41,7 +42,7 @@ pub unsafe trait Body: Sync {
     /// Whether every statement is a direct store.
     const STREAMS: bool = false;
 
-    /// Runs [`STREAMING_STEP`] positions from `first`, with stores that bypass the cache.
+    /// Runs [`devmath_hal::STREAMING_STEP`] positions from `first`, with stores that bypass the cache.
     ///
     /// # Safety
     /// As for [`HostLoop::run_streaming`], and the body [`STREAMS`](Self::STREAMS).
@@ -54,7 +55,7 @@ pub unsafe trait Body: Sync {
     /// As for [`HostLoop::run_sorted`].
     #[inline(always)]
     unsafe fn run_group(&self, frame: Operands<'_>, positions: Range<usize>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: each position is an entry of the group, which no other thread runs.
         positions.for_each(|position| unsafe { self.step::<1>(frame, position, &mut Self::start(), 0) });
     }
 
@@ -92,10 +93,10 @@ pub unsafe trait Body: Sync {
 
 /// The [`HostLoop`] of a [`Body`].
 #[derive(Debug)]
-pub struct Compiled<B>(pub B);
+pub struct BodyLoop<B>(pub B);
 
 // SAFETY: each position given goes to `Body::step` or `Body::terms` once, and nothing else is touched.
-unsafe impl<B: Body> HostLoop for Compiled<B> {
+unsafe impl<B: Body> HostLoop for BodyLoop<B> {
     unsafe fn run(
         &self,
         instructions: InstructionSet,
@@ -103,14 +104,14 @@ unsafe impl<B: Body> HostLoop for Compiled<B> {
         positions: Range<usize>,
         totals: &mut [Scalar],
     ) {
-        // SAFETY: the caller's promise, which covers the instruction set.
-        unsafe {
-            match instructions {
-                #[cfg(target_arch = "x86_64")]
-                InstructionSet::Avx2 => run_avx2(&self.0, frame, positions, totals),
-                _ => run_baseline(&self.0, frame, positions, totals),
+        // SAFETY: the CPU has `instructions`, which `run` is compiled for.
+        with_simd!(instructions, S => unsafe { run(&self.0, frame, positions, totals) }, where
+            #[inline(never)]
+            unsafe fn run<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
+                // SAFETY: the frame is that of the body's launch, and the positions are this thread's.
+                unsafe { run_chunks(body, frame, positions, totals) }
             }
-        }
+        )
     }
 
     unsafe fn run_terms(
@@ -123,14 +124,18 @@ unsafe impl<B: Body> HostLoop for Compiled<B> {
     ) {
         // No other formula can have an exact sum, so none needs these loops compiled.
         if const { B::SUMS_FLOATS } {
-            let whole_rows = match instructions {
-                #[cfg(target_arch = "x86_64")]
-                InstructionSet::Avx2 => terms_avx2::<B>,
-                _ => terms_of_rows::<B> as unsafe fn(&B, &Frame, usize, usize, &mut [Terms]),
-            };
+            let whole_rows: unsafe fn(&B, &Frame, usize, usize, &mut [Terms]) = with_simd!(instructions, S => run::<B>, where
+                unsafe fn run<B: Body>(body: &B, frame: &Frame, first: usize, rows: usize, terms: &mut [Terms]) {
+                    let terms = &mut terms[..B::REDUCTIONS];
+                    for row in 0..rows {
+                        // SAFETY: the row lies in a batch of this thread's positions.
+                        unsafe { body.terms::<LANES>(frame.into(), first + row * LANES, terms, row * LANES) };
+                    }
+                }
+            );
             for batch in Terms::batches(positions) {
                 let rows = batch.len() / LANES;
-                // SAFETY: the caller's promise, which covers the instruction set.
+                // SAFETY: the CPU has `instructions`, and the batch lies among this thread's positions.
                 unsafe {
                     whole_rows(&self.0, frame, batch.start, rows, terms);
                     for at in rows * LANES..batch.len() {
@@ -145,7 +150,7 @@ unsafe impl<B: Body> HostLoop for Compiled<B> {
     #[cfg(target_arch = "x86_64")]
     unsafe fn run_streaming(&self, frame: &Frame, positions: Range<usize>) -> bool {
         if const { B::STREAMS } {
-            // SAFETY: the caller's promise.
+            // SAFETY: the CPU has AVX2, the body streams, and the positions are whole steps from an aligned one.
             unsafe { stream_avx2(&self.0, frame, positions) };
         }
         B::STREAMS
@@ -155,7 +160,7 @@ unsafe impl<B: Body> HostLoop for Compiled<B> {
         if const { B::SCATTERS } {
             for (&[start, end], &index) in starts.array_windows().zip(indices) {
                 let operands = Operands::from(frame).in_group(mask, index as usize);
-                // SAFETY: the caller's promise.
+                // SAFETY: the mask is sorted, so these positions are the whole group that holds `index`.
                 unsafe { self.0.run_group(operands, start as usize..end as usize) };
             }
         }
@@ -167,7 +172,7 @@ unsafe impl<B: Body> HostLoop for Compiled<B> {
             let mut unused = B::start();
             for entry in entries {
                 let position = order.map_or(entry, |order| order[entry] as usize);
-                // SAFETY: the caller's promise.
+                // SAFETY: each entry names a position of the launch that no other thread runs.
                 unsafe { self.0.step::<1>(frame.into(), position, &mut unused, 0) };
             }
         }
@@ -176,39 +181,26 @@ unsafe impl<B: Body> HostLoop for Compiled<B> {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-unsafe fn run_avx2<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
-    // SAFETY: the caller's promise.
-    unsafe { run_chunks(body, frame, positions, totals) }
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
 unsafe fn stream_avx2<B: Body>(body: &B, frame: &Frame, Range { mut start, end }: Range<usize>) {
     while start < end {
-        // SAFETY: the caller's promise.
+        // SAFETY: the positions are whole steps from an aligned one, so this step is aligned and lies among them.
         unsafe { body.stream(frame.into(), start) };
-        start += STREAMING_STEP;
+        start += devmath_hal::STREAMING_STEP;
     }
     crate::streaming::fence();
-}
-
-#[inline(never)]
-unsafe fn run_baseline<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
-    // SAFETY: the caller's promise.
-    unsafe { run_chunks(body, frame, positions, totals) }
 }
 
 #[inline(always)]
 unsafe fn run_chunks<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
     let Range { mut start, end } = positions;
     if const { B::REDUCTIONS == 0 } {
-        // SAFETY: the caller's promise.
+        // SAFETY: the frame is that of the body's launch, and the positions are this thread's.
         return unsafe { run_stores(body, frame, start, end) };
     }
     let mut chunks = Pairwise::default();
     while start < end {
         let chunk_end = end.min(start + CHUNK);
-        // SAFETY: the caller's promise.
+        // SAFETY: the chunk lies among this thread's positions.
         let lanes = unsafe { run_rows(body, frame, start, chunk_end) };
         chunks.push(1, B::fold(&lanes), B::combine);
         start = chunk_end;
@@ -222,7 +214,7 @@ unsafe fn run_chunks<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, 
 #[inline(always)]
 unsafe fn run_stores<B: Body>(body: &B, frame: &Frame, mut first: usize, end: usize) {
     let mut no_lanes = B::start();
-    // SAFETY: the positions are the caller's, each once.
+    // SAFETY: the steps and the rest cover this thread's positions, each once.
     unsafe {
         while end - first >= 2 * STEP {
             body.step::<STEP>(frame.into(), first, &mut no_lanes, 0);
@@ -238,7 +230,7 @@ unsafe fn run_stores<B: Body>(body: &B, frame: &Frame, mut first: usize, end: us
 #[inline(always)]
 unsafe fn run_rows<B: Body>(body: &B, frame: &Frame, mut first: usize, end: usize) -> B::Lanes {
     let mut lanes = Aligned(B::start());
-    // SAFETY: the caller's promise.
+    // SAFETY: each row ends by `end`, so it lies among this thread's positions.
     unsafe {
         while end - first >= LANES {
             // Written out, since the lanes stay in registers only if their numbers are constants.
@@ -253,33 +245,17 @@ unsafe fn run_rows<B: Body>(body: &B, frame: &Frame, mut first: usize, end: usiz
     let mut stored = lanes;
     std::hint::black_box(&mut stored);
     if first < end {
-        // SAFETY: the caller's promise.
+        // SAFETY: these are the positions that the whole rows have left.
         unsafe { run_partial_row(body, frame, first..end, &mut stored.0) };
     }
     stored.0
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
-unsafe fn terms_avx2<B: Body>(body: &B, frame: &Frame, first: usize, rows: usize, terms: &mut [Terms]) {
-    // SAFETY: the caller's promise.
-    unsafe { terms_of_rows(body, frame, first, rows, terms) }
-}
-
-#[inline(always)]
-unsafe fn terms_of_rows<B: Body>(body: &B, frame: &Frame, first: usize, rows: usize, terms: &mut [Terms]) {
-    let terms = &mut terms[..B::REDUCTIONS];
-    for row in 0..rows {
-        // SAFETY: the caller's promise.
-        unsafe { body.terms::<LANES>(frame.into(), first + row * LANES, terms, row * LANES) };
-    }
 }
 
 /// Out of line, so that it is compiled once for all instruction sets.
 #[inline(never)]
 unsafe fn run_partial_row<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, lanes: &mut B::Lanes) {
     for (lane, position) in positions.enumerate() {
-        // SAFETY: the caller's promise.
+        // SAFETY: the frame is that of the body's launch, and the position is this thread's.
         unsafe { body.step::<1>(frame.into(), position, lanes, lane % LANES) };
     }
 }

@@ -2,6 +2,7 @@
 
 use std::num::NonZero;
 use std::ops::Range;
+use std::slice::from_raw_parts;
 use std::sync::Arc;
 
 use devmath_hal::fork::Section;
@@ -15,12 +16,13 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use crate::device::{CpuDevice, Executor};
+use crate::exact_share::{self, ExactShare};
 use crate::jit::{Jit, Loops};
 use crate::memory::pointer;
 use crate::pieces::{Pieces, share};
 use crate::pool::Pool;
+use crate::simd::{self, Simd, with_simd};
 use crate::streaming;
-use crate::tally::{self, Tally};
 use crate::thread_count;
 use crate::transpose::Tiles;
 
@@ -64,7 +66,7 @@ impl Host {
     }
 
     fn instructions(&self) -> InstructionSet {
-        if self.baseline_only { InstructionSet::Baseline } else { widest_instructions() }
+        simd::available().last().filter(|_| !self.baseline_only).unwrap_or(InstructionSet::Baseline)
     }
 
     fn loops(&self) -> Result<Loops> {
@@ -89,7 +91,7 @@ impl Backend for Host {
         let (instructions, loops) = (self.instructions(), self.loops()?);
         let mut info =
             DeviceInfo::new(self.name(), index, &format!("{} CPU", std::env::consts::ARCH), DeviceKind::Cpu);
-        let simd = if instructions == InstructionSet::Avx2 { "AVX2" } else { "baseline SIMD" };
+        let simd = with_simd!(instructions, S => S::NAME);
         info.details = format!("{simd}, {threads} thread{}", if threads == 1 { "" } else { "s" });
         let bytes_per_thread = self.bytes_per_thread.map_or(BYTES_PER_THREAD, NonZero::get);
         // Enough work for each thread that handing it out costs little, and about the size of its second cache.
@@ -108,14 +110,6 @@ impl Backend for Host {
     }
 }
 
-pub fn widest_instructions() -> InstructionSet {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        return InstructionSet::Avx2;
-    }
-    InstructionSet::Baseline
-}
-
 /// What one thread found. Calls short enough to feel an allocation have few subtrees, and make none.
 #[derive(Default)]
 struct Report {
@@ -123,7 +117,7 @@ struct Report {
     /// For each of them in turn, a place for each reduction.
     totals: SmallVec<[Scalar; 16]>,
     /// Its exact sums, if the program has any.
-    tally: Option<Tally>,
+    exact: Option<ExactShare>,
 }
 
 struct Threaded {
@@ -164,13 +158,14 @@ impl Threaded {
         launch.operands.iter().for_each(|&operand| frame.push_operand(pointer(operand)));
         launch.masks.iter().for_each(|mask| frame.push_mask(pointer(mask.indices.at(0))));
         match launch.program.schedule() {
-            // SAFETY: the caller's promise. One chunk has nothing to share, and calls this short feel the planning.
+            // SAFETY: the frame is the valid launch's, and the CPU has the instructions. One chunk has nothing
+            // to share, and calls this short feel the planning.
             Schedule::Independent if launch.len <= CHUNK && !launch.program.has_exact_sum() => unsafe {
                 body.run(self.instructions, &frame, 0..launch.len, totals);
             },
-            // SAFETY: the caller's promise.
+            // SAFETY: the frame and the body are the valid launch's, and its positions are independent.
             Schedule::Independent => unsafe { self.run_independent(launch, &frame, body, totals) },
-            // SAFETY: the caller's promise, which includes that this mask has its groups.
+            // SAFETY: the frame and the body are the valid launch's, which has the groups of this mask.
             Schedule::Grouped(mask) => unsafe {
                 self.run_grouped(launch, &frame, body, mask, launch.masks[mask].groups.unwrap_unchecked());
             },
@@ -191,28 +186,30 @@ impl Threaded {
     ) {
         let (program, len, reductions) = (launch.program, launch.len, launch.destinations.len());
         let chunks = len.div_ceil(CHUNK);
-        let new_tally = || program.has_exact_sum().then(|| Tally::new(program, frame, self.instructions));
+        let new_exact =
+            || program.has_exact_sum().then(|| ExactShare::new(program, frame, self.instructions));
         let bytes = bytes_touched(launch);
         let parts = self.parts(bytes, chunks);
         let is_long = self.is_long(launch);
-        let streams = is_long && self.instructions == InstructionSet::Avx2 && streaming::suits(program);
-        let run = |chunks: Range<usize>, tally: &mut Option<Tally>, totals: &mut [Scalar]| {
+        let streams = is_long && with_simd!(self.instructions, S => S::STREAMS) && streaming::suits(program);
+        let run = |chunks: Range<usize>, exact: &mut Option<ExactShare>, totals: &mut [Scalar]| {
             let positions = chunks.start * CHUNK..len.min(chunks.end * CHUNK);
-            // SAFETY: the caller's promise; each chunk goes to one call, and the CPU has the instructions.
+            // SAFETY: the launch is valid, each chunk goes to one call, and the CPU has the instructions, which
+            // include AVX2 where they stream.
             unsafe {
-                match tally {
-                    Some(tally) => tally.run(body, frame, positions, totals),
-                    None if streams => streaming::run(program, body, frame, positions),
+                match exact {
+                    Some(exact) => exact.run(body, frame, positions, totals),
+                    None if streams => streaming::run(self.instructions, program, body, frame, positions),
                     None => body.run(self.instructions, frame, positions, totals),
                 }
             }
         };
         if parts == 1 {
-            let mut tally = new_tally();
-            run(0..chunks, &mut tally, totals);
-            if let Some(tally) = &tally {
-                // SAFETY: the caller's promise.
-                unsafe { tally::deliver(launch, std::iter::once(tally), totals) };
+            let mut exact = new_exact();
+            run(0..chunks, &mut exact, totals);
+            if let Some(exact) = &exact {
+                // SAFETY: the launch is valid, and the share was made for its program.
+                unsafe { exact_share::deliver(launch, std::iter::once(exact), totals) };
             }
             return;
         }
@@ -235,20 +232,21 @@ impl Threaded {
         let mut reports = SmallVec::<[Mutex<Report>; 4]>::new();
         reports.resize_with(parts, Mutex::default);
         self.pool.run(parts, &|part| {
-            let Report { subtrees: done, totals, tally } = &mut *reports[part].lock();
-            *tally = new_tally();
+            let Report { subtrees: done, totals, exact } = &mut *reports[part].lock();
+            *exact = new_exact();
             each_run_of(part, &mut |chunks| {
                 for subtree in subtrees(chunks) {
                     totals.resize((done.len() + 1) * reductions, Scalar::I8(0));
-                    run(subtree.clone(), tally, &mut totals[done.len() * reductions..]);
+                    run(subtree.clone(), exact, &mut totals[done.len() * reductions..]);
                     done.push(subtree);
                 }
             });
         });
         let reports: SmallVec<[&Report; 16]> = reports.iter_mut().map(|report| &*report.get_mut()).collect();
         fold_reports(program, &reports, totals);
-        // SAFETY: the caller's promise.
-        unsafe { tally::deliver(launch, reports.iter().filter_map(|report| report.tally.as_ref()), totals) };
+        let shares = reports.iter().filter_map(|report| report.exact.as_ref());
+        // SAFETY: the launch is valid, and the shares were made for its program.
+        unsafe { exact_share::deliver(launch, shares, totals) };
     }
 
     /// # Safety
@@ -265,23 +263,19 @@ impl Threaded {
         let parts = self.parts(bytes_touched(launch), groups.count);
         let by_group = groups.order.is_none() && len >= LONG_GROUP * groups.count;
         if parts == 1 && !by_group {
-            // SAFETY: the caller's promise. One thread can follow the mask as it is.
+            // SAFETY: the launch is valid and grouped, and a single thread can follow the mask as it is.
             return unsafe { body.run_in_order(frame, 0..len, None) };
         }
-        // SAFETY: the tables have these lengths, and nothing writes to them.
-        let (starts, indices, order) = unsafe {
-            (
-                table(groups.starts, groups.count + 1),
-                table(groups.indices, groups.count),
-                groups.order.map(|order| table(order, len)),
-            )
-        };
+        // SAFETY: a mask's tables have these lengths, and nothing writes to them.
+        let table = |memory: Memory, len| unsafe { from_raw_parts::<u32>(pointer(memory.at(0)), len) };
+        let (starts, indices) = (table(groups.starts, groups.count + 1), table(groups.indices, groups.count));
+        let order = groups.order.map(|order| table(order, len));
         // Threads get even shares of the entries, moved up to the start of a group.
         let next_group = |entry: usize| starts.partition_point(|&start| (start as usize) < entry);
         self.pool.run(parts, &|part| {
             let entries = share(len, parts, part);
             let (first, end) = (next_group(entries.start), next_group(entries.end));
-            // SAFETY: the caller's promise, and each group goes whole to one thread.
+            // SAFETY: the launch is valid and grouped, and each group goes whole to one thread.
             unsafe {
                 if by_group {
                     body.run_sorted(frame, mask, &starts[first..=end], &indices[first..end]);
@@ -296,9 +290,10 @@ impl Threaded {
 impl Executor for Threaded {
     unsafe fn memcpy(&self, dst: *mut u8, src: *const u8, bytes: usize) {
         let (dst, src) = (Memory(dst.expose_provenance()), Memory(src.expose_provenance()));
-        let streams = bytes > self.streaming_bytes / 2 && self.instructions == InstructionSet::Avx2;
+        let streams = bytes > self.streaming_bytes / 2 && with_simd!(self.instructions, S => S::STREAMS);
         let copy = if streams { streaming::copy } else { std::ptr::copy_nonoverlapping };
-        // SAFETY: the caller's promise, the threads' ranges are disjoint, and the CPU has the instructions.
+        // SAFETY: both ends hold `bytes` and are apart, the threads' ranges are disjoint, and a set that
+        // streams has AVX2.
         self.split(bytes, bytes, &|range| unsafe {
             copy(pointer(src.at(range.start)), pointer(dst.at(range.start)), range.len());
         });
@@ -307,7 +302,7 @@ impl Executor for Threaded {
     unsafe fn transpose(&self, transpose: &Transpose) {
         let tiles = Tiles::new(transpose, self.instructions);
         let bytes = 2 * transpose.element_count() * transpose.element_size();
-        // SAFETY: the caller's promise; each tile goes to one thread, and the CPU has the instructions.
+        // SAFETY: the transpose is valid, each tile goes to one thread, and the CPU has the instructions.
         self.split(bytes, tiles.count(), &|range| unsafe { tiles.copy(range) });
     }
 
@@ -357,11 +352,4 @@ fn fold_reports(program: &Program, reports: &[&Report], totals: &mut [Scalar]) {
         subtrees.iter().for_each(|(chunks, totals)| tree.push(chunks.len(), totals[r], combine));
         totals[r] = tree.finish(combine).unwrap_or(totals[r]);
     }
-}
-
-/// # Safety
-/// The memory holds `len` indices, which nothing writes while the slice lives.
-unsafe fn table<'a>(memory: Memory, len: usize) -> &'a [u32] {
-    // SAFETY: the caller's promise.
-    unsafe { std::slice::from_raw_parts(pointer(memory.at(0)), len) }
 }

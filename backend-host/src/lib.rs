@@ -13,6 +13,7 @@ mod cgroup;
 pub mod compiled;
 mod delivery;
 mod device;
+mod exact_share;
 mod host;
 mod interpreter;
 mod jit;
@@ -26,12 +27,11 @@ mod reference;
 #[doc(hidden)]
 pub mod room;
 mod rows;
+mod simd;
 mod slices;
 mod streaming;
-mod tally;
 mod thread_count;
 mod transpose;
-mod vector;
 
 pub use host::Host;
 pub use jit::Jit;

@@ -30,8 +30,14 @@ pub fn suits(program: &Program) -> bool {
 /// Runs positions with streaming stores from the first at which all outputs are aligned, and the ends as usual.
 ///
 /// # Safety
-/// As for [`HostLoop::run`] with AVX2, and the program [`suits`].
-pub unsafe fn run(program: &Program, body: &dyn HostLoop, frame: &Frame, positions: Range<usize>) {
+/// As for [`HostLoop::run`], the CPU has AVX2, and the program [`suits`].
+pub unsafe fn run(
+    instructions: InstructionSet,
+    program: &Program,
+    body: &dyn HostLoop,
+    frame: &Frame,
+    positions: Range<usize>,
+) {
     let is_aligned = |position: &usize| {
         program.stores().iter().all(|&(operand, value)| {
             // SAFETY: the frame has the program's operands.
@@ -41,12 +47,12 @@ pub unsafe fn run(program: &Program, body: &dyn HostLoop, frame: &Frame, positio
     };
     let start = positions.clone().take(STREAMING_ALIGNMENT).find(is_aligned).unwrap_or(positions.end);
     let middle = start..positions.end - (positions.end - start) % STREAMING_STEP;
-    // SAFETY: the caller's promise, and each position goes to one call.
+    // SAFETY: the CPU has AVX2, the program suits, the middle is whole aligned steps, and each position runs once.
     unsafe {
         let streamed = !middle.is_empty() && body.run_streaming(frame, middle.clone());
         let rest = [positions.start..start, if streamed { middle.end } else { start }..positions.end];
         for end in rest.into_iter().filter(|end| !end.is_empty()) {
-            body.run(InstructionSet::Avx2, frame, end, &mut []);
+            body.run(instructions, frame, end, &mut []);
         }
     }
 }
@@ -60,7 +66,7 @@ pub unsafe fn copy(src: *const u8, dst: *mut u8, bytes: usize) {
     type Row = [MaybeUninit<u64>; STREAMING_STEP];
     let head = dst.align_offset(64).min(bytes);
     let tail = bytes - (bytes - head) % size_of::<Row>();
-    // SAFETY: the caller's promise. The three parts cover the bytes, and the rows are aligned.
+    // SAFETY: both ends hold `bytes` and are apart, the three parts cover them, and the rows are aligned.
     unsafe {
         dst.copy_from_nonoverlapping(src, head);
         for at in (head..tail).step_by(size_of::<Row>()) {
@@ -68,7 +74,6 @@ pub unsafe fn copy(src: *const u8, dst: *mut u8, bytes: usize) {
         }
         dst.add(tail).copy_from_nonoverlapping(src.add(tail), bytes - tail);
     }
-    #[cfg(target_arch = "x86_64")]
     fence();
 }
 
@@ -83,7 +88,7 @@ pub unsafe fn store<T: Copy>(dst: *mut T, row: &[T; STREAMING_STEP]) {
     let row = &Aligned(*row).0;
     #[cfg(target_arch = "x86_64")]
     for at in (0..size_of_val(row)).step_by(32) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the CPU has AVX2, `dst` is aligned and has room for the row, and `at` lies in both.
         unsafe {
             let (to, from) = (dst.byte_add(at), row.as_ptr().byte_add(at));
             if size_of_val(row) == 16 {
@@ -93,7 +98,7 @@ pub unsafe fn store<T: Copy>(dst: *mut T, row: &[T; STREAMING_STEP]) {
             }
         }
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: `dst` has room for the row, which is a local copy and so apart from it.
     #[cfg(not(target_arch = "x86_64"))]
     unsafe {
         dst.copy_from_nonoverlapping(row.as_ptr(), STREAMING_STEP);
@@ -101,9 +106,11 @@ pub unsafe fn store<T: Copy>(dst: *mut T, row: &[T; STREAMING_STEP]) {
 }
 
 /// Puts this thread's streaming stores before all its later ones.
-#[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub fn fence() {
+    #[cfg(target_arch = "x86_64")]
     // SAFETY: x86-64 always has SSE.
-    unsafe { std::arch::x86_64::_mm_sfence() }
+    unsafe {
+        std::arch::x86_64::_mm_sfence()
+    };
 }

@@ -7,7 +7,7 @@ use super::lines::{LINE, Lookahead};
 use super::matrix::Matrix;
 use super::tiling::CACHED_EDGE;
 use super::turn::Strip;
-use super::vector::Vector;
+use crate::simd::bytes::Vector;
 
 /// # Safety
 /// The matrix is of a valid transpose and takes the cached route, the CPU has `V`, and `tiles` lie below
@@ -20,7 +20,7 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
         let tile = matrix.tile(index);
         let (rows, columns) =
             (matrix.list_rows(&tile, &mut row_room), matrix.list_columns(&tile, &mut column_room));
-        // SAFETY: the caller's promise, and the tables name the tile's cells.
+        // SAFETY: the CPU has `V`, and the tables name the cells of a tile of a valid transpose.
         unsafe {
             V::enabled(
                 #[inline(always)]

@@ -1,6 +1,6 @@
 //! Moves contiguous bytes with an eye on cache lines: prefetches, streaming stores and short copies.
 
-use super::vector::Vector;
+use crate::simd::bytes::Vector;
 
 /// The bytes of a cache line.
 pub const LINE: usize = 64;
@@ -21,15 +21,6 @@ pub fn prefetch(address: *const u8) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
-}
-
-/// Orders this thread's streaming stores before whatever tells another thread that they are done.
-pub fn finish_streaming() {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 CPU has the instruction.
-    unsafe {
-        std::arch::x86_64::_mm_sfence();
-    }
 }
 
 /// Prefetches columns of the source one after another, in step with the work on as many other bytes.
@@ -90,7 +81,7 @@ impl<'a> Lookahead<'a> {
 /// As for [`std::ptr::copy_nonoverlapping`], and the CPU has `V`.
 #[inline(always)]
 pub unsafe fn copy<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize) {
-    // SAFETY: the caller's promise. Each piece is no longer than `bytes`, and the last ends with them.
+    // SAFETY: both ends hold `bytes` and are apart, no piece is longer, and the CPU has `V`.
     unsafe {
         let both_ends = |piece: usize| {
             dst.copy_from_nonoverlapping(src, piece);
@@ -134,7 +125,7 @@ pub fn prefetch_ragged_ends(dst: *const u8, bytes: usize) {
 #[inline(always)]
 pub unsafe fn stream_line<V: Vector>(dst: *mut u8, src: *const u8) {
     for part in 0..LINE / V::BYTES {
-        // SAFETY: the caller's promise.
+        // SAFETY: the CPU has `V`, and the part lies in the line, which aligns it in `dst`.
         unsafe { V::load(src.add(part * V::BYTES)).stream(dst.add(part * V::BYTES)) };
     }
 }
@@ -142,11 +133,11 @@ pub unsafe fn stream_line<V: Vector>(dst: *mut u8, src: *const u8) {
 /// Writes whole lines past the caches, which saves reading them first, and the ragged ends as usual.
 ///
 /// # Safety
-/// As for [`copy`], and the thread calls [`finish_streaming`] before anything uses the destination.
+/// As for [`copy`], and the thread calls [`fence`](crate::streaming::fence) before anything uses the destination.
 #[inline(always)]
 pub unsafe fn stream<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize, ahead: &mut Lookahead<'_>) {
     let mut done = to_boundary(dst).min(bytes);
-    // SAFETY: the caller's promise. The pieces cover `0..bytes`, and the streamed ones are aligned.
+    // SAFETY: the CPU has `V`, both ends hold `bytes`, the pieces cover those, and the streamed ones are aligned.
     unsafe {
         copy::<V>(dst, src, done);
         while bytes - done >= LINE {

@@ -17,7 +17,6 @@ mod table;
 mod tests;
 mod tiling;
 mod turn;
-mod vector;
 
 use std::ops::Range;
 
@@ -26,7 +25,8 @@ use devmath_hal::{InstructionSet, Transpose};
 use self::matrix::Matrix;
 use self::strided::Strided;
 use self::tiling::Route;
-use self::vector::{Baseline, Vector};
+use crate::simd::bytes::Vector;
+use crate::simd::{Simd, with_simd};
 
 /// The size of destination from which stores bypass the caches. Below it, the result may well stay
 /// cached for whoever reads it next.
@@ -71,20 +71,14 @@ impl<'a> Tiles<'a> {
     /// The transpose is valid, the CPU has the instructions, and `tiles` lie below
     /// [`count`](Self::count).
     pub unsafe fn copy(&self, tiles: Range<usize>) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match self.instructions {
-                #[cfg(target_arch = "x86_64")]
-                InstructionSet::Avx2 => self.copy_with::<std::arch::x86_64::__m256i>(tiles),
-                _ => self.copy_with::<Baseline>(tiles),
-            }
-        }
+        // SAFETY: the transpose is valid, the tiles are its own, and the CPU has this set and so its register.
+        unsafe { with_simd!(self.instructions, S => self.copy_with::<<S as Simd>::Bytes>(tiles)) }
     }
 
     /// # Safety
     /// As for [`copy`](Self::copy), and the CPU has `V`.
     unsafe fn copy_with<V: Vector>(&self, tiles: Range<usize>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the transpose is valid, the CPU has `V`, each route gets its own matrix, and the fence follows.
         unsafe {
             match &self.method {
                 Method::Matrix(matrix) => match matrix.tiling.route {
@@ -96,7 +90,7 @@ impl<'a> Tiles<'a> {
             }
         }
         if self.streaming {
-            lines::finish_streaming();
+            crate::streaming::fence();
         }
     }
 }

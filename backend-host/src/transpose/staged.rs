@@ -11,10 +11,8 @@ use super::matrix::{Matrix, Tile};
 use super::table::Table;
 use super::tiling::{MAX_COLUMNS, MAX_ROWS, STAGE_BYTES, Strips};
 use super::turn::Strip;
-use super::vector::Vector;
-
-#[repr(align(64))]
-struct Stage(MaybeUninit<[u8; STAGE_BYTES]>);
+use crate::compiled::Aligned;
+use crate::simd::bytes::Vector;
 
 /// Bytes that are contiguous both in the stage and in the destination.
 #[derive(Clone, Copy)]
@@ -26,10 +24,10 @@ struct Run {
 
 /// # Safety
 /// The matrix is of a valid transpose, `strips` are its own, the CPU has `V`, and `tiles` lie below the
-/// matrix's count. The thread then calls [`lines::finish_streaming`].
+/// matrix's count. The thread then calls [`crate::streaming::fence`].
 #[inline(never)]
 pub unsafe fn copy<V: Vector>(matrix: &Matrix, strips: Strips, tiles: Range<usize>) {
-    let mut stage = Stage(MaybeUninit::uninit());
+    let mut stage = Aligned(MaybeUninit::<[u8; STAGE_BYTES]>::uninit());
     let mut row_room = [MaybeUninit::uninit(); MAX_ROWS];
     let mut run_room = [MaybeUninit::uninit(); MAX_ROWS];
     let mut column_room = [MaybeUninit::uninit(); MAX_COLUMNS];
@@ -52,7 +50,7 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, strips: Strips, tiles: Range<usiz
             let rows = &staged_rows[..strips.rows.min(tile.rows.end - first)];
             let strip = Strip { columns, skipped: (first - tile.rows.start) * matrix.cell, rows };
             let runs = list_runs(matrix, strips, &tile, first, rows, &mut run_room);
-            // SAFETY: the caller's promise. The tables name the strip's cells, and the stage is padded.
+            // SAFETY: the CPU has `V`, the tables name the cells of a valid strip, and the stage is padded.
             unsafe {
                 V::enabled(
                     #[inline(always)]
@@ -71,7 +69,7 @@ unsafe fn copy_strip<V: Vector>(strip: Strip<'_>, cell: usize, runs: &[Run], loo
     // A local copy can stay in registers across the stores.
     let mut ahead = lookahead.clone();
     runs.iter().for_each(|run| lines::prefetch_ragged_ends(run.dst, run.bytes));
-    // SAFETY: the caller's promise, and the runs are read after they have been staged.
+    // SAFETY: the CPU has `V`, the rows are padded, and the runs are valid and are read after they have been staged.
     unsafe {
         strip.turn::<V, true>(cell, &mut ahead);
         for run in runs {
