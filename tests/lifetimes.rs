@@ -139,6 +139,27 @@ fn a_buffer_a_mask_a_stream_and_an_event_each_outlive_their_context() {
 }
 
 #[test]
+fn a_new_stream_follows_what_the_first_did_while_it_was_alone_again() {
+    alone(|| {
+        let ctx = Context::from_env().unwrap();
+        let (mut buffers, total) = (Vec::new(), ctx.zeros::<i32>(100).unwrap());
+        for round in 1..=3 {
+            let side = ctx.on(&ctx.create_stream().unwrap());
+            buffers.push(side.zeros(100).unwrap());
+            // The first stream has yet to write all but the newest, and has left no record of that.
+            for (age, x) in buffers.iter().rev().enumerate() {
+                assert_eq!(side.download(x).unwrap(), [11 * age as i32; 100], "round {round}");
+                side.cadd(x, 1).unwrap();
+            }
+            ctx.synchronize().unwrap();
+            drop(side);
+            buffers.iter().try_for_each(|x| ctx.cadd(x, 10).and_then(|()| ctx.add2(&total, x))).unwrap();
+        }
+        assert_eq!(ctx.download(&total).unwrap(), [11 * (1 + 3 + 6); 100]);
+    });
+}
+
+#[test]
 fn a_process_ends_with_a_busy_buffer_in_a_static() {
     static KEPT: OnceLock<Buffer<f32>> = OnceLock::new();
     alone(|| {

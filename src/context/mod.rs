@@ -108,7 +108,7 @@ impl Context {
     }
 
     /// A turn for a call that queues work and may return before it has run.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn turn_to_queue(&self) -> Turn<'_> {
         let mut turn = self.turn();
         if self.shared.queues_work {
@@ -123,6 +123,7 @@ impl Context {
     }
 
     /// Whether a wait or a compilation during a turn would hold up work that could run meanwhile.
+    #[inline]
     pub(crate) fn could_stall(&self, turn: &Turn<'_>) -> bool {
         self.shared.queues_work && turn.state.streams.has_company()
     }

@@ -2,6 +2,9 @@
 //!
 //! A stream's life is cut into epochs by its events and waits. A use is stamped with the epoch, so a
 //! stream that has waited once for another need not wait again for anything earlier.
+//!
+//! Nothing is stamped while the first stream is alone. When it gets company, every older record stands for a write
+//! by that stream, which covers whatever it did meanwhile. The streams of any earlier company have been waited for.
 
 use devmath_hal::{self as hal, Device};
 use smallvec::SmallVec;
@@ -16,7 +19,7 @@ pub struct StreamName {
 }
 
 /// All work on a stream up to the end of an epoch.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Stamp {
     stream: u64,
     epoch: u64,
@@ -31,16 +34,11 @@ pub enum Touch {
 /// The uses of an allocation that later ones may have to wait for.
 #[derive(Debug, Default)]
 pub struct Usage {
+    /// The company during which this was recorded.
+    company: u64,
     write: Option<Stamp>,
     /// The last read by each stream since then.
     reads: SmallVec<[Stamp; 2]>,
-}
-
-impl Usage {
-    fn conflicts(&self, touch: Touch) -> impl Iterator<Item = Stamp> {
-        let reads = if touch == Touch::Write { &self.reads[..] } else { &[] };
-        self.write.into_iter().chain(reads.iter().copied())
-    }
 }
 
 /// How far a stream may be ahead of its device.
@@ -66,12 +64,19 @@ struct Clock {
 pub struct Streams {
     clocks: Vec<Clock>,
     made: u64,
+    /// How often the first stream has got company, and its work until the last time.
+    company: u64,
+    unstamped: Stamp,
 }
 
 impl Streams {
     pub fn add(&mut self, handle: hal::Stream) -> StreamName {
         let name = StreamName { number: self.made, handle };
         self.made += 1;
+        if let [first] = &self.clocks[..] {
+            self.company += 1;
+            self.unstamped = Stamp { stream: first.name.number, epoch: first.epoch };
+        }
         self.clocks.push(Clock {
             backlog: Backlog::default(),
             name,
@@ -95,28 +100,20 @@ impl Streams {
         self.clock_mut(name.number).map(|clock| &mut clock.backlog)
     }
 
-    /// Whether there is another stream now, whose calls a slow one could hold up.
+    /// Whether there is more than one stream now.
+    #[inline]
     pub fn has_company(&self) -> bool {
         self.clocks.len() > 1
     }
 
-    /// Whether there has ever been a second stream. Until then nothing is stamped, and the first epoch
-    /// does not end.
-    #[inline]
-    pub fn are_several(&self) -> bool {
-        self.made > 1
-    }
-
     /// The usage of memory that the driver has just given.
     pub fn fresh_usage(&self) -> Usage {
-        let unstamped = Stamp { stream: 0, epoch: 1 };
-        Usage { write: (!self.are_several()).then_some(unstamped), reads: SmallVec::new() }
+        Usage { company: self.company, ..Usage::default() }
     }
 
     /// Ends a stream's epoch, and gives the stamp of all its work so far.
     pub fn end_epoch(&mut self, name: StreamName) -> Stamp {
-        let several = self.are_several();
-        let epoch = self.clock_mut(name.number).filter(|_| several).map_or(0, |clock| {
+        let epoch = self.clock_mut(name.number).map_or(0, |clock| {
             clock.epoch += 1;
             clock.epoch - 1
         });
@@ -142,7 +139,7 @@ impl Streams {
 
     /// Whether a stream can write without waiting for another.
     pub fn is_free_for(&self, user: StreamName, usage: &Usage) -> bool {
-        usage.conflicts(Touch::Write).all(|stamp| self.blocker(user, stamp).is_none())
+        self.conflicts(usage, Touch::Write).all(|stamp| self.blocker(user, stamp).is_none())
     }
 
     /// Makes a stream wait for the uses that conflict with the one it is about to queue, and stamps that.
@@ -156,7 +153,10 @@ impl Streams {
         usage: &mut Usage,
         touch: Touch,
     ) -> Result<()> {
-        for stamp in usage.conflicts(touch) {
+        if usage.company != self.company {
+            *usage = Usage { write: Some(self.unstamped), ..self.fresh_usage() };
+        }
+        for stamp in self.conflicts(usage, touch) {
             if let Some(blocker) = self.blocker(user, stamp) {
                 // SAFETY: the caller's promise, and a wait outlasts its event.
                 unsafe {
@@ -172,7 +172,7 @@ impl Streams {
         let now =
             Stamp { stream: user.number, epoch: self.clock(user.number).map_or(0, |clock| clock.epoch) };
         match touch {
-            Touch::Write => *usage = Usage { write: Some(now), reads: SmallVec::new() },
+            Touch::Write => *usage = Usage { write: Some(now), ..self.fresh_usage() },
             Touch::Read => {
                 usage.reads.retain(|read| read.stream != user.number && self.clock(read.stream).is_some());
                 usage.reads.push(now);
@@ -188,6 +188,12 @@ impl Streams {
     pub unsafe fn drain(&self, device: &dyn Device) {
         // SAFETY: the caller's promise.
         self.clocks.iter().for_each(|clock| _ = unsafe { device.synchronize(clock.name.handle) });
+    }
+
+    fn conflicts<'u>(&self, usage: &'u Usage, touch: Touch) -> impl Iterator<Item = Stamp> + use<'u> {
+        let write = if usage.company == self.company { usage.write } else { Some(self.unstamped) };
+        let reads = if touch == Touch::Write { &usage.reads[..] } else { &[] };
+        write.into_iter().chain(reads.iter().copied())
     }
 
     /// The stream that `user` must wait for before it comes after this work.

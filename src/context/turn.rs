@@ -123,7 +123,7 @@ impl Turn<'_> {
 
     /// Puts the work that is queued next behind the uses of this allocation that conflict with it.
     pub fn order(&mut self, allocation: &Allocation, touch: Touch) -> Result<()> {
-        if !self.state.streams.are_several() {
+        if !self.state.streams.has_company() {
             return Ok(());
         }
         // SAFETY: the streams are the device's, and the turn keeps other threads off them.
@@ -147,7 +147,7 @@ impl Turn<'_> {
         }
         // SAFETY: the streams are the device's, and only the event is named while the lock is given up.
         unsafe {
-            if !self.state.streams.are_several() {
+            if !self.state.streams.has_company() {
                 return self.pause();
             }
             let so_far = self.state.streams.end_epoch(self.name);

@@ -20,7 +20,7 @@ pub struct Allocation {
     /// Meaningless where there are no bytes, since empty work never reaches a device.
     pub memory: Memory,
     pub address: usize,
-    /// Locked only during a turn, and only once the context has several streams.
+    /// Locked only during a turn, and only while the context has several streams.
     pub usage: Mutex<Usage>,
     /// Shared with the registry, which knows only of memory that is ours.
     pub label: Arc<Lock<String>>,

@@ -75,7 +75,7 @@ pub(crate) use call;
 /// The length of a run that is plainly in order: only direct buffers of this context, of one length, with
 /// nothing overlapping an output. Most runs are, and this is quicker than the rules that can say what is wrong.
 #[inline(always)]
-pub fn plain_length(context: &Context, bindings: &Bindings<'_>) -> Option<usize> {
+fn plain_length(context: &Context, bindings: &Bindings<'_>) -> Option<usize> {
     let Bindings { accesses, masks, targets, excess, .. } = bindings;
     let len =
         accesses.first().filter(|_| masks.is_empty() && targets.is_empty() && excess.is_none())?.view.len;
@@ -90,7 +90,12 @@ pub fn plain_length(context: &Context, bindings: &Bindings<'_>) -> Option<usize>
 }
 
 /// Checks a run, and gives its length.
+#[inline(always)]
 pub fn check(context: &Context, call: Call<'_>, bindings: &Bindings<'_>) -> Result<usize> {
+    plain_length(context, bindings).map_or_else(|| check_each_rule(context, call, bindings), Ok)
+}
+
+fn check_each_rule(context: &Context, call: Call<'_>, bindings: &Bindings<'_>) -> Result<usize> {
     if let Some((what, limit)) = bindings.excess {
         let message = format!("there are more {what} than the limit of {limit} for one run; use two runs");
         return Err(Error::new(ErrorKind::LimitExceeded, message));

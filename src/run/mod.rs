@@ -4,6 +4,7 @@
 
 mod bindings;
 mod check;
+mod launch;
 mod mixed;
 mod pattern;
 mod plan;
@@ -11,25 +12,17 @@ mod plan;
 use std::any::TypeId;
 
 use arrayvec::ArrayVec;
-use devmath_hal::{
-    DType, Destination, HostLoop, Launch, MAX_MASKS, MAX_REDUCTIONS, MaskTable, Program, Scalar,
-};
+use devmath_hal::{Destination, MAX_REDUCTIONS, Program, Scalar};
 use devmath_host::compiled::{Body, Compiled};
-use tracing::Level;
-use tracing::level_filters::LevelFilter;
-use tracing::span::EnteredSpan;
 
 pub use self::bindings::Bindings;
 pub(crate) use self::check::{Call, Named, call};
 pub(crate) use self::mixed::Mixed;
-use self::plan::ShortKey;
 pub(crate) use self::plan::{Form, Plans};
-use crate::buffer::View;
-use crate::context::{Touch, Turn};
 use crate::formula::statement::{Pass, Step};
 use crate::formula::values::{StepOutput, Values};
-use crate::reduce::{Scope, Slots};
-use crate::{Context, Error, ErrorKind, Result, Statement};
+use crate::reduce::Scope;
+use crate::{Context, Result, Statement};
 
 /// # Fused formulas
 impl Context {
@@ -99,7 +92,7 @@ impl Context {
 
     fn checked_programs(&self, call: Call<'_>, job: &Job<'_, '_>) -> Result<Vec<Program>> {
         check::check(self, call, job.bindings)?;
-        Ok(self.turn().state.plans.get(self, job)?.to_vec())
+        Ok(job.plan(self, &mut self.turn())?.programs.clone())
     }
 
     /// [`run`](Self::run), with errors in the terms of a named routine.
@@ -136,207 +129,12 @@ impl Context {
             pass,
         })
     }
-
-    /// Checks and launches a run, and says whether it has any positions. A destination on the device lies
-    /// in one of the run's targets or in `slots`.
-    pub(crate) fn execute(
-        &self,
-        call: Call<'_>,
-        job: &Job<'_, '_>,
-        destinations: &[Destination],
-        slots: Option<&View>,
-        totals: &mut [Scalar],
-    ) -> Result<bool> {
-        if let Some(key) = self.short_key(job)
-            && let Some(len @ 1..) = check::plain_length(self, job.bindings)
-            && !is_traced()
-        {
-            // What most calls come to: one known program on one stream. Anything else goes the long way.
-            let mut turn = self.turn();
-            if self.shared.queues_work && !turn.state.streams.are_several() {
-                turn.hold_back();
-            }
-            if let Some(program) = turn.state.plans.recent(key).filter(|_| !turn.state.streams.are_several())
-            {
-                let mut launch = Launch::new(program, len, &job.bindings.locations);
-                (launch.scalars, launch.destinations) = (&job.bindings.scalars, destinations);
-                launch.host_loop = self.host_loop(job.pass);
-                // SAFETY: as in `launch_checked`, for which a plain run passes every check.
-                match unsafe { turn.device.launch(turn.stream, &launch, totals) } {
-                    Err(error) if error.kind() == ErrorKind::OutOfMemory => {}
-                    outcome => return outcome.map(|()| true),
-                }
-            }
-        }
-        self.execute_in_full(call, job, destinations, slots, totals)
-    }
-
-    #[inline(always)]
-    fn short_key(&self, job: &Job<'_, '_>) -> Option<ShortKey> {
-        Some((job.form, self.sums, job.bindings.pattern.as_word()?))
-    }
-
-    /// The compiled loop always sums f32 in f64, which a program for a device without f64 does not.
-    #[inline(always)]
-    fn host_loop<'a>(&self, pass: &'a dyn Pass) -> Option<&'a dyn HostLoop> {
-        pass.host_loop().filter(|_| self.shared.has_f64)
-    }
-
-    #[inline(never)]
-    fn execute_in_full(
-        &self,
-        call: Call<'_>,
-        job: &Job<'_, '_>,
-        destinations: &[Destination],
-        slots: Option<&View>,
-        totals: &mut [Scalar],
-    ) -> Result<bool> {
-        let bindings = job.bindings;
-        let len = check::check(self, call, bindings)?;
-        let (_span, mut turn) = (span(call, bindings, len), self.turn_to_queue());
-        if len > 0 && self.could_stall(&turn) {
-            if let Some(programs) = turn.state.plans.take_unprepared(self, job)? {
-                turn.with_room(|turn| turn.unlocked(|device| device.prepare(&programs)))?;
-            }
-            if destinations.contains(&Destination::Host) {
-                let dtypes = total_types(turn.state.plans.get(self, job)?);
-                drop(turn);
-                return self
-                    .launch_and_wait_aside(job, len, destinations, slots, &dtypes, totals)
-                    .map(|()| true);
-            }
-        }
-        turn.order_run(bindings, slots)?;
-        turn.with_room(|turn| self.launch_checked(turn, job, len, destinations, totals))?;
-        if let Some(key) = self.short_key(job).filter(|&key| turn.state.plans.recent(key).is_none())
-            && let [program] = turn.state.plans.get(self, job)?
-        {
-            let program = program.clone();
-            turn.state.plans.set_recent(key, program);
-        }
-        Ok(len > 0)
-    }
-
-    /// A device that delivers totals to the host waits inside its launch, and so inside the turn. Here they go to
-    /// slots instead, and the wait for those comes after the turn.
-    fn launch_and_wait_aside(
-        &self,
-        job: &Job<'_, '_>,
-        len: usize,
-        destinations: &[Destination],
-        slots: Option<&View>,
-        dtypes: &[DType],
-        totals: &mut [Scalar],
-    ) -> Result<()> {
-        let size =
-            |(&to, dtype): (&Destination, &DType)| if to == Destination::Host { dtype.size() } else { 0 };
-        let own = Slots::new(self, &Vec::from_iter(destinations.iter().zip(dtypes).map(size)))?;
-        let redirected =
-            |(r, &to)| if to == Destination::Host { Destination::Device(own.location(r)) } else { to };
-        let destinations = Vec::from_iter(destinations.iter().enumerate().map(redirected));
-        let mut turn = self.turn();
-        turn.order_run(job.bindings, slots.into_iter().chain([own.all()]))?;
-        turn.with_room(|turn| self.launch_checked(turn, job, len, &destinations, totals))?;
-        drop(turn);
-        own.download(self).map_err(after_stores)?.wait_into(totals, dtypes.iter().copied())
-    }
-
-    #[inline]
-    fn launch_checked(
-        &self,
-        turn: &mut Turn<'_>,
-        job: &Job<'_, '_>,
-        len: usize,
-        mut destinations: &[Destination],
-        mut totals: &mut [Scalar],
-    ) -> Result<()> {
-        let (Job { bindings, pass, .. }, device, stream) = (*job, turn.device, turn.stream);
-        let programs = turn.state.plans.get(self, job)?;
-        if len == 0 {
-            return Ok(());
-        }
-        let mut masks = ArrayVec::<MaskTable, MAX_MASKS>::new();
-        masks.extend(bindings.masks.iter().map(|mask| mask.table()));
-        let mut remaining = programs.iter();
-
-        let mut launch_next = |pass: &dyn Pass| {
-            let Some(program) = remaining.next() else { return Ok(()) };
-            let count = program.reductions().len();
-            let mut launch = Launch::new(program, len, &bindings.locations);
-            launch.masks = &masks;
-            launch.scalars = &bindings.scalars;
-            launch.destinations = destinations.split_off(..count).unwrap_or_default();
-            launch.host_loop = self.host_loop(pass);
-            let own_totals = totals.split_off_mut(..count).unwrap_or_default();
-            // SAFETY: `check` and the plan have established what a launch trusts, the program was lowered
-            // from this pass, and the turn keeps other threads away.
-            unsafe { device.launch(stream, &launch, own_totals) }
-        };
-        if let [_] = programs {
-            return launch_next(pass);
-        }
-        // A failure to compile must come before the first statement has stored anything. After that, running
-        // out of memory must not lead to a second attempt.
-        device.prepare(programs)?;
-        pass.split(&mut launch_next).map_err(after_stores)
-    }
-}
-
-/// An error that came after something was stored. It must not read as running out of memory, which changes nothing.
-fn after_stores(error: Error) -> Error {
-    if error.kind() == ErrorKind::OutOfMemory { Error::new(ErrorKind::Device, error) } else { error }
-}
-
-/// The type of each total of a run.
-fn total_types(programs: &[Program]) -> Vec<DType> {
-    programs
-        .iter()
-        .flat_map(|program| program.reductions().iter().map(|&(_, term)| program.dtype(term)))
-        .collect()
 }
 
 /// What a run returns, from a total for each reduction. A run of no positions may give none.
 #[inline]
 pub(crate) fn results<S: Step>(totals: &[Scalar]) -> StepOutput<S> {
     S::collect((), &mut totals.iter()).finish()
-}
-
-impl Turn<'_> {
-    #[inline(never)]
-    fn order_run<'v>(
-        &mut self,
-        bindings: &Bindings<'_>,
-        slots: impl IntoIterator<Item = &'v View>,
-    ) -> Result<()> {
-        if !self.state.streams.are_several() {
-            return Ok(());
-        }
-        slots.into_iter().try_for_each(|slots| self.order(&slots.allocation, Touch::Write))?;
-        bindings.targets.iter().try_for_each(|(_, target)| self.order(&target.allocation, Touch::Write))?;
-        for access in &bindings.accesses {
-            self.order(
-                &access.view.allocation,
-                if access.writer.is_some() { Touch::Write } else { Touch::Read },
-            )?;
-        }
-        bindings
-            .masks
-            .iter()
-            .flat_map(|mask| mask.allocations())
-            .try_for_each(|table| self.order(table, Touch::Read))
-    }
-}
-
-/// Even a span that is off would cost a short call a tenth of its time.
-#[inline(always)]
-fn is_traced() -> bool {
-    Level::DEBUG <= LevelFilter::current()
-}
-
-fn span(call: Call<'_>, bindings: &Bindings<'_>, len: usize) -> EnteredSpan {
-    let vectors = bindings.accesses.iter().filter(|access| !access.uniform);
-    let bytes = || len * vectors.map(|access| access.view.dtype.size()).sum::<usize>();
-    tracing::debug_span!("kernel", name = call.routine(), len, bytes = bytes()).entered()
 }
 
 /// Bound statements with all that their form says about them.

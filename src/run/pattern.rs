@@ -10,7 +10,7 @@ const PER_WORD: usize = ((u64::BITS - 1) / BITS) as usize;
 pub const MAX_MENTIONS: usize = 1000;
 
 /// A list of small numbers, packed so that a usual run's is one word.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Pattern {
     /// The last numbers, behind a 1 that shows how many there are.
     last: u64,
@@ -31,11 +31,13 @@ impl Pattern {
         self.last = self.last << BITS | number as u64;
         has_room
     }
+}
 
-    /// The whole pattern, if it is one word.
+/// The derived comparison would call `memcmp` for no words.
+impl PartialEq for Pattern {
     #[inline(always)]
-    pub fn as_word(&self) -> Option<u64> {
-        self.earlier.is_empty().then_some(self.last)
+    fn eq(&self, other: &Self) -> bool {
+        self.last == other.last && self.earlier.iter().eq(&other.earlier)
     }
 }
 

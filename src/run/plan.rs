@@ -1,15 +1,15 @@
 //! The programs of each formula, lowered once for each way in which its buffers alias.
 
 use std::any::TypeId;
-use std::hash::BuildHasher;
 use std::num::NonZero;
 
 use devmath_hal::{Indexing, Operand, Program, ProgramBuilder, Scalar, Schedule};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::mixed::Signature;
 use super::pattern::Pattern;
 use super::{Bindings, Job};
+use crate::context::Turn;
 use crate::formula::statement::Pass;
 use crate::{Context, Result, Sums};
 
@@ -26,76 +26,52 @@ pub enum Form {
     Mixed(Signature),
 }
 
-struct Plan {
+pub struct Plan {
     pattern: Pattern,
-    programs: Vec<Program>,
+    /// One for the whole run, or one for each of its statements.
+    pub programs: Vec<Program>,
     /// Whether a call has set out to compile them.
-    is_prepared: bool,
+    pub is_prepared: bool,
 }
-
-/// A form, how its sums round, and a pattern of one word.
-pub type ShortKey = (Form, Sums, u64);
 
 #[derive(Default)]
 pub struct Plans {
     by_form: FxHashMap<(Form, Sums), Vec<Plan>>,
     /// How many of those are scripts'.
     scripts: usize,
-    /// Runs of one program that have been launched lately. Finding one here takes a single load.
-    recent: [Option<(ShortKey, Program)>; 32],
 }
 
 impl Plans {
+    /// The plan of a run, whose programs `lower` makes the first time.
     #[inline(always)]
-    fn place(&self, key: ShortKey) -> usize {
-        FxBuildHasher.hash_one(key) as usize % self.recent.len()
-    }
-
-    #[inline(always)]
-    pub fn recent(&self, key: ShortKey) -> Option<&Program> {
-        self.recent[self.place(key)].as_ref().filter(|(known, _)| *known == key).map(|(_, program)| program)
-    }
-
-    pub fn set_recent(&mut self, key: ShortKey, program: Program) {
-        self.recent[self.place(key)] = Some((key, program));
-    }
-
-    /// One program for the whole pass, or one for each statement that [`Pass::split`] visits.
-    #[inline]
-    pub fn get(&mut self, context: &Context, job: &Job<'_, '_>) -> Result<&[Program]> {
-        Ok(&self.plan(context, job)?.programs)
-    }
-
-    /// The same, but only the first time that it is asked.
-    pub fn take_unprepared(&mut self, context: &Context, job: &Job<'_, '_>) -> Result<Option<Vec<Program>>> {
-        let plan = self.plan(context, job)?;
-        Ok((!std::mem::replace(&mut plan.is_prepared, true)).then(|| plan.programs.clone()))
-    }
-
-    #[inline]
-    fn plan(&mut self, context: &Context, job: &Job<'_, '_>) -> Result<&mut Plan> {
-        let (Job { form, bindings, pass, .. }, key) = (*job, (job.form, context.sums));
-        if matches!(form, Form::Script(_)) && !self.by_form.contains_key(&key) {
-            self.make_room_for_script();
-        }
-        let plans = self.by_form.entry(key).or_default();
-        if let Some(known) = plans.iter().position(|plan| plan.pattern == bindings.pattern) {
-            return Ok(&mut plans[known]);
-        }
-        let programs = lower(context, bindings, pass)?;
-        // Nearly every form has one plan, and a plan is large.
-        plans.reserve_exact(1);
-        Ok(plans.push_mut(Plan { pattern: bindings.pattern.clone(), programs, is_prepared: false }))
-    }
-
-    /// Lowering a script again costs microseconds, so it is not worth finding out which are still in use.
-    #[cold]
-    fn make_room_for_script(&mut self) {
-        if self.scripts == MAX_SCRIPTS {
+    pub fn get(
+        &mut self,
+        (form, sums, pattern): (Form, Sums, &Pattern),
+        lower: impl FnOnce() -> Result<Vec<Program>>,
+    ) -> Result<&mut Plan> {
+        if self.scripts > MAX_SCRIPTS {
+            // Lowering a script again costs microseconds, so it is not worth finding out which are still in use.
             self.by_form.retain(|(form, _), _| !matches!(form, Form::Script(_)));
             self.scripts = 0;
         }
-        self.scripts += 1;
+        let plans = self.by_form.entry((form, sums)).or_insert_with(|| {
+            self.scripts += usize::from(matches!(form, Form::Script(_)));
+            Vec::new()
+        });
+        if let Some(known) = plans.iter().position(|plan| plan.pattern == *pattern) {
+            return Ok(&mut plans[known]);
+        }
+        // Nearly every form has one plan, and a plan is large.
+        plans.reserve_exact(1);
+        Ok(plans.push_mut(Plan { programs: lower()?, pattern: pattern.clone(), is_prepared: false }))
+    }
+}
+
+impl Job<'_, '_> {
+    #[inline(always)]
+    pub(super) fn plan<'t>(&self, context: &Context, turn: &'t mut Turn<'_>) -> Result<&'t mut Plan> {
+        let key = (self.form, context.sums, &self.bindings.pattern);
+        turn.state.plans.get(key, || lower(context, self.bindings, self.pass))
     }
 }
 
