@@ -15,6 +15,27 @@ impl DefaultFloatMode {
     pub fn enter() -> Self {
         Self { callers: register::enter_default() }
     }
+
+    /// Gives `work(input)` in the default mode. The compiler takes arithmetic to depend on no mode, and may move it
+    /// out from under a guard, unless it starts from `input` and ends in the result.
+    #[doc(hidden)]
+    #[inline]
+    pub fn compute<T, R>(input: T, work: impl FnOnce(T) -> R) -> R {
+        let _mode = Self::enter();
+        barrier(work(barrier(input)))
+    }
+}
+
+/// The value must exist by here, and nothing is known of it afterwards. Such code keeps its place among the
+/// changes of mode.
+#[inline(always)]
+fn barrier<T>(mut value: T) -> T {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    // SAFETY: it is only a comment.
+    unsafe {
+        std::arch::asm!("/* {} */", in(reg) &raw mut value, options(nostack, preserves_flags));
+    }
+    value
 }
 
 impl Drop for DefaultFloatMode {

@@ -7,11 +7,10 @@ use std::hash::{BuildHasher, Hash};
 
 use devmath_hal::exact::{LIMBS, Limbs};
 use devmath_hal::tree::Pairwise;
-use devmath_hal::{Complex, DType, ReduceOp, Scalar};
+use devmath_hal::{Complex, DType, DefaultFloatMode, ReduceOp, Scalar};
 
 use super::{Communicator, Reduction, Summing, Sums};
 use crate::{Error, ErrorKind, Result};
-use devmath_hal::DefaultFloatMode;
 
 /// How many ranks failed, the sum of their numbers, how many have elements, and a hash of the reductions.
 const FAILURES: usize = 0;
@@ -53,7 +52,6 @@ impl Format {
 
     /// The message of a rank with these parts, or with no elements.
     pub fn encode(&self, partials: Option<&[Partial<'_>]>) -> Vec<i64> {
-        let _mode = DefaultFloatMode::enter();
         let mut words = self.blank();
         words[WITH_ELEMENTS] = partials.is_some().into();
         let mut rest = &mut words[HEADER..];
@@ -69,15 +67,18 @@ impl Format {
                 None => op.identity(dtype),
             };
             let place = &mut own[self.rank * dtype.parts()..][..dtype.parts()];
-            bytemuck::cast_slice_mut(place).copy_from_slice(total.convert(widest(dtype)).as_bytes());
+            let wide = DefaultFloatMode::compute(total, |total| total.convert(widest(dtype)));
+            bytemuck::cast_slice_mut(place).copy_from_slice(wide.as_bytes());
         }
         words
     }
 
     /// The totals over all ranks, from the sum of their messages.
     pub fn decode(&self, words: &[i64]) -> Result<Vec<Scalar>> {
-        self.check(words)?;
-        let _mode = DefaultFloatMode::enter();
+        self.check(words).map(|()| DefaultFloatMode::compute(words, |words| self.totals(words)))
+    }
+
+    fn totals(&self, words: &[i64]) -> Vec<Scalar> {
         let mut rest = &words[HEADER..];
         let totals = self.reductions.iter().map(|&(reduction, op, dtype)| {
             let own = rest.split_off(..self.width(op, dtype)).unwrap_or_default();
@@ -91,7 +92,7 @@ impl Format {
             }
             ranks.finish(combine).filter(|_| words[WITH_ELEMENTS] > 0).unwrap_or(reduction.of_nothing())
         });
-        Ok(std::hint::black_box(totals.collect()))
+        totals.collect()
     }
 
     fn check(&self, words: &[i64]) -> Result<()> {

@@ -7,9 +7,9 @@ mod mpi;
 mod pending;
 mod scalar;
 mod slots;
-mod tally;
+mod totals;
 
-use devmath_hal::{BinaryOp, DType, ProgramBuilder, ReduceOp, Value};
+use devmath_hal::{BinaryOp, DType, DefaultFloatMode, ProgramBuilder, ReduceOp, Scalar, UnaryOp, Value};
 
 pub use self::communicator::{Communicator, Request};
 #[cfg(feature = "mpi")]
@@ -18,7 +18,7 @@ pub use self::pending::Pending;
 pub(crate) use self::pending::stored_too_late;
 pub use self::scalar::DeviceScalar;
 pub(crate) use self::slots::Slots;
-pub(crate) use self::tally::{Flight, Scope, Tally};
+pub(crate) use self::totals::{Flight, Queued, Reductions, Scope, Totals};
 use crate::{Context, Result};
 
 /// How sums of floats and complex numbers round. Sums of integers wrap, and need no choice.
@@ -77,8 +77,18 @@ impl Reduction {
         if self.op == ReduceOp::Sum && self.term.is_integer() { DType::I64 } else { self.term }
     }
 
+    /// What the caller gets for a total.
+    pub fn result(self, total: Scalar, dtype: DType) -> Scalar {
+        if total.dtype() == dtype && !self.euclidean {
+            return total;
+        }
+        DefaultFloatMode::compute(total, |x| {
+            if self.euclidean { x.unary(UnaryOp::Sqrt) } else { x }.convert(dtype)
+        })
+    }
+
     /// The total of no terms.
-    pub fn of_nothing(self) -> crate::Scalar {
+    pub fn of_nothing(self) -> Scalar {
         if self.op == ReduceOp::Sum { 0.0.into() } else { self.op.identity(self.term) }
     }
 }

@@ -4,8 +4,7 @@ use std::fmt;
 
 use devmath_hal::{DType, ReduceOp, Scalar};
 
-use super::tally::Flight;
-use super::{Reduction, Scope, Tally};
+use super::{Flight, Reduction, Reductions, Scope, Totals};
 use crate::formula::statement::Step;
 use crate::run::{Call, call, results};
 use crate::{Context, Error, ErrorKind, Result, Script, Statement, room};
@@ -92,9 +91,9 @@ impl Context {
     /// call has `count` reductions of `term`, which are norms if `euclidean`.
     #[doc(hidden)]
     pub fn join_refused(&self, (op, euclidean): (ReduceOp, bool), term: DType, count: usize, error: &Error) {
-        if let Ok(reductions) = room::repeated(Reduction { op, euclidean, term }, count) {
+        if let Ok(list) = room::repeated(Reduction { op, euclidean, term }, count) {
             let _ =
-                Tally::new(self, Scope::Global, reductions).close(Err(error.clone()), true).map(Flight::wait);
+                Reductions::new(self, Scope::Global, list, true).send(Err(error.clone())).map(Flight::wait);
         }
     }
 
@@ -118,13 +117,12 @@ impl Context {
         statements: Result<S>,
         blocking: bool,
     ) -> Result<Pending<S::Output>> {
-        let mut reductions = Vec::new();
-        S::Step::describe(&mut reductions);
-        let mut tally = Tally::new(self, scope, reductions);
-        let wait = blocking || tally.spans_ranks();
-        let outcome =
-            statements.and_then(|statements| Self::with_job(&statements, |job| tally.add(call, job, wait)));
-        let flight = tally.close(outcome, blocking).map_err(|error| error.during(call.routine()))?;
+        let mut list = Vec::new();
+        S::Step::describe(&mut list);
+        let reductions = Reductions::new(self, scope, list, blocking);
+        let queue = |statements| Self::with_job(&statements, |job| reductions.queue(Totals::None, call, job));
+        let queued = statements.and_then(queue);
+        let flight = reductions.send(queued).map_err(|error| error.during(call.routine()))?;
         Ok(Pending { routine: call.routine().into(), flight, script: None, results: results::<S::Step> })
     }
 }

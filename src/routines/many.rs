@@ -7,7 +7,7 @@ use devmath_hal::{Arithmetic, BinaryOp, Destination, ProgramBuilder, ReduceOp, S
 use devmath_host::compiled::Operands;
 
 use crate::formula::nodes::Node;
-use crate::reduce::{Reduction, Scope, Tally};
+use crate::reduce::{Queued, Reduction, Reductions, Scope, Totals};
 use crate::run::{Bindings, Call, Job, Named, call};
 use crate::{Buffer, Context, Error, ErrorKind, Expr, Formula, Number, Result, Sums, room, sum};
 use devmath_hal::DefaultFloatMode;
@@ -116,20 +116,20 @@ impl Context {
         c: &Buffer<T>,
     ) -> Result<Vec<T::Sum>> {
         let reduction = Reduction { op: ReduceOp::Sum, euclidean: false, term: T::DTYPE };
-        let mut tally = Tally::new(self, Scope::Global, room::repeated(reduction, vs.len())?);
-        let outcome = self.queue_dots(&mut tally, w, vs, c);
-        let totals = tally.close(outcome, true).and_then(|flight| flight.wait());
+        let reductions = Reductions::new(self, Scope::Global, room::repeated(reduction, vs.len())?, true);
+        let queued = self.queue_dots(&reductions, w, vs, c);
+        let totals = reductions.send(queued)?.wait()?;
         let result = |total| Arithmetic::convert_from(reduction.result(total, T::Sum::DTYPE));
-        room::collect(totals?.into_iter().map(result))
+        room::collect(totals.into_iter().map(result))
     }
 
     fn queue_dots<T: Number>(
         &self,
-        tally: &mut Tally<'_>,
+        reductions: &Reductions<'_>,
         w: &Buffer<T>,
         vs: &[&Buffer<T>],
         c: &Buffer<T>,
-    ) -> Result<()> {
+    ) -> Result<Queued> {
         let arguments = [w.place(), c.place()];
         let call = Call::new(&["glsc3_many", "w", "c"], &arguments);
         self.check_as(call, sum(w * c))?;
@@ -140,13 +140,16 @@ impl Context {
             .block_len::<T>()
             .filter(|&block| block < w.len() && vs.len() > 1 && self.sums() == Sums::Ordered);
         let Some(block) = block else {
-            // The device can deliver the totals itself if they are one group.
-            return each_group(w, vs, c, &mut |job| tally.add(call, job, job.reductions == vs.len()));
+            let mut queued = Queued::default();
+            each_group(w, vs, c, &mut |job| {
+                reductions.queue(std::mem::take(&mut queued.0), call, job).map(|so_far| queued = so_far)
+            })?;
+            return Ok(queued);
         };
-        let add = |mut left: Vec<Scalar>, right: Vec<Scalar>| {
-            let _mode = DefaultFloatMode::enter();
-            left.iter_mut().zip(right).for_each(|(x, y)| *x = x.binary(BinaryOp::Add, y));
-            std::hint::black_box(left)
+        let add = |left: Vec<Scalar>, right: Vec<Scalar>| {
+            DefaultFloatMode::compute((left, right), |(left, right)| {
+                left.into_iter().zip(right).map(|(x, y)| x.binary(BinaryOp::Add, y)).collect()
+            })
         };
         let mut blocks = Pairwise::default();
         for start in (0..w.len()).step_by(block) {
@@ -161,7 +164,7 @@ impl Context {
             })?;
             blocks.push(1, totals, add);
         }
-        tally.set_totals(blocks.finish(add).unwrap_or_default())
+        Ok(Queued(blocks.finish(add).map_or(Totals::None, Totals::OnHost), Vec::new()))
     }
 }
 

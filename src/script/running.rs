@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 use devmath_hal::{Destination, MAX_REDUCTIONS};
 
-use crate::reduce::{Flight, Scope, Tally, stored_too_late};
+use crate::reduce::{Flight, Reductions, Scope, Totals, stored_too_late};
 use crate::{Argument, Context, Pending, Result, Scalar, Script};
 
 /// # Scripts
@@ -85,10 +85,10 @@ impl Context {
         scope: Scope,
         blocking: bool,
     ) -> Result<Flight> {
-        let mut tally = Tally::new(self, scope, script.0.reductions.clone());
-        let wait = blocking || tally.spans_ranks();
-        let outcome = arguments
-            .and_then(|arguments| script.with_job(arguments, |call, job| tally.add(call, job, wait)));
-        tally.close(outcome, blocking)
+        let reductions = Reductions::new(self, scope, script.0.reductions.clone(), blocking);
+        let queue =
+            |arguments| script.with_job(arguments, |call, job| reductions.queue(Totals::None, call, job));
+        let queued = arguments.and_then(queue);
+        reductions.send(queued)
     }
 }

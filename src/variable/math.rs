@@ -1,7 +1,7 @@
 //! The routines on variables. With one type they are the compiled routines of the same name; with several
 //! they are a program built at run time.
 
-use devmath_hal::{Arithmetic, BinaryOp, with_type};
+use devmath_hal::{Arithmetic, BinaryOp, DefaultFloatMode, with_type};
 
 use super::Variable;
 use crate::run::{Call, Mixed, Named};
@@ -156,22 +156,23 @@ fn check_inputs(routine: &str, a: &Variable, inputs: &[(&str, &Variable)]) -> Re
 }
 
 fn widened<T: Arithmetic>(routine: &str, name: &str, value: Scalar) -> Result<T> {
-    let _mode = devmath_hal::DefaultFloatMode::enter();
-    let converted = T::convert_from(std::hint::black_box(value));
-    // A round trip alone would pass a value that saturates on one of its legs.
-    let whole = |x: Scalar| {
-        if x.dtype().is_integer() { i64::convert_from(x).into() } else { f64::convert_from(x) as i128 }
-    };
-    let survives = converted.into().convert(value.dtype()).as_bytes() == value.as_bytes()
-        && whole(converted.into()) == whole(value);
-    if std::hint::black_box(value.dtype().widens_to(T::DTYPE) || survives) {
-        return Ok(std::hint::black_box(converted));
-    }
-    let message = format!(
-        "{routine}: `{name}` is {value:?}, which would be narrowed to the {} of `a`; convert it first",
-        T::DTYPE
-    );
-    Err(Error::new(ErrorKind::TypeMismatch, message))
+    DefaultFloatMode::compute(value, |value| {
+        let converted = T::convert_from(value);
+        // A round trip alone would pass a value that saturates on one of its legs.
+        let whole = |x: Scalar| {
+            if x.dtype().is_integer() { i64::convert_from(x).into() } else { f64::convert_from(x) as i128 }
+        };
+        let survives = converted.into().convert(value.dtype()).as_bytes() == value.as_bytes()
+            && whole(converted.into()) == whole(value);
+        if value.dtype().widens_to(T::DTYPE) || survives {
+            return Ok(converted);
+        }
+        let message = format!(
+            "{routine}: `{name}` is {value:?}, which would be narrowed to the {} of `a`; convert it first",
+            T::DTYPE
+        );
+        Err(Error::new(ErrorKind::TypeMismatch, message))
+    })
 }
 
 fn wrong_type(routine: &str, found: DType, needed: &str) -> Error {
