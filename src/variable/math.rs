@@ -4,7 +4,7 @@
 use devmath_hal::{Arithmetic, BinaryOp, DefaultFloatMode, with_type};
 
 use super::Variable;
-use crate::run::{Call, Mixed, Named};
+use crate::run::{Call, Mixed, Named, call};
 use crate::{Complex, Context, DType, Element, Error, ErrorKind, Part, Result, Scalar};
 
 /// The routines on [`Variable`]s, from [`Context::typed`].
@@ -72,11 +72,14 @@ impl Typed<'_> {
     }
 
     /// `a = b`
+    #[inline]
     pub fn copy(&self, a: &Variable, b: &Variable) -> Result<()> {
         check_inputs("copy", a, &[("b", b)])?;
-        let (names, arguments) = (["copy", "a", "b"], [a.view.place(), b.view.place()]);
-        let call = Call::new(&names, &arguments);
-        self.context.run_mixed(call, &a.view, Mixed::Copy(&b.view)).map_err(|error| error.during("copy"))
+        if a.dtype() == b.dtype() {
+            return with_type!(a.dtype(), T => self.context.copy::<T>(a.as_buffer()?, b.as_buffer()?));
+        }
+        let (a, b) = (&a.view, &b.view);
+        self.context.run_mixed(call!(copy, a, b), a, Mixed::Copy(b)).map_err(|error| error.during("copy"))
     }
 
     /// `a = conj(a)`, for complex data.
