@@ -49,7 +49,7 @@ pub struct State {
 
 impl State {
     fn new(streams: Streams, device_bytes: Option<usize>) -> Self {
-        Self { plans: Plans::default(), streams, pool: Pool::new(device_bytes), spare_pinned: Vec::new() }
+        Self { plans: Plans::NONE, streams, pool: Pool::new(device_bytes), spare_pinned: Vec::new() }
     }
 }
 

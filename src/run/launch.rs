@@ -60,8 +60,8 @@ impl Context {
         let destinations = detour.as_ref().map_or(destinations, |detour| &detour.destinations);
         turn.with_room(|turn| self.launch_checked(turn, job, len, destinations, totals))?;
         drop(turn);
-        if let Some(Detour { slots, dtypes, .. }) = detour.as_deref() {
-            slots.download(self).map_err(after_stores)?.wait_into(totals, dtypes.iter().copied())?;
+        if let Some(detour) = detour {
+            detour.slots.download(self).map_err(after_stores)?.wait_into(totals, detour.dtypes)?;
         }
         Ok(len > 0)
     }
@@ -94,7 +94,7 @@ impl Context {
     ) -> Result<()> {
         let (bindings, device, stream) = (job.bindings, turn.device, turn.stream);
         let programs = &job.plan(self, turn)?.programs[..];
-        let launch = |program: &Program, pass: &dyn Pass, destinations: &[_], totals: &mut [_]| {
+        let launch = move |program: &Program, pass: &dyn Pass, destinations: &[_], totals: &mut [_]| {
             let mut masks = ArrayVec::<MaskTable, MAX_MASKS>::new();
             bindings.masks.iter().for_each(|mask| masks.push(mask.table()));
             let mut launch = Launch::new(program, len, &bindings.locations);
@@ -113,7 +113,7 @@ impl Context {
                 // running out of memory must not lead to a second attempt.
                 device.prepare(programs)?;
                 let (mut programs, mut own) = (programs.iter(), 0..0);
-                let launched = job.pass.split(&mut |statement| {
+                let launched = job.pass.split(&mut move |statement| {
                     let Some(program) = programs.next() else { return Ok(()) };
                     own = own.end..own.end + program.reductions().len();
                     launch(program, statement, &destinations[own.clone()], &mut totals[own.clone()])

@@ -37,7 +37,8 @@ impl Pattern {
 impl PartialEq for Pattern {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        self.last == other.last && self.earlier.iter().eq(&other.earlier)
+        let are_short = self.earlier.is_empty() && other.earlier.is_empty();
+        self.last == other.last && (are_short || self.earlier == other.earlier)
     }
 }
 

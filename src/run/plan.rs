@@ -1,10 +1,11 @@
 //! The programs of each formula, lowered once for each way in which its buffers alias.
 
 use std::any::TypeId;
+use std::hash::BuildHasher;
 use std::num::NonZero;
 
 use devmath_hal::{Indexing, Operand, Program, ProgramBuilder, Scalar, Schedule};
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use super::mixed::Signature;
 use super::pattern::Pattern;
@@ -27,6 +28,7 @@ pub enum Form {
 }
 
 pub struct Plan {
+    key: (Form, Sums),
     pattern: Pattern,
     /// One for the whole run, or one for each of its statements.
     pub programs: Vec<Program>,
@@ -34,44 +36,61 @@ pub struct Plan {
     pub is_prepared: bool,
 }
 
-#[derive(Default)]
+/// A table that never grows, since looking into a `HashMap` costs a short call a tenth of its time.
 pub struct Plans {
-    by_form: FxHashMap<(Form, Sums), Vec<Plan>>,
+    by_hash: [Vec<Plan>; 256],
     /// How many of those are scripts'.
     scripts: usize,
 }
 
 impl Plans {
+    pub const NONE: Self = Self { by_hash: [const { Vec::new() }; _], scripts: 0 };
+
     /// The plan of a run, whose programs `lower` makes the first time.
     #[inline(always)]
     pub fn get(
         &mut self,
-        (form, sums, pattern): (Form, Sums, &Pattern),
+        key: (Form, Sums),
+        pattern: &Pattern,
         lower: impl FnOnce() -> Result<Vec<Program>>,
     ) -> Result<&mut Plan> {
+        let place = FxBuildHasher.hash_one(key) as usize % self.by_hash.len();
+        for (known, plan) in self.by_hash[place].iter().enumerate() {
+            if plan.key == key && plan.pattern == *pattern {
+                return Ok(&mut self.by_hash[place][known]);
+            }
+        }
+        Ok(self.add(place, key, pattern, lower()?))
+    }
+
+    #[cold]
+    fn add(
+        &mut self,
+        place: usize,
+        key: (Form, Sums),
+        pattern: &Pattern,
+        programs: Vec<Program>,
+    ) -> &mut Plan {
+        let is_script = |(form, _)| matches!(form, Form::Script(_));
+        self.scripts += usize::from(is_script(key));
+        // Lowering a script again costs microseconds, so it is not worth finding out which are still in use.
         if self.scripts > MAX_SCRIPTS {
-            // Lowering a script again costs microseconds, so it is not worth finding out which are still in use.
-            self.by_form.retain(|(form, _), _| !matches!(form, Form::Script(_)));
-            self.scripts = 0;
+            for plans in &mut self.by_hash {
+                plans.retain(|plan| !is_script(plan.key));
+                plans.shrink_to_fit();
+            }
+            self.scripts = 1;
         }
-        let plans = self.by_form.entry((form, sums)).or_insert_with(|| {
-            self.scripts += usize::from(matches!(form, Form::Script(_)));
-            Vec::new()
-        });
-        if let Some(known) = plans.iter().position(|plan| plan.pattern == *pattern) {
-            return Ok(&mut plans[known]);
-        }
-        // Nearly every form has one plan, and a plan is large.
-        plans.reserve_exact(1);
-        Ok(plans.push_mut(Plan { programs: lower()?, pattern: pattern.clone(), is_prepared: false }))
+        // A plan is large.
+        self.by_hash[place].reserve_exact(1);
+        self.by_hash[place].push_mut(Plan { key, pattern: pattern.clone(), programs, is_prepared: false })
     }
 }
 
 impl Job<'_, '_> {
     #[inline(always)]
     pub(super) fn plan<'t>(&self, context: &Context, turn: &'t mut Turn<'_>) -> Result<&'t mut Plan> {
-        let key = (self.form, context.sums, &self.bindings.pattern);
-        turn.state.plans.get(key, || lower(context, self.bindings, self.pass))
+        turn.state.plans.get((self.form, context.sums), &self.bindings.pattern, || lower(context, self))
     }
 }
 
@@ -94,7 +113,7 @@ fn builder_for(bindings: &Bindings<'_>) -> Result<ProgramBuilder> {
 }
 
 #[cold]
-fn lower(context: &Context, bindings: &Bindings<'_>, pass: &dyn Pass) -> Result<Vec<Program>> {
+fn lower(context: &Context, &Job { bindings, pass, .. }: &Job<'_, '_>) -> Result<Vec<Program>> {
     let has_f64 = context.info().has_f64;
     let build = |pass: &dyn Pass, schedule| {
         let mut builder = builder_for(bindings)?;
