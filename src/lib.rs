@@ -44,21 +44,24 @@ mod formula;
 #[cfg(any(feature = "cudarc", feature = "ndarray", feature = "ocl"))]
 pub mod interop;
 mod kernel;
+mod layout;
 mod mask;
 mod memory;
+mod plan;
 mod reduce;
 pub mod registry;
 mod routines;
 mod run;
 mod script;
 mod selection;
+mod typed;
 mod variable;
 #[doc(hidden)]
 pub mod warning;
 
 pub use argument::Argument;
-pub use array::{Array, Extent, Layout, Subscript, Subscripts, step};
-pub use buffer::Buffer;
+pub use array::Array;
+pub use buffer::{Buffer, DeviceScalar, PinnedBuffer};
 pub use context::{Context, Event, Stream};
 /// The `Device` trait and its data, for those who write or wrap a backend.
 pub use devmath_hal as hal;
@@ -66,29 +69,33 @@ pub use devmath_hal::{DType, DeviceInfo, DeviceKind, Error, ErrorKind, MemoryInf
 /// For devmath's own bindings.
 #[doc(hidden)]
 pub use devmath_host::room;
-pub use element::{ComplexNumber, Element, Float, Inexact, Number, Real};
+pub use element::Element;
 pub use field::{DataLocation, Direction, Field, FieldPool};
 pub use formula::functions::{
     abs, conj, convert, eq, ge, gt, im, index, le, lt, maximum, minimum, ne, re, scalar, select, sqrt,
 };
+pub use formula::number::{ComplexNumber, Float, Inexact, Number, Real};
 pub use formula::reduction::{dot, max, min, norm, sum};
 pub use formula::statement::{Assignment, Statement, together};
 pub use formula::{Expr, Formula};
 pub use kernel::{Grid, Input, Kernel, Native, Output, Parameters, Point};
+pub use layout::{Extent, Layout, Subscript, Subscripts, step};
 pub use mask::Mask;
-pub use memory::{PinnedBuffer, PoolStatistics};
+pub use memory::PoolStatistics;
 pub use num_complex::Complex;
 /// The traits behind [`Number`] and [`Float`], for arithmetic on scalars in generic code.
 pub use num_traits;
 #[cfg(feature = "mpi")]
 pub use reduce::Mpi;
-pub use reduce::{Communicator, DeviceScalar, Pending, Request, Sums};
+pub use reduce::{Communicator, Request, Sums};
 pub use routines::Part;
+pub use run::Pending;
 pub use script::Script;
 #[doc(hidden)]
 pub use selection::device_named;
 pub use selection::{backends, register_backend};
-pub use variable::{Typed, Variable};
+pub use typed::Typed;
+pub use variable::Variable;
 
 /// Makes a [`Script`] without text, for devmath's own bindings.
 #[doc(hidden)]

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use devmath_hal::{Groups, MaskTable};
 
+use crate::buffer::Allocation;
 use crate::context::Shared;
-use crate::memory::Allocation;
 use crate::{Context, Error, ErrorKind, Result, room};
 
 /// Entries and indices are 32-bit on the device, which halves a gather's extra traffic.

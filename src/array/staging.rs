@@ -5,12 +5,12 @@
 
 use devmath_hal::{Addressing, Axis, Memory, Transpose};
 
-use super::layout::PerAxis;
 use super::transpose::axes;
 use super::{Layout, Strided, check_shapes, check_storage};
-use crate::buffer::View;
-use crate::context::{Touch, Turn};
-use crate::memory::STAGING_BYTES;
+use crate::buffer::{STAGING_BYTES, View};
+use crate::context::Turn;
+use crate::layout::PerAxis;
+use crate::memory::Touch;
 use crate::{Buffer, Context, Element, ErrorKind, Result, room};
 
 /// Below this, a device that cannot give scratch memory has run out.

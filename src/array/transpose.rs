@@ -2,10 +2,11 @@
 
 use devmath_hal::{Axis, Location, Transpose};
 
-use super::layout::PerAxis;
 use super::{Layout, Strided, check_shapes};
 use crate::buffer::View;
-use crate::context::{Touch, Turn};
+use crate::context::Turn;
+use crate::layout::PerAxis;
+use crate::memory::Touch;
 use crate::{Buffer, Context, Element, Error, ErrorKind, Result};
 
 /// # Transposes

@@ -1,6 +1,7 @@
 //! A device with a stream, and the one gate through which every call reaches it.
 
-mod order;
+mod event;
+mod pooling;
 mod refusing;
 mod shared;
 mod stream;
@@ -9,14 +10,17 @@ mod turn;
 use std::fmt;
 use std::sync::Arc;
 
-use devmath_hal::{DType, Device};
+use devmath_hal::{DType, DefaultFloatMode, Device};
 
-pub(crate) use self::order::{Touch, Usage};
-pub(crate) use self::shared::Shared;
-pub use self::stream::{Event, Stream};
+pub use self::event::Event;
+pub(crate) use self::pooling::SMALL_PINNED_BYTES;
+pub(crate) use self::shared::{Lender, Shared};
+pub use self::stream::Stream;
 pub(crate) use self::turn::Turn;
-use crate::{Communicator, DeviceInfo, Error, ErrorKind, MemoryInfo, Result, Sums, selection};
-use devmath_hal::DefaultFloatMode;
+use crate::reduce::Summing;
+use crate::{
+    Communicator, DeviceInfo, Error, ErrorKind, MemoryInfo, PoolStatistics, Result, Sums, selection,
+};
 
 /// A device and a stream of work on it. Calls take effect in the order that they are made.
 ///
@@ -104,7 +108,7 @@ impl Context {
 
     #[inline]
     pub(crate) fn turn(&self) -> Turn<'_> {
-        self.shared.turn_on(self.stream.as_ref().map_or(self.shared.first_stream, Stream::name))
+        self.shared.turn_on(self.stream.as_ref().map_or(self.shared.first_stream, |stream| stream.0.name))
     }
 
     /// A turn for a call that queues work and may return before it has run.
@@ -152,6 +156,79 @@ impl Context {
     pub(crate) fn lacks_f64(&self) -> Error {
         let message = format!("{} has no f64; use f32, or select another device", self.info());
         Error::new(ErrorKind::Unsupported, message)
+    }
+}
+
+/// # The memory pool
+///
+/// Dropped memory goes to the context's pool, and serves later allocations of about its size without a
+/// wait. When the device runs out, the pools on it are emptied before an error is reported.
+impl Context {
+    /// What the pool holds and has done.
+    pub fn pool_statistics(&self) -> PoolStatistics {
+        self.turn().state.pool.statistics
+    }
+
+    /// Gives what the pool holds back to the driver, for other libraries to use, and says how many bytes
+    /// that was. It may wait for work that still uses them.
+    pub fn trim_pool(&self) -> usize {
+        self.turn().trim_pool()
+    }
+}
+
+/// # Exact sums
+impl Context {
+    /// A handle to this context whose sums round as given: named, fused and `_many` alike. Keep it for a
+    /// whole solver, or use it for one call.
+    ///
+    /// ```
+    /// # use devmath::Sums;
+    /// # let ctx = devmath::Context::from_env()?;
+    /// let x = ctx.upload(&[1e100, 1.0, -1e100, 1e50, -1e50])?;
+    /// assert_eq!(ctx.with_sums(Sums::Exact).glsum(&x)?, 1.0);
+    /// assert_ne!(ctx.glsum(&x)?, 1.0);
+    /// # Ok::<(), devmath::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_sums(&self, sums: Sums) -> Self {
+        Self { sums, ..self.clone() }
+    }
+
+    /// How this handle's sums round.
+    pub fn sums(&self) -> Sums {
+        self.sums
+    }
+
+    pub(crate) fn summing(&self) -> Summing {
+        Summing { sums: self.sums, has_f64: self.shared.has_f64 }
+    }
+}
+
+/// # Ranks
+///
+/// With a communicator, the `gl` routines, the reductions of fields, [`run_global`](Self::run_global) and
+/// [`start_global`](Self::start_global) are collective: every rank makes the same calls in the same order,
+/// with the same [`Sums`](crate::Sums) and number of vectors. A rank may have no elements. If one rank's call
+/// is refused or fails, it still takes part, and the others get an error of the kind
+/// [`OtherRank`](crate::ErrorKind::OtherRank).
+impl Context {
+    /// As [`from_env`](Self::from_env), for one rank of a communicator. If that knows the rank within the
+    /// node, a backend with the index `local` or with none takes that rank modulo its number of GPUs, or
+    /// of devices if it has no GPU.
+    pub fn for_rank(communicator: Arc<dyn Communicator>) -> Result<Self> {
+        Ok(Self::select(None, communicator.local_rank())?.with_communicator(communicator))
+    }
+
+    /// A handle to this context whose global reductions span the communicator's ranks.
+    #[must_use]
+    pub fn with_communicator(&self, communicator: Arc<dyn Communicator>) -> Self {
+        Self { communicator: Some(communicator), ..self.clone() }
+    }
+
+    /// The communicator, if there are other ranks.
+    #[inline]
+    pub(crate) fn peers(&self) -> Option<&Arc<dyn Communicator>> {
+        self.communicator.as_ref().filter(|communicator| communicator.size() > 1)
     }
 }
 

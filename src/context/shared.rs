@@ -1,21 +1,23 @@
 //! What all handles of one context share.
 
+use std::any::Any;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
 
 use devmath_hal::fork::{self, Lock};
-use devmath_hal::{self as hal, Addressing, DefaultFloatMode, Device, Pinned};
+use devmath_hal::{self as hal, Addressing, DefaultFloatMode, Device};
 
-use super::order::{StreamName, Streams};
 use super::refusing::Refusing;
 use super::turn::{Guarded, Turn};
-use crate::memory::{Lender, Pool};
-use crate::run::Plans;
+use crate::memory::{StreamName, Streams};
 use crate::{Error, ErrorKind, Result};
 
 /// Every open context, so that one which runs out of memory can empty the pools of the others.
 static OPEN: Lock<Vec<Weak<Shared>>> = Lock::new(Vec::new());
+
+/// What keeps foreign memory or a foreign stream alive.
+pub type Lender = Box<dyn Any + Send + Sync>;
 
 pub struct Shared {
     pub device: Arc<dyn Device>,
@@ -39,20 +41,6 @@ struct StandIn {
     guarded: Guarded,
 }
 
-pub struct State {
-    pub plans: Plans,
-    pub streams: Streams,
-    pub pool: Pool,
-    /// Small pinned blocks for reuse, since pinning is slow.
-    pub spare_pinned: Vec<Pinned>,
-}
-
-impl State {
-    fn new(streams: Streams, device_bytes: Option<usize>) -> Self {
-        Self { plans: Plans::NONE, streams, pool: Pool::new(device_bytes), spare_pinned: Vec::new() }
-    }
-}
-
 impl Shared {
     pub fn open(device: Arc<dyn Device>) -> Result<Arc<Self>> {
         // SAFETY: no stream is lent.
@@ -74,7 +62,7 @@ impl Shared {
             queues_work: device.info().addressing != Addressing::Host,
             device,
             first_stream,
-            guarded: Guarded::new(State::new(streams, device_bytes)),
+            guarded: Guarded::new(streams, device_bytes),
             generation: fork::generation().into(),
             stand_in: Lock::default(),
             stream_lender,
@@ -147,10 +135,7 @@ impl Shared {
         // Closing the device would call the driver, or wait for threads that are gone.
         std::mem::forget(Arc::clone(&self.device));
         let device = Refusing { info: self.device.info().clone(), reason };
-        let made = &*Box::leak(Box::new(StandIn {
-            device,
-            guarded: Guarded::new(State::new(Streams::default(), None)),
-        }));
+        let made = &*Box::leak(Box::new(StandIn { device, guarded: Guarded::new(Streams::default(), None) }));
         *stand_in = Some((fork::generation(), made));
         Some(made)
     }

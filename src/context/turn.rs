@@ -3,18 +3,24 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 
-use devmath_hal::{self as hal, DefaultFloatMode, Device, Memcpy};
+use devmath_hal::{self as hal, DefaultFloatMode, Device, Pinned};
 use parking_lot::{Mutex, MutexGuard};
 
-use super::order::{StreamName, Touch};
-use super::shared::State;
 use crate::Result;
-use crate::buffer::View;
-use crate::memory::Allocation;
+use crate::memory::{Pool, StreamName, Streams};
+use crate::plan::Plans;
 
 /// The calls after which a stream gets a marker. A call waits for the marker before last, so at most twice as many
 /// are ever queued. That is about what CUDA's own queue holds.
 const QUEUE_STEP: u32 = 512;
+
+pub struct State {
+    pub plans: Plans,
+    pub streams: Streams,
+    pub pool: Pool,
+    /// Small pinned blocks for reuse, since pinning is slow.
+    pub spare_pinned: Vec<Pinned>,
+}
 
 /// Buffers are shared handles, so this lock is all that keeps two threads' calls from racing.
 pub struct Guarded {
@@ -40,7 +46,9 @@ impl Drop for Waiting<'_> {
 }
 
 impl Guarded {
-    pub fn new(state: State) -> Self {
+    pub fn new(streams: Streams, device_bytes: Option<usize>) -> Self {
+        let state =
+            State { plans: Plans::NONE, streams, pool: Pool::new(device_bytes), spare_pinned: Vec::new() };
         Self { state: Mutex::new(state), waiting: AtomicUsize::new(0) }
     }
 
@@ -121,15 +129,6 @@ impl Turn<'_> {
         }
     }
 
-    /// Puts the work that is queued next behind the uses of this allocation that conflict with it.
-    pub fn order(&mut self, allocation: &Allocation, touch: Touch) -> Result<()> {
-        if !self.state.streams.has_company() {
-            return Ok(());
-        }
-        // SAFETY: the streams are the device's, and the turn keeps other threads off them.
-        unsafe { self.state.streams.order(self.device, self.name, &mut allocation.usage.lock(), touch) }
-    }
-
     /// Waits for the stream in the middle of a call, which no other thread may interrupt.
     pub fn pause(&self) -> Result<()> {
         // SAFETY: the stream is the device's, and the turn keeps other threads off it.
@@ -166,34 +165,5 @@ impl Turn<'_> {
     pub fn drain(&self) {
         // SAFETY: the streams are the device's, and the turn keeps other threads off them.
         unsafe { self.state.streams.drain(self.device) };
-    }
-
-    /// Queues an upload.
-    ///
-    /// # Safety
-    /// `dst` is this context's. `src` has its size, and stays as it is until the stream has passed the copy.
-    pub unsafe fn upload(&mut self, dst: &View, src: *const u8) -> Result<()> {
-        let _span = tracing::debug_span!("upload", bytes = dst.bytes()).entered();
-        // SAFETY: the caller's promise.
-        unsafe { self.memcpy(dst, Touch::Write, Memcpy::ToDevice { dst: dst.location(), src }) }
-    }
-
-    /// Queues a download.
-    ///
-    /// # Safety
-    /// `src` is this context's. `dst` has its size, and is left alone until the stream has passed the copy.
-    pub unsafe fn download(&mut self, dst: *mut u8, src: &View) -> Result<()> {
-        let _span = tracing::debug_span!("download", bytes = src.bytes()).entered();
-        // SAFETY: the caller's promise.
-        unsafe { self.memcpy(src, Touch::Read, Memcpy::ToHost { dst, src: src.location() }) }
-    }
-
-    unsafe fn memcpy(&mut self, view: &View, touch: Touch, copy: Memcpy) -> Result<()> {
-        if view.len == 0 {
-            return Ok(());
-        }
-        self.order(&view.allocation, touch)?;
-        // SAFETY: the caller's promise.
-        self.with_room(|turn| unsafe { turn.device.memcpy(turn.stream, copy, view.bytes()) })
     }
 }

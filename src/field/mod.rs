@@ -11,7 +11,7 @@ use devmath_hal::fork::Lock;
 
 pub use self::geometry::{DataLocation, Direction};
 pub use self::pool::FieldPool;
-use crate::{Array, Buffer, Element, Error, ErrorKind, Expr, Formula, Layout, Result, convert};
+use crate::{Array, Buffer, Context, Element, Error, ErrorKind, Expr, Formula, Layout, Result, convert};
 
 /// A block of fixed capacity with an id, a direction, a data location and a shape.
 ///
@@ -131,5 +131,25 @@ impl<T: Element> fmt::Debug for Field<T> {
             .field("shape", &self.shape())
             .field("buffer", self.buffer())
             .finish()
+    }
+}
+
+impl<T: Element> FieldPool<T> {
+    /// A field in this direction, with that direction's shape and no location. A block that is reused is
+    /// not cleared, and a new one holds zeros.
+    #[doc(alias = "get_block")]
+    pub fn take(&self, direction: Direction) -> Result<Field<T>> {
+        let (id, buffer) = self.take_block().map_err(|error| error.during("take"))?;
+        Ok(Field::new(id, buffer, direction, Some(self.clone())))
+    }
+}
+
+/// # Fields without a mesh
+impl Context {
+    /// A field of `capacity` zeros outside any pool, with the id 0 and no shape or location. It has no mesh,
+    /// so it cannot be reordered or reduced as a field.
+    pub fn field<T: Element>(&self, capacity: usize, direction: Direction) -> Result<Field<T>> {
+        let buffer = self.finished_zeros(capacity).map_err(|error| error.during("field"))?;
+        Ok(Field::new(0, buffer, direction, None))
     }
 }

@@ -7,10 +7,10 @@ use devmath_hal::fork::Lock;
 use rustc_hash::FxHashMap;
 
 use super::geometry::Geometry;
-use super::{DataLocation, Direction, Field};
+use super::{DataLocation, Direction};
 use crate::{Buffer, Context, Element, Result, room};
 
-/// Hands out the [`Field`]s of one mesh, and takes each back when its last handle drops.
+/// Hands out the [`Field`](crate::Field)s of one mesh, and takes each back when its last handle drops.
 ///
 /// x and y are padded up to multiples of the width. The pool is last in, first out. A clone is the same pool.
 #[derive(Clone)]
@@ -47,22 +47,14 @@ impl<T> Blocks<T> {
 }
 
 impl<T: Element> FieldPool<T> {
-    /// A field in this direction, with that direction's shape and no location. A block that is reused is
-    /// not cleared, and a new one holds zeros.
-    #[doc(alias = "get_block")]
-    pub fn take(&self, direction: Direction) -> Result<Field<T>> {
+    /// A block with its id. One that is reused is not cleared.
+    pub(super) fn take_block(&self) -> Result<(usize, Buffer<T>)> {
         let Mesh { context, geometry, blocks, .. } = &*self.0;
-        let idle = blocks.lock().take_idle();
-        let (id, buffer) = match idle {
-            Some(block) => block,
-            None => {
-                let buffer =
-                    context.finished_zeros(geometry.capacity()).map_err(|error| error.during("take"))?;
-                let id = blocks.lock().next_id();
-                (id, buffer.with_label(&format!("field {id}")))
-            }
-        };
-        Ok(Field::new(id, buffer, direction, Some(self.clone())))
+        if let Some(idle) = blocks.lock().take_idle() {
+            return Ok(idle);
+        }
+        let (buffer, id) = (context.finished_zeros(geometry.capacity())?, blocks.lock().next_id());
+        Ok((id, buffer.with_label(&format!("field {id}"))))
     }
 
     /// Gives the blocks that are not in use back to the context's memory pool. Their ids are not used again.
@@ -132,15 +124,8 @@ impl Context {
         })))
     }
 
-    /// A field of `capacity` zeros outside any pool, with the id 0 and no shape or location. It has no mesh,
-    /// so it cannot be reordered or reduced as a field.
-    pub fn field<T: Element>(&self, capacity: usize, direction: Direction) -> Result<Field<T>> {
-        let buffer = self.finished_zeros(capacity).map_err(|error| error.during("field"))?;
-        Ok(Field::new(0, buffer, direction, None))
-    }
-
     /// A solver's own kernels write to fields on streams of their own, and a fill that ran later would erase that.
-    fn finished_zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+    pub(super) fn finished_zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         let zeros = self.zeros(len)?;
         self.synchronize().map(|()| zeros)
     }

@@ -3,10 +3,9 @@
 use std::marker::PhantomData;
 
 use super::nodes::{
-    AtMost, Below, Binary, Compare, Conjugate, Convert, Equal, Imaginary, Index, Larger, Magnitude, Root,
-    Select, Smaller, Unary, Unequal,
+    Applied, AtMost, Below, Binary, Compare, Conjugate, Convert, Equal, Imaginary, Index, Larger, Magnitude,
+    Root, Select, Smaller, Unary, Unequal,
 };
-use super::operators::Applied;
 use super::{Expr, Formula};
 use crate::{ComplexNumber, Element, Float, Number, Real};
 

@@ -3,22 +3,28 @@
 //! What the user writes borrows buffers. Binding it replaces each buffer by its operand number, which
 //! gives a tree that borrows nothing. That tree lowers to a program, and is also the host's loop body.
 
+pub mod bindings;
 mod evaluation;
 pub mod functions;
 pub mod nodes;
-pub mod operators;
+pub mod number;
+mod operators;
 pub mod reduction;
 pub mod sequence;
 pub mod statement;
 pub mod values;
 
-use std::fmt;
 use std::marker::PhantomData;
 
-use self::nodes::{Argument, Gather, Load, Node, Uniform};
-use self::statement::Set;
-use crate::run::Bindings;
-use crate::{Buffer, DeviceScalar, Element, Mask};
+use devmath_hal::{BinaryOp, CompareOp, UnaryOp};
+
+pub use self::bindings::Bindings;
+pub use self::nodes::Formula;
+use self::nodes::{
+    Argument, Binary, Compare, Convert, Gather, Imaginary, Index, Load, Node, Operation, Select, Unary,
+    Uniform,
+};
+use crate::{Buffer, ComplexNumber, DeviceScalar, Element, Mask};
 
 /// Anything that has a `T` at each position of a run: a [`Buffer`] or a [`DeviceScalar`] or a reference to
 /// one, a scalar, or a [`Formula`]. It cannot be implemented outside this crate.
@@ -33,31 +39,6 @@ pub trait Expr<T: Element> {
 
     #[doc(hidden)]
     fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node;
-}
-
-/// A calculation that gives a `T` at each position, made with `+ - * /` and this crate's functions.
-///
-/// It does nothing until it is part of a statement given to [`Context::run`](crate::Context::run).
-/// It is evaluated in the order written. `E` records its structure; a function that returns a formula
-/// writes `Formula<T, impl Expr<T>>`.
-#[derive(Clone, Copy)]
-#[must_use = "a formula does nothing until `Context::run` runs it"]
-pub struct Formula<T, E> {
-    tree: E,
-    element: PhantomData<T>,
-}
-
-impl<T, E> Formula<T, E> {
-    #[inline]
-    pub(crate) fn new(tree: E) -> Self {
-        Self { tree, element: PhantomData }
-    }
-}
-
-impl<T: Element, E> fmt::Debug for Formula<T, E> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Formula({})", T::DTYPE)
-    }
 }
 
 impl<T: Element, E: Expr<T>> Expr<T> for Formula<T, E> {
@@ -126,12 +107,6 @@ impl<T: Element> Expr<T> for Masked<'_, T> {
 }
 
 impl<T: Element> Buffer<T> {
-    /// The statement `self[i] = value[i]`, for [`Context::run`](crate::Context::run).
-    #[inline]
-    pub fn set<E: Expr<T>>(&self, value: E) -> Set<T, &Self, E> {
-        Set::new(self, value)
-    }
-
     /// The formula `self[mask[i]]`, which has the mask's length. It can be read, and it can be
     /// [`set`](Formula::set).
     ///
@@ -151,10 +126,65 @@ impl<T: Element> Buffer<T> {
     }
 }
 
-impl<'b, T: Element> Formula<T, Masked<'b, T>> {
-    /// The statement `buffer[mask[i]] = value[i]`, for each `i` in order.
+impl Expr<i64> for Index {
+    type Node = Self;
+
     #[inline]
-    pub fn set<E: Expr<T>>(self, value: E) -> Set<T, Masked<'b, T>, E> {
-        Set::new(self.tree, value)
+    fn bind<'a>(&'a self, _: &mut Bindings<'a>) -> Self {
+        Self
+    }
+}
+
+impl<T: Element, Op: Operation<UnaryOp>, X: Expr<T>> Expr<T> for Unary<Op, X> {
+    type Node = Unary<Op, X::Node>;
+
+    #[inline]
+    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
+        Unary(self.0, self.1.bind(bindings))
+    }
+}
+
+impl<T: Element, Op: Operation<BinaryOp>, X: Expr<T>, Y: Expr<T>> Expr<T> for Binary<Op, X, Y> {
+    type Node = Binary<Op, X::Node, Y::Node>;
+
+    #[inline]
+    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
+        Binary(self.0, self.1.bind(bindings), self.2.bind(bindings))
+    }
+}
+
+impl<T: Element, Op: Operation<CompareOp>, X: Expr<T>, Y: Expr<T>> Expr<i32> for Compare<T, Op, X, Y> {
+    type Node = Compare<T, Op, X::Node, Y::Node>;
+
+    #[inline]
+    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
+        Compare(PhantomData, self.1, self.2.bind(bindings), self.3.bind(bindings))
+    }
+}
+
+impl<T: Element, C: Expr<i32>, X: Expr<T>, Y: Expr<T>> Expr<T> for Select<C, X, Y> {
+    type Node = Select<C::Node, X::Node, Y::Node>;
+
+    #[inline]
+    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
+        Select(self.0.bind(bindings), self.1.bind(bindings), self.2.bind(bindings))
+    }
+}
+
+impl<From: Element, To: Element, X: Expr<From>> Expr<To> for Convert<From, To, X> {
+    type Node = Convert<From, To, X::Node>;
+
+    #[inline]
+    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
+        Convert(PhantomData, self.1.bind(bindings))
+    }
+}
+
+impl<P: Element, Z: ComplexNumber<Part = P>, X: Expr<Z>> Expr<P> for Imaginary<Z, X> {
+    type Node = Imaginary<Z, X::Node>;
+
+    #[inline]
+    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
+        Imaginary(PhantomData, self.1.bind(bindings))
     }
 }

@@ -1,13 +1,40 @@
-//! The nodes of a formula. An inner node is an [`Expr`] over expressions and a [`Node`] over nodes.
+//! The nodes of a formula. An inner node is an [`Expr`](super::Expr) over expressions and a [`Node`] over nodes.
 
+use std::fmt;
 use std::marker::PhantomData;
 
 use devmath_hal::{BinaryOp, CompareOp, ProgramBuilder, UnaryOp, Value};
 use devmath_host::compiled::Operands;
 
-use super::Expr;
-use crate::run::Bindings;
-use crate::{ComplexNumber, Element, Result};
+use crate::{Element, Result};
+
+/// A calculation that gives a `T` at each position, made with `+ - * /` and this crate's functions.
+///
+/// It does nothing until it is part of a statement given to [`Context::run`](crate::Context::run).
+/// It is evaluated in the order written. `E` records its structure; a function that returns a formula
+/// writes `Formula<T, impl Expr<T>>`.
+#[derive(Clone, Copy)]
+#[must_use = "a formula does nothing until `Context::run` runs it"]
+pub struct Formula<T, E> {
+    pub(super) tree: E,
+    element: PhantomData<T>,
+}
+
+impl<T, E> Formula<T, E> {
+    #[inline]
+    pub(crate) fn new(tree: E) -> Self {
+        Self { tree, element: PhantomData }
+    }
+}
+
+impl<T: Element, E> fmt::Debug for Formula<T, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Formula({})", T::DTYPE)
+    }
+}
+
+/// The formula `x op y`.
+pub type Applied<T, Op, X, Y> = Formula<T, Binary<Op, X, Y>>;
 
 /// A bound formula. Its two methods must compute the same thing.
 pub trait Node: Copy + Sync + 'static {
@@ -95,66 +122,3 @@ pub struct Convert<From, To, X>(pub PhantomData<(From, To)>, pub X);
 
 #[derive(Clone, Copy)]
 pub struct Imaginary<Z, X>(pub PhantomData<Z>, pub X);
-
-impl Expr<i64> for Index {
-    type Node = Self;
-
-    #[inline]
-    fn bind<'a>(&'a self, _: &mut Bindings<'a>) -> Self {
-        Self
-    }
-}
-
-impl<T: Element, Op: Operation<UnaryOp>, X: Expr<T>> Expr<T> for Unary<Op, X> {
-    type Node = Unary<Op, X::Node>;
-
-    #[inline]
-    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
-        Unary(self.0, self.1.bind(bindings))
-    }
-}
-
-impl<T: Element, Op: Operation<BinaryOp>, X: Expr<T>, Y: Expr<T>> Expr<T> for Binary<Op, X, Y> {
-    type Node = Binary<Op, X::Node, Y::Node>;
-
-    #[inline]
-    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
-        Binary(self.0, self.1.bind(bindings), self.2.bind(bindings))
-    }
-}
-
-impl<T: Element, Op: Operation<CompareOp>, X: Expr<T>, Y: Expr<T>> Expr<i32> for Compare<T, Op, X, Y> {
-    type Node = Compare<T, Op, X::Node, Y::Node>;
-
-    #[inline]
-    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
-        Compare(PhantomData, self.1, self.2.bind(bindings), self.3.bind(bindings))
-    }
-}
-
-impl<T: Element, C: Expr<i32>, X: Expr<T>, Y: Expr<T>> Expr<T> for Select<C, X, Y> {
-    type Node = Select<C::Node, X::Node, Y::Node>;
-
-    #[inline]
-    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
-        Select(self.0.bind(bindings), self.1.bind(bindings), self.2.bind(bindings))
-    }
-}
-
-impl<From: Element, To: Element, X: Expr<From>> Expr<To> for Convert<From, To, X> {
-    type Node = Convert<From, To, X::Node>;
-
-    #[inline]
-    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
-        Convert(PhantomData, self.1.bind(bindings))
-    }
-}
-
-impl<P: Element, Z: ComplexNumber<Part = P>, X: Expr<Z>> Expr<P> for Imaginary<Z, X> {
-    type Node = Imaginary<Z, X::Node>;
-
-    #[inline]
-    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
-        Imaginary(PhantomData, self.1.bind(bindings))
-    }
-}

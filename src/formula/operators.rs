@@ -4,12 +4,9 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use num_complex::Complex;
 
-use super::nodes::{Binary, Minus, Negative, Over, Plus, Times, Unary};
+use super::nodes::{Applied, Binary, Minus, Negative, Over, Plus, Times, Unary};
 use super::{Expr, Formula};
 use crate::{Buffer, DeviceScalar, Number};
-
-/// The formula `x op y`.
-pub type Applied<T, Op, X, Y> = Formula<T, Binary<Op, X, Y>>;
 
 /// Calls a macro once for each binary operator.
 macro_rules! each_operator {

@@ -7,12 +7,11 @@ use devmath_hal::tree::{LANES, fold_lanes};
 use devmath_hal::{Arithmetic, BinaryOp, ProgramBuilder, ReduceOp, Scalar, Terms};
 use devmath_host::compiled::{Body, Operands};
 
-use super::Expr;
 use super::nodes::{Binary, Node, Times};
 use super::statement::{Statement, Step};
 use super::values::Values;
+use super::{Bindings, Expr};
 use crate::reduce::{Reduction, Summing};
-use crate::run::Bindings;
 use crate::{DeviceScalar, Element, Float, Number, Real, Result};
 
 /// The statement `Σ x`. Its value is 0 where there are no positions.

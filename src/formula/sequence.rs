@@ -5,11 +5,11 @@ use std::slice::Iter;
 use devmath_hal::{ProgramBuilder, STREAMING_STEP, Scalar, Terms, Value};
 use devmath_host::compiled::{Body, Operands};
 
-use super::statement::{Assignment, Pass, Statement, Step, Stores};
-use super::values::{StepOutput, Values};
+use super::Bindings;
+use super::statement::{Assignment, Pass, Statement, Step, StepOutput, Stores};
+use super::values::Values;
 use crate::Result;
 use crate::reduce::{Reduction, Summing};
-use crate::run::Bindings;
 
 #[derive(Clone, Copy)]
 pub struct Then<A, B>(A, B);

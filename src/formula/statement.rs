@@ -6,12 +6,11 @@ use std::ops::Range;
 use devmath_hal::{HostLoop, ProgramBuilder, STREAMING_STEP, Scalar, Terms, Value};
 use devmath_host::compiled::{Body, Compiled, Operands, store_streaming};
 
-use super::Expr;
 use super::nodes::{Node, Place};
 use super::values::Values;
+use super::{Bindings, Expr, Formula, Masked};
 use crate::reduce::{Reduction, Summing};
-use crate::run::Bindings;
-use crate::{Element, Result};
+use crate::{Buffer, DeviceScalar, Element, Result};
 
 /// What [`Context::run`](crate::Context::run) takes: an assignment such as `x.set(..)`, a reduction
 /// such as [`sum`](crate::sum), or a tuple or array of statements. It cannot be implemented outside
@@ -65,6 +64,8 @@ pub trait Step: Body + Copy + 'static {
         visit(&Compiled(*self))
     }
 }
+
+pub type StepOutput<S> = <<S as Step>::After<()> as Values>::Finished;
 
 /// Bound statements without their type: what one launch runs.
 pub trait Pass {
@@ -125,7 +126,7 @@ pub trait Stores: Copy + Sync + 'static {
     }
 }
 
-/// The statement that [`Buffer::set`](crate::Buffer::set) makes.
+/// The statement that [`Buffer::set`] makes.
 #[derive(Clone, Copy)]
 #[must_use = "a statement does nothing until `Context::run` runs it"]
 pub struct Set<T, P, E> {
@@ -136,8 +137,32 @@ pub struct Set<T, P, E> {
 
 impl<T, P, E> Set<T, P, E> {
     #[inline]
-    pub(super) fn new(place: P, value: E) -> Self {
+    fn new(place: P, value: E) -> Self {
         Self { place, value, element: PhantomData }
+    }
+}
+
+impl<T: Element> Buffer<T> {
+    /// The statement `self[i] = value[i]`, for [`Context::run`](crate::Context::run).
+    #[inline]
+    pub fn set<E: Expr<T>>(&self, value: E) -> Set<T, &Self, E> {
+        Set::new(self, value)
+    }
+}
+
+impl<T: Element> DeviceScalar<T> {
+    /// The statement `self = value`. Its run has one position, so it holds only other scalars.
+    #[inline]
+    pub fn set<E: Expr<T>>(&self, value: E) -> Set<T, &Buffer<T>, E> {
+        self.0.set(value)
+    }
+}
+
+impl<'b, T: Element> Formula<T, Masked<'b, T>> {
+    /// The statement `buffer[mask[i]] = value[i]`, for each `i` in order.
+    #[inline]
+    pub fn set<E: Expr<T>>(self, value: E) -> Set<T, Masked<'b, T>, E> {
+        Set::new(self.tree, value)
     }
 }
 

@@ -1,9 +1,5 @@
 //! Gathers the results of a run's reductions into what the run returns.
 
-use super::statement::Step;
-
-pub type StepOutput<S> = <<S as Step>::After<()> as Values>::Finished;
-
 /// The results so far, as a tuple.
 pub trait Values {
     type With<V>: Values;

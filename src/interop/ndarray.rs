@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use devmath_hal::MAX_RANK;
 use ndarray::{ArrayRef, ArrayViewD, ArrayViewMutD, Axis, Dimension, IxDyn, ShapeBuilder};
 
-use crate::memory::STAGING_BYTES;
+use crate::buffer::STAGING_BYTES;
 use crate::{Array, Buffer, Context, Element, Error, ErrorKind, Layout, Result, Subscript, room};
 
 /// # ndarray

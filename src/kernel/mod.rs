@@ -16,7 +16,7 @@ pub use self::native::Native;
 use self::parameters::{Given, Untyped};
 pub use self::parameters::{Input, Output, Parameters};
 use crate::argument::{Argument, Kind, check_arguments};
-use crate::context::Touch;
+use crate::memory::Touch;
 use crate::{Context, Error, ErrorKind, Result};
 
 /// Runs a range of the points of a grid with these extents.

@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering;
 
 use devmath_hal::{Addressing, DefaultFloatMode};
 
-use crate::context::Touch;
-use crate::memory::Allocation;
+use crate::buffer::Allocation;
+use crate::memory::Touch;
 use crate::{Buffer, Context, Element, Error, ErrorKind, Result};
 
 /// The native handles of a context, during [`Context::with_native`].

@@ -1,17 +1,10 @@
-//! Where a context's memory comes from, and how data gets in and out of it.
+//! A device's blocks of memory, and the order in which streams use them.
 
-mod allocation;
-mod foreign;
-mod pinned;
+mod order;
 mod pool;
 mod reservation;
-mod sanitizer;
-mod transfer;
+pub mod sanitizer;
 
-pub(crate) use self::allocation::{Allocation, Lender};
-pub use self::pinned::PinnedBuffer;
-pub(crate) use self::pool::Pool;
-pub use self::pool::PoolStatistics;
-#[cfg(feature = "ocl")]
-pub(crate) use self::reservation::Reservation;
-pub(crate) use self::transfer::STAGING_BYTES;
+pub use self::order::{Stamp, StreamName, Streams, Touch, Usage};
+pub use self::pool::{BLOCKS, Block, Pool, PoolStatistics};
+pub use self::reservation::Reservation;

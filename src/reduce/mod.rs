@@ -1,25 +1,16 @@
-//! What becomes of a reduction's total: how it rounds, who shares it, where it goes, and when it is read.
+//! What a reduction is: how its total rounds, and how ranks share it.
 
 mod communicator;
-mod message;
+pub mod message;
 #[cfg(feature = "mpi")]
 mod mpi;
-mod pending;
-mod scalar;
-mod slots;
-mod totals;
 
 use devmath_hal::{BinaryOp, DType, DefaultFloatMode, ProgramBuilder, ReduceOp, Scalar, UnaryOp, Value};
 
 pub use self::communicator::{Communicator, Request};
 #[cfg(feature = "mpi")]
 pub use self::mpi::Mpi;
-pub use self::pending::Pending;
-pub(crate) use self::pending::stored_too_late;
-pub use self::scalar::DeviceScalar;
-pub(crate) use self::slots::Slots;
-pub(crate) use self::totals::{Flight, Queued, Reductions, Scope, Totals};
-use crate::{Context, Result};
+use crate::Result;
 
 /// How sums of floats and complex numbers round. Sums of integers wrap, and need no choice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -93,30 +84,11 @@ impl Reduction {
     }
 }
 
-/// # Exact sums
-impl Context {
-    /// A handle to this context whose sums round as given: named, fused and `_many` alike. Keep it for a
-    /// whole solver, or use it for one call.
-    ///
-    /// ```
-    /// # use devmath::Sums;
-    /// # let ctx = devmath::Context::from_env()?;
-    /// let x = ctx.upload(&[1e100, 1.0, -1e100, 1e50, -1e50])?;
-    /// assert_eq!(ctx.with_sums(Sums::Exact).glsum(&x)?, 1.0);
-    /// assert_ne!(ctx.glsum(&x)?, 1.0);
-    /// # Ok::<(), devmath::Error>(())
-    /// ```
-    #[must_use]
-    pub fn with_sums(&self, sums: Sums) -> Self {
-        Self { sums, ..self.clone() }
-    }
-
-    /// How this handle's sums round.
-    pub fn sums(&self) -> Sums {
-        self.sums
-    }
-
-    pub(crate) fn summing(&self) -> Summing {
-        Summing { sums: self.sums, has_f64: self.shared.has_f64 }
-    }
+/// The results of the reductions with these numbers, from every total. A run of no positions may give none.
+pub fn results_of(reductions: &[(usize, Reduction)], totals: &[Scalar]) -> Vec<Scalar> {
+    let result = |&(r, reduction): &(usize, Reduction)| {
+        let total = totals.get(r).copied().unwrap_or_else(|| reduction.of_nothing());
+        reduction.result(total, reduction.result_type())
+    };
+    reductions.iter().map(result).collect()
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Block, REGISTRY, User, note_freed};
+use super::block_in;
+use crate::buffer::{LIVE, User};
+use crate::memory::BLOCKS;
 use crate::{Buffer, Context, Error, ErrorKind, Result};
 
 /// Removes an entry, if it was made, when the memory's last handle goes.
@@ -12,7 +14,10 @@ struct Registration(Arc<Mutex<Option<usize>>>);
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        self.0.lock().map(note_freed);
+        if let Some(address) = *self.0.lock() {
+            LIVE.lock().users.remove(&address);
+            BLOCKS.lock().remove(&address);
+        }
     }
 }
 
@@ -28,15 +33,14 @@ pub unsafe fn adopt(context: &Context, address: usize, bytes: usize) -> Result<B
     if bytes == 0 {
         return Ok(buffer);
     }
-    let (buffer, mut registry) = (buffer.with_label("adopted"), REGISTRY.lock());
-    if let Some((first, _)) = registry.block_in(address, address + bytes - 1) {
+    let (buffer, mut blocks) = (buffer.with_label("adopted"), BLOCKS.lock());
+    if let Some(first) = block_in(&blocks, address, address + bytes - 1) {
         let message = format!("adopt: {bytes} bytes at {address:#x} overlap the known memory at {first:#x}");
         return Err(Error::new(ErrorKind::Overlap, message));
     }
-    let allocation = &buffer.untyped.allocation;
-    let (device, label) = (Arc::clone(&allocation.owner.spec), Arc::clone(&allocation.label));
-    let user = User { allocation: Arc::downgrade(allocation), bytes, device, label };
-    registry.blocks.insert(address, Block { capacity: bytes, user: Some(user) });
+    blocks.insert(address, bytes);
+    drop(blocks);
+    LIVE.lock().users.insert(address, User::of(&buffer.untyped.allocation, bytes));
     *entered.lock() = Some(address);
     Ok(buffer)
 }

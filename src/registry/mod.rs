@@ -20,55 +20,22 @@ mod raw;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, Weak};
-
-use devmath_hal::fork::Lock;
 
 pub use self::foreign::adopt;
 pub use self::policy::{Policy, policy, set_policy};
 pub use self::raw::{OnError, array_at, buffer_at};
 use crate::DeviceInfo;
-use crate::memory::Allocation;
+pub use crate::buffer::Totals;
+use crate::buffer::{LIVE, User};
 
-/// Taken last: no context's lock is taken, and no allocation is dropped, while it is held.
-static REGISTRY: Lock<Registry> = Lock::new(Registry { blocks: BTreeMap::new(), totals: BTreeMap::new() });
-
-struct Registry {
-    /// Every block that a pool has had from a driver and not given back, by its address.
-    blocks: BTreeMap<usize, Block>,
-    totals: BTreeMap<Arc<str>, Totals>,
+/// The address of the last block that has any of the addresses from `first` to `last`.
+fn block_in(blocks: &BTreeMap<usize, usize>, first: usize, last: usize) -> Option<usize> {
+    let (&address, capacity) = blocks.range(..=last).next_back()?;
+    (first < address + capacity).then_some(address)
 }
 
-struct Block {
-    capacity: usize,
-    /// `None` while a pool holds it.
-    user: Option<User>,
-}
-
-struct User {
-    allocation: Weak<Allocation>,
-    bytes: usize,
-    device: Arc<str>,
-    label: Arc<Lock<String>>,
-}
-
-impl Registry {
-    /// The last block that has any of the addresses from `first` to `last`.
-    fn block_in(&self, first: usize, last: usize) -> Option<(usize, &Block)> {
-        let (&address, block) = self.blocks.range(..=last).next_back()?;
-        (first < address + block.capacity).then_some((address, block))
-    }
-}
-
-impl User {
-    fn record(&self, address: usize) -> Record {
-        Record {
-            address,
-            bytes: self.bytes,
-            device: self.device.to_string(),
-            label: self.label.lock().clone(),
-        }
-    }
+fn record((&address, user): (&usize, &User)) -> Record {
+    Record { address, bytes: user.bytes, device: user.device.to_string(), label: user.label.lock().clone() }
 }
 
 /// A live allocation.
@@ -93,46 +60,32 @@ impl fmt::Display for Record {
     }
 }
 
-/// The allocations of all contexts on one device.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Totals {
-    /// How many are live.
-    pub allocations: usize,
-    /// Their size.
-    pub live_bytes: usize,
-    /// The most that `live_bytes` has been in this process.
-    pub peak_bytes: usize,
-}
-
 /// The live allocation that holds an address.
 pub fn find(address: usize) -> Option<Record> {
-    let registry = REGISTRY.lock();
-    let (first, block) = registry.block_in(address, address)?;
-    block.user.as_ref().filter(|user| address - first < user.bytes).map(|user| user.record(first))
+    LIVE.lock()
+        .users
+        .range(..=address)
+        .next_back()
+        .filter(|(first, user)| address - *first < user.bytes)
+        .map(record)
 }
 
 /// Every live allocation, by address.
 pub fn live() -> Vec<Record> {
-    let registry = REGISTRY.lock();
-    registry
-        .blocks
-        .iter()
-        .filter_map(|(&address, block)| Some(block.user.as_ref()?.record(address)))
-        .collect()
+    LIVE.lock().users.iter().map(record).collect()
 }
 
 /// The totals of a device.
 #[doc(alias = "dev_get_alloc_stats")]
 pub fn totals(device: &DeviceInfo) -> Totals {
-    REGISTRY.lock().totals.get(device.spec().as_str()).copied().unwrap_or_default()
+    LIVE.lock().totals.get(device.spec().as_str()).copied().unwrap_or_default()
 }
 
 /// For people: a line of totals for each device that has been used, and a line for each of its live
 /// allocations, largest first.
 #[doc(alias = "dev_alloc_report")]
 pub fn report() -> String {
-    let (mut records, totals) = (live(), REGISTRY.lock().totals.clone());
+    let (mut records, totals) = (live(), LIVE.lock().totals.clone());
     records.sort_by_key(|record| std::cmp::Reverse(record.bytes));
     let mut text = String::new();
     for (device, Totals { allocations, live_bytes, peak_bytes }) in totals {
@@ -142,38 +95,4 @@ pub fn report() -> String {
         );
     }
     text
-}
-
-pub(crate) fn note_new(address: usize, capacity: usize) {
-    REGISTRY.lock().blocks.insert(address, Block { capacity, user: None });
-}
-
-pub(crate) fn note_live(allocation: &Arc<Allocation>, bytes: usize) {
-    let (mut registry, device) = (REGISTRY.lock(), Arc::clone(&allocation.owner.spec));
-    let totals = registry.totals.entry(Arc::clone(&device)).or_default();
-    totals.allocations += 1;
-    totals.live_bytes += bytes;
-    totals.peak_bytes = totals.peak_bytes.max(totals.live_bytes);
-    if let Some(block) = registry.blocks.get_mut(&allocation.address) {
-        block.user = Some(User {
-            allocation: Arc::downgrade(allocation),
-            bytes,
-            device,
-            label: Arc::clone(&allocation.label),
-        });
-    }
-}
-
-pub(crate) fn note_held(address: usize) {
-    let mut registry = REGISTRY.lock();
-    if let Some(user) = registry.blocks.get_mut(&address).and_then(|block| block.user.take())
-        && let Some(totals) = registry.totals.get_mut(&user.device)
-    {
-        totals.allocations -= 1;
-        totals.live_bytes -= user.bytes;
-    }
-}
-
-pub(crate) fn note_freed(address: usize) {
-    REGISTRY.lock().blocks.remove(&address);
 }

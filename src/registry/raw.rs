@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use devmath_hal::{Addressing, DType};
 
-use super::{Policy, REGISTRY, policy};
-use crate::buffer::View;
-use crate::memory::Allocation;
+use super::{Policy, block_in, policy, record};
+use crate::buffer::{Allocation, LIVE, View};
+use crate::memory::BLOCKS;
 use crate::{Array, Buffer, Context, Element, Error, ErrorKind, Layout, Result};
 
 /// What a caller does with an error. Under [`Policy::Warn`], that decides whether gaps are one.
@@ -128,15 +128,19 @@ unsafe fn registered(address: usize, dtype: DType, len: usize) -> Result<Option<
 
 /// The allocation that holds a range of bytes, and where the range starts in it.
 fn holder(address: usize, bytes: usize) -> Result<Option<(Arc<Allocation>, usize)>> {
-    let (registry, end) = (REGISTRY.lock(), address.saturating_add(bytes));
-    let touched = registry.block_in(address, address).or_else(|| registry.block_in(address, end - 1));
-    let Some((first, block)) = touched else { return Ok(None) };
+    let (blocks, end) = (BLOCKS.lock(), address.saturating_add(bytes));
+    let touched = block_in(&blocks, address, address).or_else(|| block_in(&blocks, address, end - 1));
+    drop(blocks);
+    let Some(first) = touched else { return Ok(None) };
     let freed =
         || Error::new(ErrorKind::NotRegistered, format_args!("the memory at {address:#x} has been freed"));
-    let user = block.user.as_ref().ok_or_else(freed)?;
+    let live = LIVE.lock();
+    let user = live.users.get(&first).ok_or_else(freed)?;
     if address < first || end > first + user.bytes {
-        let message =
-            format!("{bytes} bytes at {address:#x} run outside their allocation of {}", user.record(first));
+        let message = format!(
+            "{bytes} bytes at {address:#x} run outside their allocation of {}",
+            record((&first, user))
+        );
         return Err(Error::new(ErrorKind::OutOfRange, message));
     }
     let allocation = user.allocation.upgrade().ok_or_else(freed)?;

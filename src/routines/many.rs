@@ -3,14 +3,14 @@
 use std::borrow::Borrow;
 
 use devmath_hal::tree::{CHUNK, Pairwise};
-use devmath_hal::{Arithmetic, BinaryOp, Destination, ProgramBuilder, ReduceOp, Scalar, Value};
+use devmath_hal::{Arithmetic, BinaryOp, DefaultFloatMode, ProgramBuilder, ReduceOp, Scalar, Value};
 use devmath_host::compiled::Operands;
 
+use crate::formula::Bindings;
 use crate::formula::nodes::Node;
-use crate::reduce::{Queued, Reduction, Reductions, Scope, Totals};
-use crate::run::{Bindings, Call, Job, Named, call};
+use crate::reduce::Reduction;
+use crate::run::{Call, Job, Named, Partials, Queued, Reductions, Scope, call};
 use crate::{Buffer, Context, Error, ErrorKind, Expr, Formula, Number, Result, Sums, room, sum};
-use devmath_hal::DefaultFloatMode;
 
 /// # Many vectors at once
 ///
@@ -157,14 +157,11 @@ impl Context {
             let (views, mut totals) =
                 (room::try_collect(vs.iter().map(|v| part(v)))?, room::reserved(vs.len())?);
             each_group(&part(w)?, &room::collect(views.iter())?, &part(c)?, &mut |job| {
-                let first = totals.len();
-                totals.resize(first + job.reductions, Scalar::I8(0));
-                self.execute(call, job, &[Destination::Host; 8][..job.reductions], None, &mut totals[first..])
-                    .map(drop)
+                self.execute_and_wait(call, job, |group| totals.extend_from_slice(group))
             })?;
             blocks.push(1, totals, add);
         }
-        Ok(Queued(blocks.finish(add).map_or(Totals::None, Totals::OnHost), Vec::new()))
+        Ok(Queued(blocks.finish(add).map_or(Partials::None, Partials::OnHost), Vec::new()))
     }
 }
 
@@ -178,7 +175,7 @@ fn each_group<T: Number>(
     let rest = dots_in_groups::<T, 8>(w, vs, c, add)?;
     let rest = dots_in_groups::<T, 4>(w, rest, c, add)?;
     let rest = dots_in_groups::<T, 2>(w, rest, c, add)?;
-    rest.iter().try_for_each(|&v| Context::with_job(&sum(w * v * c), &mut *add))
+    rest.iter().try_for_each(|&v| Job::of(&sum(w * v * c), &mut *add))
 }
 
 /// Adds the sums of each whole group of `N`, and gives the vectors that are left.
@@ -189,7 +186,7 @@ fn dots_in_groups<'v, T: Number, const N: usize>(
     add: &mut dyn FnMut(&Job<'_, '_>) -> Result<()>,
 ) -> Result<&'v [&'v Buffer<T>]> {
     let (groups, rest) = vs.as_chunks::<N>();
-    groups.iter().try_for_each(|group| Context::with_job(&group.map(|v| sum(w * v * c)), &mut *add))?;
+    groups.iter().try_for_each(|group| Job::of(&group.map(|v| sum(w * v * c)), &mut *add))?;
     Ok(rest)
 }
 

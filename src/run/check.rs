@@ -3,9 +3,9 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-use super::bindings::{Access, Bindings};
-use crate::array::Arrangement;
 use crate::buffer::View;
+use crate::formula::bindings::{Access, Bindings};
+use crate::layout::Arrangement;
 use crate::{Buffer, Context, Error, ErrorKind, Mask, Result};
 
 /// A routine and its arguments, for error messages. It is small, since every call builds one.

@@ -1,16 +1,18 @@
 //! The one way from a bound run to its device. Each step is a test or two where it has nothing to do.
 
 use arrayvec::ArrayVec;
-use devmath_hal::{DType, Destination, Launch, MAX_MASKS, MaskTable, Program, Scalar};
+use devmath_hal::{DType, Destination, Launch, MAX_MASKS, MAX_REDUCTIONS, MaskTable, Program, Scalar};
 use tracing::level_filters::LevelFilter;
 use tracing::span::EnteredSpan;
 
 use super::check::check;
-use super::{Bindings, Call, Job};
+use super::slots::Slots;
+use super::{Call, Job};
 use crate::buffer::View;
-use crate::context::{Touch, Turn};
+use crate::context::Turn;
+use crate::formula::Bindings;
 use crate::formula::statement::Pass;
-use crate::reduce::Slots;
+use crate::memory::Touch;
 use crate::{Context, Error, ErrorKind, Result};
 
 /// A device that delivers totals to the host waits inside its launch, and so inside the turn. Where that could stall
@@ -64,6 +66,22 @@ impl Context {
             detour.slots.download(self).map_err(after_stores)?.wait_into(totals, detour.dtypes)?;
         }
         Ok(len > 0)
+    }
+
+    /// Gives `finish` the totals of a run that sets no device scalar, or none if it has no positions.
+    #[inline(always)]
+    pub(crate) fn execute_and_wait<R>(
+        &self,
+        call: Call<'_>,
+        job: &Job<'_, '_>,
+        finish: impl FnOnce(&[Scalar]) -> R,
+    ) -> Result<R> {
+        // A run with more reductions than this is refused.
+        let to_host = &[Destination::Host; MAX_REDUCTIONS][..job.reductions.min(MAX_REDUCTIONS)];
+        let mut totals = ArrayVec::<Scalar, MAX_REDUCTIONS>::new();
+        to_host.iter().for_each(|_| totals.push(Scalar::I8(0)));
+        let has_elements = self.execute(call, job, to_host, None, &mut totals)?;
+        Ok(finish(if has_elements { &totals } else { &[] }))
     }
 
     /// Compiles, and makes a detour for totals that go to the host. It gives up the lock for both.

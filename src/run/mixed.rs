@@ -1,28 +1,14 @@
 //! Runs of one store whose types are known only at run time, and so have no compiled loop.
 
-use devmath_hal::{BinaryOp, DType, HostLoop, ProgramBuilder, Scalar, UnaryOp};
+use devmath_hal::{DType, HostLoop, ProgramBuilder, UnaryOp};
 
-use super::{Bindings, Call, Form, Job};
+use super::{Call, Job};
 use crate::buffer::View;
+use crate::formula::Bindings;
 use crate::formula::statement::Pass;
+use crate::plan::{Form, Mixed};
 use crate::reduce::Summing;
 use crate::{Context, Result};
-
-/// What an output is set to, from inputs `I` and a scalar `S`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Mixed<I, S = Scalar> {
-    /// A scalar of the output's type.
-    Fill(S),
-    /// An input, converted.
-    Copy(I),
-    /// An input's square root, converted.
-    Root(I),
-    /// An operation on two inputs, which are converted first.
-    Binary(BinaryOp, I, I),
-}
-
-/// The output's type, and the operation with its inputs' types.
-pub type Signature = (DType, Mixed<DType, ()>);
 
 impl<I, S> Mixed<I, S> {
     fn map<J, T>(self, mut input: impl FnMut(I) -> J, scalar: impl FnOnce(S) -> T) -> Mixed<J, T> {
@@ -75,7 +61,7 @@ impl Context {
         let numbered = value.map(|input| bindings.operand(input, None), |scalar| scalar);
         let pass =
             &Bound(output.dtype, numbered.map(|operand| operand, |scalar| _ = bindings.scalar(scalar)));
-        let form = Form::Mixed((output.dtype, value.map(|input| input.dtype, drop)));
+        let form = Form::Mixed(output.dtype, value.map(|input| input.dtype, drop));
         self.execute(call, &Job { form, reductions: 0, bindings: &bindings, pass }, &[], None, &mut [])
             .map(drop)
     }

@@ -2,27 +2,27 @@
 //!
 //! Only binding is generic, so that each formula adds little code beside its own loop.
 
-mod bindings;
+mod buffers;
 mod check;
+mod job;
 mod launch;
 mod mixed;
-mod pattern;
-mod plan;
+mod pending;
+mod reductions;
+mod slots;
 
-use std::any::TypeId;
+use devmath_hal::{DType, Program, ReduceOp};
 
-use arrayvec::ArrayVec;
-use devmath_hal::{Destination, MAX_REDUCTIONS, Program, Scalar};
-use devmath_host::compiled::{Body, Compiled};
-
-pub use self::bindings::Bindings;
 pub(crate) use self::check::{Call, Named, call};
-pub(crate) use self::mixed::Mixed;
-pub(crate) use self::plan::{Form, Plans};
-use crate::formula::statement::{Pass, Step};
-use crate::formula::values::{StepOutput, Values};
-use crate::reduce::Scope;
-use crate::{Context, Result, Statement};
+pub(crate) use self::job::Job;
+pub use self::pending::Pending;
+use self::pending::results;
+pub(crate) use self::pending::stored_too_late;
+pub(crate) use self::reductions::{Flight, Partials, Queued, Reductions, Scope};
+use crate::formula::Bindings;
+use crate::formula::statement::Step;
+use crate::reduce::Reduction;
+use crate::{Context, Error, Result, Statement, room};
 
 /// # Fused formulas
 impl Context {
@@ -57,7 +57,7 @@ impl Context {
     /// Checks and compiles statements without running them, so that their first run is as quick as later
     /// ones. It serves any buffers of any length that alias in the same way.
     pub fn prepare<S: Statement>(&self, statements: S) -> Result<()> {
-        Self::with_job(&statements, |job| self.prepare_job(call!(prepare), job))
+        Job::of(&statements, |job| self.prepare_job(call!(prepare), job))
             .map_err(|error| error.during("prepare"))
     }
 
@@ -73,7 +73,7 @@ impl Context {
     /// # Ok::<(), devmath::Error>(())
     /// ```
     pub fn source<S: Statement>(&self, statements: S) -> Result<String> {
-        Self::with_job(&statements, |job| self.source_of_job(call!(source), job))
+        Job::of(&statements, |job| self.source_of_job(call!(source), job))
             .map_err(|error| error.during("source"))
     }
 
@@ -101,14 +101,8 @@ impl Context {
         if const { S::Step::STORES_RESULT } {
             return self.dispatch(call, Scope::Local, Ok(statements), true)?.wait();
         }
-        // A run with more reductions than this is refused.
-        let to_host = &[Destination::Host; MAX_REDUCTIONS][..S::Step::REDUCTIONS.min(MAX_REDUCTIONS)];
-        let mut totals = ArrayVec::<Scalar, MAX_REDUCTIONS>::new();
-        to_host.iter().for_each(|_| totals.push(Scalar::I8(0)));
-        match Self::with_job(&statements, |job| self.execute(call, job, to_host, None, &mut totals)) {
-            Ok(has_elements) => Ok(results::<S::Step>(if has_elements { &totals } else { &[] })),
-            Err(error) => Err(error.during(call.routine())),
-        }
+        Job::of(&statements, |job| self.execute_and_wait(call, job, results::<S::Step>))
+            .map_err(|error| error.during(call.routine()))
     }
 
     /// Makes the checks of a run and no more, for a routine that takes several runs.
@@ -117,31 +111,64 @@ impl Context {
         statements.bind(&mut bindings);
         check::check(self, call, &bindings).map(drop)
     }
+}
 
+/// # Global and deferred runs
+impl Context {
+    /// As [`run`](Self::run), but each reduction spans all ranks. There is one wait and one collective for
+    /// them all. With no other ranks it is `run`.
     #[inline]
-    pub(crate) fn with_job<S: Statement, R>(statements: &S, work: impl FnOnce(&Job<'_, '_>) -> R) -> R {
-        let mut bindings = Bindings::new();
-        let pass = &Compiled(statements.bind(&mut bindings));
-        work(&Job {
-            form: Form::Formula(TypeId::of::<S::Step>()),
-            reductions: S::Step::REDUCTIONS,
-            bindings: &bindings,
-            pass,
-        })
+    #[doc(alias = "allreduce")]
+    pub fn run_global<S: Statement>(&self, statements: S) -> Result<S::Output> {
+        self.run_global_as(call!(run_global), Ok(statements))
     }
-}
 
-/// What a run returns, from a total for each reduction. A run of no positions may give none.
-#[inline]
-pub(crate) fn results<S: Step>(totals: &[Scalar]) -> StepOutput<S> {
-    S::collect((), &mut totals.iter()).finish()
-}
+    /// As [`run`](Self::run), but it does not wait for the reductions.
+    ///
+    /// ```
+    /// # use devmath::{max, sum};
+    /// # let ctx = devmath::Context::from_env()?;
+    /// let x = ctx.upload(&[1.0, 2.0])?;
+    /// let pending = ctx.start((sum(&x), max(&x)))?;
+    /// ctx.cmult(&x, 10.0)?; // keeps the device busy meanwhile
+    /// assert_eq!(pending.wait()?, (3.0, 2.0));
+    /// # Ok::<(), devmath::Error>(())
+    /// ```
+    pub fn start<S: Statement>(&self, statements: S) -> Result<Pending<S::Output>> {
+        self.dispatch(call!(start), Scope::Local, Ok(statements), false)
+    }
 
-/// Bound statements with all that their form says about them.
-#[derive(Clone, Copy)]
-pub(crate) struct Job<'a, 'b> {
-    pub form: Form,
-    pub reductions: usize,
-    pub bindings: &'a Bindings<'b>,
-    pub pass: &'a dyn Pass,
+    /// As [`run_global`](Self::run_global), but it does not wait for the other ranks, so the collective
+    /// overlaps what comes next. It does wait for this rank's totals, which the collective starts from.
+    ///
+    /// With other ranks, even a refusal is reported only by [`Pending::wait`], so that all ranks learn of it
+    /// at one point. A reduction cannot `store` its result here, since it would arrive at no fixed time.
+    #[doc(alias = "iallreduce")]
+    pub fn start_global<S: Statement>(&self, statements: S) -> Result<Pending<S::Output>> {
+        let statements = if S::Step::STORES_RESULT { Err(stored_too_late()) } else { Ok(statements) };
+        self.dispatch(call!(start_global), Scope::Global, statements, false)
+    }
+
+    /// Takes part in the collective of a call that a binding has refused, so that no other rank waits for ever. The
+    /// call has `count` reductions of `term`, which are norms if `euclidean`.
+    #[doc(hidden)]
+    pub fn join_refused(&self, (op, euclidean): (ReduceOp, bool), term: DType, count: usize, error: &Error) {
+        if let Ok(list) = room::repeated(Reduction { op, euclidean, term }, count) {
+            let _ =
+                Reductions::new(self, Scope::Global, list, true).send(Err(error.clone())).map(Flight::wait);
+        }
+    }
+
+    /// [`run_global`](Self::run_global) for a named routine, which may have been refused already.
+    #[inline]
+    pub(crate) fn run_global_as<S: Statement>(
+        &self,
+        call: Call<'_>,
+        statements: Result<S>,
+    ) -> Result<S::Output> {
+        match statements {
+            Ok(statements) if self.peers().is_none() => self.run_as(call, statements),
+            statements => self.dispatch(call, Scope::Global, statements, true)?.wait(),
+        }
+    }
 }

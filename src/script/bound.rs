@@ -3,13 +3,16 @@
 use arrayvec::ArrayVec;
 use devmath_hal::{HostLoop, ProgramBuilder};
 
-use super::builder::{Contents, MAX_PARAMETERS};
+use super::Contents;
+use super::builder::MAX_PARAMETERS;
 use super::operation::{Effect, Operation, Place};
 use crate::argument::{Argument, Kind, check_arguments};
 use crate::buffer::View;
+use crate::formula::Bindings;
 use crate::formula::statement::Pass;
+use crate::plan::Form;
 use crate::reduce::Summing;
-use crate::run::{Bindings, Call, Form, Job, Named};
+use crate::run::{Call, Job, Named};
 use crate::{Result, Script};
 
 impl Script {

@@ -5,33 +5,15 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use devmath_hal::{Indexing, Operand, ProgramBuilder, ReduceOp, Value};
 
-use super::Script;
 use super::operation::{Effect, Line, Operation, Place};
 use super::tokens::mistake;
+use super::{Contents, Declared, Script};
 use crate::argument::Kind;
 use crate::reduce::{Reduction, Summing};
 use crate::{DType, Error, ErrorKind, Result, Sums};
 
 /// Room for as many arrays, scalars and masks as one run may have.
 pub const MAX_PARAMETERS: usize = 160;
-
-#[derive(Debug)]
-pub struct Declared {
-    pub name: String,
-    pub kind: Kind,
-    is_const: bool,
-}
-
-#[derive(Debug)]
-pub struct Contents {
-    /// No other script of this process has it, so contexts know the script's programs by it.
-    pub serial: u64,
-    pub parameters: Vec<Declared>,
-    pub lines: Vec<Line>,
-    pub reductions: Vec<Reduction>,
-    /// The numbers of the reductions whose results a run returns.
-    pub returned: Vec<usize>,
-}
 
 /// Takes parameters, and for each statement its steps and then [`store`](Self::store) or [`reduce`](Self::reduce).
 ///
@@ -168,7 +150,7 @@ impl ScriptBuilder {
             Summing { sums: Sums::Ordered, has_f64: true },
         )?;
         if target.is_none() {
-            self.script.returned.push(self.script.reductions.len());
+            self.script.returned.push((self.script.reductions.len(), reduction));
         }
         self.script.reductions.push(reduction);
         self.end_statement(Effect::Reduce { reduction, term, target });

@@ -10,10 +10,11 @@ mod tokens;
 
 use std::sync::Arc;
 
-use self::builder::Contents;
 pub use self::builder::ScriptBuilder;
+use self::operation::Line;
 pub use self::operation::{Operation, Place};
-use crate::{Result, Scalar};
+use crate::argument::Kind;
+use crate::reduce::Reduction;
 
 /// The statements of a fused run as text, for programs that learn them at run time or are not written in Rust.
 ///
@@ -34,12 +35,25 @@ use crate::{Result, Scalar};
 #[derive(Clone, Debug)]
 pub struct Script(Arc<Contents>);
 
-impl Script {
-    /// Reads a list of parameters and the statements that use them, and checks their types.
-    pub fn new(parameters: &str, statements: &str) -> Result<Self> {
-        parser::parse(parameters, statements).map_err(|error| error.during("script"))
-    }
+#[derive(Debug)]
+struct Declared {
+    name: String,
+    kind: Kind,
+    is_const: bool,
+}
 
+#[derive(Debug)]
+struct Contents {
+    /// No other script of this process has it, so contexts know the script's programs by it.
+    serial: u64,
+    parameters: Vec<Declared>,
+    lines: Vec<Line>,
+    reductions: Vec<Reduction>,
+    /// The reductions whose results a run returns, with their numbers.
+    returned: Vec<(usize, Reduction)>,
+}
+
+impl Script {
     /// Whether a statement stores to the parameter with this number, counted from 0.
     #[doc(hidden)]
     pub fn writes(&self, parameter: usize) -> bool {
@@ -59,15 +73,5 @@ impl Script {
 
     fn stores_result(&self) -> bool {
         self.0.returned.len() < self.0.reductions.len()
-    }
-
-    /// A run's results, from a total for each reduction. A run of no positions may give none.
-    pub(crate) fn results(&self, totals: &[Scalar]) -> Vec<Scalar> {
-        let result = |&number: &usize| {
-            let reduction = self.0.reductions[number];
-            let total = totals.get(number).copied().unwrap_or_else(|| reduction.of_nothing());
-            reduction.result(total, reduction.result_type())
-        };
-        self.0.returned.iter().map(result).collect()
     }
 }

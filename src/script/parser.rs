@@ -10,7 +10,14 @@ use super::tokens::{Tokens, element_type, is_name, lower_case, mistake};
 use crate::argument::Kind;
 use crate::{DType, Result};
 
-pub fn parse(parameters: &str, statements: &str) -> Result<Script> {
+impl Script {
+    /// Reads a list of parameters and the statements that use them, and checks their types.
+    pub fn new(parameters: &str, statements: &str) -> Result<Self> {
+        parse(parameters, statements).map_err(|error| error.during("script"))
+    }
+}
+
+fn parse(parameters: &str, statements: &str) -> Result<Script> {
     // Reading a number rounds.
     let _mode = DefaultFloatMode::enter();
     let (parameters, statements) = (lower_case(parameters)?, lower_case(statements)?);

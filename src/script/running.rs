@@ -1,9 +1,7 @@
 //! What a context does with a script.
 
-use arrayvec::ArrayVec;
-use devmath_hal::{Destination, MAX_REDUCTIONS};
-
-use crate::reduce::{Flight, Reductions, Scope, Totals, stored_too_late};
+use crate::reduce::results_of;
+use crate::run::{Flight, Partials, Reductions, Scope, stored_too_late};
 use crate::{Argument, Context, Pending, Result, Scalar, Script};
 
 /// # Scripts
@@ -55,16 +53,11 @@ impl Context {
         arguments: &[Argument<'_>],
         scope: Scope,
     ) -> Result<Vec<Scalar>> {
+        let results = |totals: &[Scalar]| results_of(&script.0.returned, totals);
         if script.stores_result() || scope == Scope::Global && self.peers().is_some() {
-            return Ok(script.results(&self.dispatch_script(script, Ok(arguments), scope, true)?.wait()?));
+            return Ok(results(&self.dispatch_script(script, Ok(arguments), scope, true)?.wait()?));
         }
-        script.with_job(arguments, |call, job| {
-            let to_host = &[Destination::Host; MAX_REDUCTIONS][..job.reductions];
-            let mut totals = ArrayVec::<Scalar, MAX_REDUCTIONS>::new();
-            to_host.iter().for_each(|_| totals.push(Scalar::I8(0)));
-            let has_elements = self.execute(call, job, to_host, None, &mut totals)?;
-            Ok(script.results(if has_elements { &totals } else { &[] }))
-        })
+        script.with_job(arguments, |call, job| self.execute_and_wait(call, job, results))
     }
 
     fn begin_script(
@@ -74,7 +67,7 @@ impl Context {
         scope: Scope,
     ) -> Result<Pending<Vec<Scalar>>> {
         let flight = self.dispatch_script(script, arguments, scope, false);
-        Ok(Pending::of_script(flight.map_err(|error| error.during("script"))?, script))
+        Ok(Pending::of_script(flight.map_err(|error| error.during("script"))?, script.0.returned.clone()))
     }
 
     /// A run that has been refused already still takes part in a collective.
@@ -87,7 +80,7 @@ impl Context {
     ) -> Result<Flight> {
         let reductions = Reductions::new(self, scope, script.0.reductions.clone(), blocking);
         let queue =
-            |arguments| script.with_job(arguments, |call, job| reductions.queue(Totals::None, call, job));
+            |arguments| script.with_job(arguments, |call, job| reductions.queue(Partials::None, call, job));
         let queued = arguments.and_then(queue);
         reductions.send(queued)
     }

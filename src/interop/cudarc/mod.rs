@@ -19,8 +19,9 @@ use devmath_hal::{self as hal, Backend, DefaultFloatMode};
 
 pub use self::loan::CudarcLoan;
 pub use self::refused::Refused;
-use crate::context::{Shared, Touch};
-use crate::memory::Allocation;
+use crate::buffer::Allocation;
+use crate::context::Shared;
+use crate::memory::Touch;
 use crate::{Context, Error, ErrorKind, Result};
 
 /// `CU_STREAM_PER_THREAD`.

@@ -7,7 +7,7 @@ use ocl::{OclPrm, ffi};
 
 use super::{check_context, failure, join, known};
 use crate::buffer::View;
-use crate::context::Touch;
+use crate::memory::Touch;
 use crate::{Buffer, Context, Element, Error, ErrorKind, Result};
 
 /// Any call may read or write a buffer, from a kernel or from the host.

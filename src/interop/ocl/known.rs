@@ -10,7 +10,8 @@ use devmath_hal::Memory;
 use devmath_hal::fork::Lock;
 use ocl::core::Mem;
 
-use crate::memory::{Allocation, Reservation};
+use crate::buffer::Allocation;
+use crate::memory::Reservation;
 use crate::{Context, Result};
 
 /// By the address of the context and the handle. A live allocation keeps both from being used again.

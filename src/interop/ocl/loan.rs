@@ -8,7 +8,7 @@ use ocl::core::{self, CommandQueue, DeviceInfo, DeviceInfoResult, Mem};
 use ocl::{OclPrm, Queue};
 
 use super::{check_context, failure, join, known};
-use crate::context::Touch;
+use crate::memory::Touch;
 use crate::{Buffer, Context, Element, Error, ErrorKind, Result};
 
 /// A buffer's memory as ocl's buffer, made by [`Context::lend_to_ocl`].

@@ -8,11 +8,12 @@ use devmath_hal::exact::Limbs;
 use devmath_hal::{DType, Destination, ReduceOp, Scalar};
 use smallvec::SmallVec;
 
-use super::message::{Format, Partial};
 use super::slots::{Download, Slots};
-use super::{Communicator, Reduction, Request};
+use super::{Call, Job, call};
 use crate::buffer::View;
-use crate::run::{Call, Job, Mixed, call};
+use crate::plan::Mixed;
+use crate::reduce::message::{Format, Partial};
+use crate::reduce::{Communicator, Reduction, Request};
 use crate::{Context, Error, ErrorKind, Result, room};
 
 /// Whose terms a reduction takes.
@@ -34,7 +35,7 @@ pub struct Reductions<'a> {
 
 /// Where this rank's totals are, after the runs so far.
 #[derive(Default)]
-pub enum Totals {
+pub enum Partials {
     /// There are no terms, or device scalars have taken every result.
     #[default]
     None,
@@ -45,7 +46,7 @@ pub enum Totals {
 
 /// Totals, with the device scalars that get their results after the collective.
 #[derive(Default)]
-pub struct Queued(pub Totals, pub Targets);
+pub struct Queued(pub Partials, pub Targets);
 
 /// Each with its reduction, and the number of that.
 type Targets = Vec<(usize, Reduction, View)>;
@@ -70,7 +71,7 @@ impl<'a> Reductions<'a> {
     }
 
     /// Queues the run with the reductions that follow those of `earlier`. Only a call of one run has targets.
-    pub fn queue(&self, earlier: Totals, call: Call<'_>, job: &Job<'_, '_>) -> Result<Queued> {
+    pub fn queue(&self, earlier: Partials, call: Call<'_>, job: &Job<'_, '_>) -> Result<Queued> {
         let (all, targets) = (0..self.list.len(), &job.bindings.targets[..]);
         let (set_now, set_later) = if self.peers.is_none() { (targets, &[][..]) } else { (&[][..], targets) };
         // A collective starts from this rank's totals, so it has to wait for them too.
@@ -84,7 +85,7 @@ impl<'a> Reductions<'a> {
         };
         let size = |r| without_slot(r).map_or_else(|| self.slot_size(r), |_| 0);
         let (slots, first) = match earlier {
-            Totals::OnDevice(slots, filled) => (Some(slots), filled),
+            Partials::OnDevice(slots, filled) => (Some(slots), filled),
             _ if all.clone().all(|r| size(r) == 0) => (None, 0),
             _ => (Some(Slots::new(self.context, &room::collect(all.map(size))?)?), 0),
         };
@@ -110,9 +111,9 @@ impl<'a> Reductions<'a> {
             }
         }
         let totals = match slots {
-            _ if !has_elements || self.peers.is_none() && set_now.len() == job.reductions => Totals::None,
-            Some(slots) if !waits => Totals::OnDevice(slots, end),
-            _ => Totals::OnHost(totals),
+            _ if !has_elements || self.peers.is_none() && set_now.len() == job.reductions => Partials::None,
+            Some(slots) if !waits => Partials::OnDevice(slots, end),
+            _ => Partials::OnHost(totals),
         };
         Ok(Queued(totals, set_later.iter().map(|&(r, target)| (r, self.list[r], target.clone())).collect()))
     }
@@ -157,24 +158,24 @@ impl<'a> Reductions<'a> {
         if self.needs_limbs(r) { dtype.parts() * size_of::<Limbs>() } else { dtype.size() }
     }
 
-    fn bring_home(&self, totals: Totals) -> Result<Flight> {
+    fn bring_home(&self, totals: Partials) -> Result<Flight> {
         Ok(match totals {
-            Totals::None => Flight::Landed(room::collect(self.list.iter().map(|one| one.of_nothing()))?),
-            Totals::OnHost(totals) => Flight::Landed(totals),
-            Totals::OnDevice(slots, count) => {
+            Partials::None => Flight::Landed(room::collect(self.list.iter().map(|one| one.of_nothing()))?),
+            Partials::OnHost(totals) => Flight::Landed(totals),
+            Partials::OnDevice(slots, count) => {
                 let dtypes = room::collect((0..count).map(|r| self.on_device(r).1))?;
                 Flight::Download(slots.download(self.context)?, dtypes)
             }
         })
     }
 
-    fn message(&self, format: &Format, totals: Totals) -> Result<Vec<i64>> {
+    fn message(&self, format: &Format, totals: Partials) -> Result<Vec<i64>> {
         Ok(match totals {
-            Totals::None => format.encode(None),
-            Totals::OnHost(totals) => {
+            Partials::None => format.encode(None),
+            Partials::OnHost(totals) => {
                 format.encode(Some(&Vec::from_iter(totals.into_iter().map(Partial::Total))))
             }
-            Totals::OnDevice(slots, _) => {
+            Partials::OnDevice(slots, _) => {
                 let mut download = slots.download(self.context)?;
                 let partials =
                     download.wait()?.into_iter().enumerate().map(|(r, bytes)| match self.needs_limbs(r) {

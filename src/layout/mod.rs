@@ -1,15 +1,20 @@
 //! Which element of a vector each index of an array names.
 
+mod arrangement;
+mod subscript;
+
 use std::fmt;
 use std::ops::RangeInclusive;
 
 use arrayvec::ArrayVec;
 use devmath_hal::MAX_RANK;
 
-use super::subscript::{Cut, Subscripts};
+pub(crate) use self::arrangement::Arrangement;
+use self::subscript::Cut;
+pub use self::subscript::{Subscript, Subscripts, step};
 use crate::{Error, ErrorKind, Result};
 
-pub(super) type PerAxis<T> = ArrayVec<T, MAX_RANK>;
+pub(crate) type PerAxis<T> = ArrayVec<T, MAX_RANK>;
 
 /// The bounds of an axis: a count such as `5`, for indices from 0, or an inclusive range such as `-1..=3`.
 /// A range that ends before it starts is empty. It cannot be implemented outside this crate.
@@ -293,7 +298,7 @@ impl Layout {
     }
 
     /// From the lowest position to just past the highest, for a layout that is not empty.
-    pub(super) fn span(&self) -> std::ops::Range<usize> {
+    pub(crate) fn span(&self) -> std::ops::Range<usize> {
         let reaches =
             self.shape.iter().zip(&self.strides).map(|(&count, stride)| stride * (count as isize - 1));
         let (below, above): (isize, isize) =
@@ -320,7 +325,7 @@ impl Layout {
     }
 
     /// As [`packed`](Self::packed), but in the order of another layout if that has the same rank.
-    pub(super) fn packed_in_order_of(&self, model: &Self) -> Self {
+    pub(crate) fn packed_in_order_of(&self, model: &Self) -> Self {
         self.packed_in_order(if model.rank() == self.rank() { model } else { self }.axes_by_speed())
     }
 

@@ -10,11 +10,8 @@ use std::sync::Arc;
 use devmath_hal::Pinned;
 
 use crate::buffer::View;
-use crate::context::{Shared, Turn};
+use crate::context::{SMALL_PINNED_BYTES, Shared, Turn};
 use crate::{Buffer, Context, Element, Error, ErrorKind, Event, Result};
-
-/// Every buffer up to this size takes a block of this size, which is kept for reuse.
-const SMALL_BYTES: usize = 4096;
 
 /// A vector in page-locked host memory, made by [`Context::pinned`].
 ///
@@ -53,7 +50,7 @@ impl<T> Drop for PinnedBuffer<T> {
     fn drop(&mut self) {
         let _ = self.wait();
         let (mut turn, bytes) = (self.owner.turn(), self.len * size_of::<T>());
-        if bytes <= SMALL_BYTES {
+        if bytes <= SMALL_PINNED_BYTES {
             turn.state.spare_pinned.push(self.block);
         } else {
             // SAFETY: it came from this device with this size, and no transfer is pending.
@@ -65,15 +62,6 @@ impl<T> Drop for PinnedBuffer<T> {
 impl<T: Element> fmt::Debug for PinnedBuffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "PinnedBuffer([{}; {}] for {})", T::DTYPE, self.len, self.owner.spec)
-    }
-}
-
-impl Turn<'_> {
-    pub(super) fn free_spare_pinned(&mut self) {
-        for block in std::mem::take(&mut self.state.spare_pinned) {
-            // SAFETY: it came from this device with this size, and its last buffer waited for it.
-            unsafe { self.device.free_pinned(block, SMALL_BYTES) };
-        }
     }
 }
 
@@ -98,10 +86,10 @@ impl Context {
         })?;
         let _span = tracing::debug_span!("pin", bytes).entered();
         let mut turn = self.turn();
-        let block = match turn.state.spare_pinned.pop_if(|_| bytes <= SMALL_BYTES) {
+        let block = match turn.state.spare_pinned.pop_if(|_| bytes <= SMALL_PINNED_BYTES) {
             Some(spare) => spare,
             None => turn
-                .with_room(|turn| turn.device.alloc_pinned(bytes.max(SMALL_BYTES)))
+                .with_room(|turn| turn.device.alloc_pinned(bytes.max(SMALL_PINNED_BYTES)))
                 .map_err(|error| error.during("pinned"))?,
         };
         // SAFETY: the block has that many bytes, and zeros are an element of every type.

@@ -1,19 +1,71 @@
-//! Device memory that goes back to the pool when its last user goes.
+//! Device memory that goes back to the pool when its last handle goes, and the list of all that lives.
 
-use std::any::Any;
-use std::sync::Arc;
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Weak};
 
 use devmath_hal::fork::Lock;
 use devmath_hal::{DefaultFloatMode, Memory};
 use parking_lot::Mutex;
 
-use super::pool::Block;
-use crate::context::{Shared, Usage};
-use crate::{Context, ErrorKind, Result, registry};
+use crate::context::{Lender, Shared, Turn};
+use crate::memory::{Block, Touch, Usage};
+use crate::{Context, ErrorKind, Result};
 
-/// What keeps foreign memory alive.
-pub type Lender = Box<dyn Any + Send + Sync>;
+/// Taken last: no context's lock is taken, and no allocation is dropped, while it is held.
+pub static LIVE: Lock<Live> = Lock::new(Live { users: BTreeMap::new(), totals: BTreeMap::new() });
+
+/// What the registry shows.
+pub struct Live {
+    /// The allocation in each block that no pool holds, by its address.
+    pub users: BTreeMap<usize, User>,
+    pub totals: BTreeMap<Arc<str>, Totals>,
+}
+
+pub struct User {
+    pub allocation: Weak<Allocation>,
+    pub bytes: usize,
+    pub device: Arc<str>,
+    pub label: Arc<Lock<String>>,
+}
+
+impl User {
+    pub fn of(allocation: &Arc<Allocation>, bytes: usize) -> Self {
+        let (device, label) = (Arc::clone(&allocation.owner.spec), Arc::clone(&allocation.label));
+        Self { allocation: Arc::downgrade(allocation), bytes, device, label }
+    }
+}
+
+/// The allocations of all contexts on one device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Totals {
+    /// How many are live.
+    pub allocations: usize,
+    /// Their size.
+    pub live_bytes: usize,
+    /// The most that `live_bytes` has been in this process.
+    pub peak_bytes: usize,
+}
+
+impl Live {
+    fn add(&mut self, address: usize, user: User) {
+        let totals = self.totals.entry(Arc::clone(&user.device)).or_default();
+        totals.allocations += 1;
+        totals.live_bytes += user.bytes;
+        totals.peak_bytes = totals.peak_bytes.max(totals.live_bytes);
+        self.users.insert(address, user);
+    }
+
+    fn remove(&mut self, address: usize) {
+        if let Some(user) = self.users.remove(&address)
+            && let Some(totals) = self.totals.get_mut(&user.device)
+        {
+            totals.allocations -= 1;
+            totals.live_bytes -= user.bytes;
+        }
+    }
+}
 
 pub struct Allocation {
     pub owner: Arc<Shared>,
@@ -55,7 +107,7 @@ impl Allocation {
             lender: None,
             is_exposed: AtomicBool::new(false),
         });
-        registry::note_live(&allocation, bytes);
+        LIVE.lock().add(allocation.address, User::of(&allocation, bytes));
         Ok(allocation)
     }
 
@@ -90,10 +142,21 @@ impl Drop for Allocation {
                 let _mode = DefaultFloatMode::enter();
                 let _ = self.owner.usable_device().synchronize_device();
             }
-            registry::note_held(block.address);
+            LIVE.lock().remove(block.address);
             self.owner.turn().return_block(block, std::mem::take(self.usage.get_mut()));
         } else if self.lender.is_some() {
             self.owner.turn().drain();
         }
+    }
+}
+
+impl Turn<'_> {
+    /// Puts the work that is queued next behind the uses of this allocation that conflict with it.
+    pub fn order(&mut self, allocation: &Allocation, touch: Touch) -> Result<()> {
+        if !self.state.streams.has_company() {
+            return Ok(());
+        }
+        // SAFETY: the streams are the device's, and the turn keeps other threads off them.
+        unsafe { self.state.streams.order(self.device, self.name, &mut allocation.usage.lock(), touch) }
     }
 }

@@ -1,24 +1,17 @@
-//! Making buffers, and moving their elements to and from the host.
+//! Moves the elements of buffers to and from the host.
 
-use std::sync::Arc;
+use devmath_hal::Memcpy;
 
-use crate::array::Arrangement;
-use crate::buffer::View;
-use crate::run::call;
+use super::View;
+use crate::context::Turn;
+use crate::memory::Touch;
 use crate::{Buffer, Context, Element, Error, ErrorKind, Result, room};
 
 /// The most scratch memory that a transfer takes, on the host and on the device.
 pub const STAGING_BYTES: usize = 32 << 20;
 
-/// # Buffers
+/// # Uploads and downloads
 impl Context {
-    /// A new buffer of `len` zeros.
-    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
-        let buffer = Buffer::uninitialised(self, len).map_err(|error| error.during("zeros"))?;
-        self.run_as(call!(zeros), buffer.set(T::zero()))?;
-        Ok(buffer)
-    }
-
     /// A new buffer with a copy of `data`.
     pub fn upload<T: Element>(&self, data: &[T]) -> Result<Buffer<T>> {
         self.filled_with(data).map_err(|error| error.during("upload"))
@@ -40,40 +33,6 @@ impl Context {
         self.read(dst, src).map_err(|error| error.during("download_into"))
     }
 
-    /// Copies a buffer of any context, on any backend, into one of this context that has the same length.
-    ///
-    /// Between two contexts the data passes through the host, 32 MiB at a time, and the call waits. Other
-    /// threads' calls may come between the pieces.
-    ///
-    /// ```
-    /// # use devmath::Context;
-    /// let (ctx, other) = (Context::from_env()?, Context::new("host")?);
-    /// let here = ctx.zeros(2)?;
-    /// ctx.copy_across(&here, &other.upload(&[1.0, 2.0])?)?;
-    /// assert_eq!(ctx.download(&here)?, [1.0, 2.0]);
-    /// # Ok::<(), devmath::Error>(())
-    /// ```
-    pub fn copy_across<T: Element>(&self, dst: &Buffer<T>, src: &Buffer<T>) -> Result<()> {
-        if Arc::ptr_eq(&self.shared, src.untyped.owner()) {
-            return self.run_as(call!(copy_across, dst, src), dst.set(src));
-        }
-        self.relay(dst, src).map_err(|error| error.during("copy_across"))
-    }
-
-    fn relay<T: Element>(&self, dst: &Buffer<T>, src: &Buffer<T>) -> Result<()> {
-        self.check_transfer(("dst", &dst.untyped), ("src", src.len()))?;
-        Arrangement::check(("`dst`", &dst.untyped.arrangement), ("`src`", &src.untyped.arrangement))?;
-        let (sender, most) = (src.context(), STAGING_BYTES / size_of::<T>());
-        let mut staged = room::zeroed(most.min(src.len()))?;
-        for start in (0..src.len()).step_by(most) {
-            let piece = start..src.len().min(start + most);
-            let staged = &mut staged[..piece.len()];
-            sender.read(staged, &src.view(piece.clone())?)?;
-            self.write(&dst.view(piece)?, staged)?;
-        }
-        Ok(())
-    }
-
     pub(crate) fn filled_with<T: Element>(&self, data: &[T]) -> Result<Buffer<T>> {
         Buffer::uninitialised(self, data.len()).and_then(|dst| self.write(&dst, data).map(|()| dst))
     }
@@ -93,7 +52,7 @@ impl Context {
         unsafe { turn.download(dst.as_mut_ptr().cast(), &src.untyped) }.and(turn.wait())
     }
 
-    pub(super) fn check_transfer(
+    pub(crate) fn check_transfer(
         &self,
         (name, view): (&str, &View),
         (other, len): (&str, usize),
@@ -107,5 +66,36 @@ impl Context {
             return Err(Error::new(ErrorKind::LengthMismatch, message));
         }
         Ok(())
+    }
+}
+
+impl Turn<'_> {
+    /// Queues an upload.
+    ///
+    /// # Safety
+    /// `dst` is this context's. `src` has its size, and stays as it is until the stream has passed the copy.
+    pub unsafe fn upload(&mut self, dst: &View, src: *const u8) -> Result<()> {
+        let _span = tracing::debug_span!("upload", bytes = dst.bytes()).entered();
+        // SAFETY: the caller's promise.
+        unsafe { self.memcpy(dst, Touch::Write, Memcpy::ToDevice { dst: dst.location(), src }) }
+    }
+
+    /// Queues a download.
+    ///
+    /// # Safety
+    /// `src` is this context's. `dst` has its size, and is left alone until the stream has passed the copy.
+    pub unsafe fn download(&mut self, dst: *mut u8, src: &View) -> Result<()> {
+        let _span = tracing::debug_span!("download", bytes = src.bytes()).entered();
+        // SAFETY: the caller's promise.
+        unsafe { self.memcpy(src, Touch::Read, Memcpy::ToHost { dst, src: src.location() }) }
+    }
+
+    unsafe fn memcpy(&mut self, view: &View, touch: Touch, copy: Memcpy) -> Result<()> {
+        if view.len == 0 {
+            return Ok(());
+        }
+        self.order(&view.allocation, touch)?;
+        // SAFETY: the caller's promise.
+        self.with_room(|turn| unsafe { turn.device.memcpy(turn.stream, copy, view.bytes()) })
     }
 }

@@ -3,9 +3,9 @@
 
 use devmath_hal::{Arithmetic, BinaryOp, DefaultFloatMode, with_type};
 
-use super::Variable;
-use crate::run::{Call, Mixed, Named, call};
-use crate::{Complex, Context, DType, Element, Error, ErrorKind, Part, Result, Scalar};
+use crate::plan::Mixed;
+use crate::run::{Call, Named, call};
+use crate::{Complex, Context, DType, Element, Error, ErrorKind, Part, Result, Scalar, Variable};
 
 /// The routines on [`Variable`]s, from [`Context::typed`].
 ///
@@ -13,7 +13,15 @@ use crate::{Complex, Context, DType, Element, Error, ErrorKind, Part, Result, Sc
 /// be no narrower by [`DType::widens_to`]. A scalar may be of a wider type if `a`'s holds its value exactly.
 #[derive(Clone, Copy, Debug)]
 pub struct Typed<'a> {
-    pub(super) context: &'a Context,
+    context: &'a Context,
+}
+
+/// # Routines on variables
+impl Context {
+    /// The routines on variables.
+    pub fn typed(&self) -> Typed<'_> {
+        Typed { context: self }
+    }
 }
 
 /// Evaluates an expression with the variable `a` as a buffer of its type, which must be in the class given.

@@ -19,7 +19,7 @@ struct Origin {
 impl Arrangement {
     pub const NONE: Self = Self(None);
 
-    pub(super) fn of(layout: &Layout, is_ndarray: bool) -> Self {
+    pub fn of(layout: &Layout, is_ndarray: bool) -> Self {
         let has_order = cfg!(feature = "ndarray") && !layout.is_empty() && steps(layout).count() > 1;
         Self(has_order.then(|| Arc::new(Origin { layout: layout.clone(), is_ndarray })))
     }

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::formula::statement::Set;
-use crate::{Buffer, Context, Element, Error, ErrorKind, Expr, Result};
+use crate::{Buffer, Context, Element, Error, ErrorKind, Result};
 
 /// One value on a device. A reduction can leave its result in it, and a formula can use it like any
 /// scalar, so neither makes the host wait.
@@ -23,12 +22,6 @@ use crate::{Buffer, Context, Element, Error, ErrorKind, Expr, Result};
 pub struct DeviceScalar<T>(pub(crate) Buffer<T>);
 
 impl<T: Element> DeviceScalar<T> {
-    /// The statement `self = value`. Its run has one position, so it holds only other scalars.
-    #[inline]
-    pub fn set<E: Expr<T>>(&self, value: E) -> Set<T, &Buffer<T>, E> {
-        self.0.set(value)
-    }
-
     /// The same memory as a buffer of one element, for your own kernels.
     pub fn buffer(&self) -> &Buffer<T> {
         &self.0

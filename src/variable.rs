@@ -1,13 +1,10 @@
 //! Arrays whose element type is known only at run time.
 
-mod math;
-
 use std::fmt;
 use std::ops::RangeBounds;
 
 use devmath_hal::with_type;
 
-pub use self::math::Typed;
 use crate::buffer::View;
 use crate::{Array, Buffer, Context, DType, DeviceScalar, Element, Error, ErrorKind, Layout, Result};
 
@@ -136,10 +133,5 @@ impl Context {
             Ok(Variable { view, shape: (shape.len() > 1).then(|| shape.into()) })
         });
         made.map_err(|error| error.during("variable"))
-    }
-
-    /// The routines on variables.
-    pub fn typed(&self) -> Typed<'_> {
-        Typed { context: self }
     }
 }

@@ -7,13 +7,13 @@ use std::num::NonZero;
 use arrayvec::ArrayVec;
 use devmath_hal::{Location, MAX_MASKS, MAX_OPERANDS, MAX_REDUCTIONS, MAX_SCALARS, Scalar};
 
-use super::pattern::{MAX_MENTIONS, Pattern};
 use crate::Mask;
 use crate::buffer::View;
+use crate::plan::{MAX_MENTIONS, Pattern};
 
 /// One operand: a range with one indexing, however often the formulas mention it.
 #[derive(Clone, Copy)]
-pub(super) struct Access<'a> {
+pub(crate) struct Access<'a> {
     pub view: &'a View,
     mask: Option<u8>,
     /// Whether it is a device scalar that is only ever read as one.
@@ -34,20 +34,20 @@ impl Access<'_> {
 
 /// What binding collects.
 pub struct Bindings<'a> {
-    pub(super) accesses: ArrayVec<Access<'a>, MAX_OPERANDS>,
+    pub(crate) accesses: ArrayVec<Access<'a>, MAX_OPERANDS>,
     /// The first element of each.
-    pub(super) locations: ArrayVec<Location, MAX_OPERANDS>,
-    pub(super) masks: ArrayVec<&'a Mask, MAX_MASKS>,
+    pub(crate) locations: ArrayVec<Location, MAX_OPERANDS>,
+    pub(crate) masks: ArrayVec<&'a Mask, MAX_MASKS>,
     /// The device scalars that take results, each with the number of its reduction.
     pub(crate) targets: ArrayVec<(usize, &'a View), MAX_REDUCTIONS>,
-    pub(super) scalars: ArrayVec<Scalar, MAX_SCALARS>,
+    pub(crate) scalars: ArrayVec<Scalar, MAX_SCALARS>,
     /// The number given at each mention of a buffer or mask, and whether each mask that is written
     /// through has duplicates. With the formula's type, that decides the programs.
-    pub(super) pattern: Pattern,
+    pub(crate) pattern: Pattern,
     /// Two outputs of one statement that are indexed differently, if there are such.
-    pub(super) mixed_outputs: Option<[usize; 2]>,
+    pub(crate) mixed_outputs: Option<[usize; 2]>,
     /// What there were too many of, and their limit. The numbers that were given out are then wrong.
-    pub(super) excess: Option<(&'static str, usize)>,
+    pub(crate) excess: Option<(&'static str, usize)>,
     statement: u32,
     reductions: usize,
     first_output: Option<usize>,

@@ -1,0 +1,84 @@
+//! A bound run without its type, and how it becomes programs.
+
+use std::any::TypeId;
+use std::num::NonZero;
+
+use devmath_hal::{Indexing, Operand, Program, ProgramBuilder, Scalar, Schedule};
+use devmath_host::compiled::{Body, Compiled};
+
+use crate::context::Turn;
+use crate::formula::Bindings;
+use crate::formula::statement::Pass;
+use crate::plan::{Form, Plan};
+use crate::{Context, Result, Statement};
+
+/// Bound statements with all that their form says about them.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a, 'b> {
+    pub form: Form,
+    pub reductions: usize,
+    pub bindings: &'a Bindings<'b>,
+    pub pass: &'a dyn Pass,
+}
+
+impl Job<'_, '_> {
+    /// Binds statements, and gives their job to `work`.
+    #[inline]
+    pub fn of<S: Statement, R>(statements: &S, work: impl FnOnce(&Job<'_, '_>) -> R) -> R {
+        let (form, mut bindings) = (Form::Formula(TypeId::of::<S::Step>()), Bindings::new());
+        let pass = &Compiled(statements.bind(&mut bindings));
+        work(&Job { form, reductions: S::Step::REDUCTIONS, bindings: &bindings, pass })
+    }
+
+    #[inline(always)]
+    pub(super) fn plan<'t>(&self, context: &Context, turn: &'t mut Turn<'_>) -> Result<&'t mut Plan> {
+        turn.state.plans.get((self.form, context.sums), &self.bindings.pattern, || lower(context, self))
+    }
+}
+
+/// Starts a program with the operands and scalars of a run.
+fn builder_for(bindings: &Bindings<'_>) -> Result<ProgramBuilder> {
+    let operands = Vec::from_iter(bindings.accesses.iter().map(|access| {
+        let unmasked = if access.uniform { Indexing::Uniform } else { Indexing::Direct };
+        Operand::new(access.view.dtype, access.mask().map_or(unmasked, Indexing::Masked))
+    }));
+    ProgramBuilder::new(&operands, &bindings.scalars.iter().map(Scalar::dtype).collect::<Vec<_>>())
+}
+
+#[cold]
+fn lower(context: &Context, &Job { bindings, pass, .. }: &Job<'_, '_>) -> Result<Vec<Program>> {
+    let has_f64 = context.info().has_f64;
+    let build = |pass: &dyn Pass, schedule| {
+        let mut builder = builder_for(bindings)?;
+        pass.lower(&mut builder, context.summing())?;
+        let program = builder.finish(schedule)?;
+        match program.needs_f64() && !has_f64 {
+            true if program.has_exact_sum() => Err(context.lacks_f64().during("exact sums need f64")),
+            true => Err(context.lacks_f64()),
+            false => Ok(program),
+        }
+    };
+
+    // A scatter with duplicates visits its positions in another order than a reduction or another
+    // scatter does, so a run that has one takes a pass for each statement.
+    let scatters_with_duplicates: Vec<(NonZero<u32>, usize)> = bindings
+        .accesses
+        .iter()
+        .filter_map(|access| access.writer.zip(access.mask()))
+        .filter(|&(_, mask)| bindings.masks[mask].has_duplicates())
+        .collect();
+    if scatters_with_duplicates.is_empty() {
+        return Ok(vec![build(pass, Schedule::Independent)?]);
+    }
+    let mut programs = Vec::new();
+    pass.split(&mut |statement| {
+        let grouped =
+            scatters_with_duplicates.iter().find(|&&(writer, _)| writer.get() as usize == programs.len() + 1);
+        programs.push(build(
+            statement,
+            grouped.map_or(Schedule::Independent, |&(_, mask)| Schedule::Grouped(mask)),
+        )?);
+        Ok(())
+    })?;
+    Ok(programs)
+}
