@@ -34,13 +34,13 @@ unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         HEAP_BYTES.fetch_add(layout.size() as isize, Relaxed);
-        // SAFETY: the caller's promise.
+        // SAFETY: `GlobalAlloc` is never asked for no bytes.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, first: *mut u8, layout: Layout) {
         HEAP_BYTES.fetch_sub(layout.size() as isize, Relaxed);
-        // SAFETY: the caller's promise.
+        // SAFETY: `alloc` had this block from `System`, with this layout.
         unsafe { System.dealloc(first, layout) }
     }
 }

@@ -172,7 +172,7 @@ impl Turn<'_> {
         };
         self.order(&array.allocation, touch)?;
         self.order(&scratch.allocation, other)?;
-        // SAFETY: the caller's promise.
+        // SAFETY: the piece lies within two views that share no memory, and both have just been ordered.
         unsafe { self.transpose(&Transpose::new(dst, src, size, &axes.collect::<PerAxis<_>>())?) }
     }
 }
@@ -260,7 +260,7 @@ impl Context {
     unsafe fn borrow_host<T: Element>(&self, first: *const T, len: usize) -> Option<View> {
         let address = first.expose_provenance();
         (self.info().addressing == Addressing::Host && address.is_multiple_of(size_of::<T>()))
-            // SAFETY: the caller's promise.
+            // SAFETY: the elements outlive the view, lie in the device's memory and have just been found aligned.
             .then(|| unsafe { View::foreign(self, address, T::DTYPE, len, None) })
     }
 }

@@ -72,7 +72,7 @@ impl Context {
         let mut axes = axes(dst.layout, dst.layout);
         axes.iter_mut().for_each(|axis| axis.src_stride = 0);
         let transpose = Transpose::new(dst.origin(), one.location(), one.dtype.size(), &axes)?;
-        // SAFETY: the caller's promise.
+        // SAFETY: a layout reaches each element of `dst` once, and `one`, which alone is read, is none of them.
         unsafe { self.queue_steps(&[Step { dst: dst.storage, src: one, transpose }]) }
     }
 
@@ -90,7 +90,7 @@ impl Context {
         steps.iter().try_for_each(|step| {
             turn.order(&step.src.allocation, Touch::Read)?;
             turn.order(&step.dst.allocation, Touch::Write)?;
-            // SAFETY: the caller's promise, and both have just been ordered.
+            // SAFETY: the step's memory is this context's and suits a `Transpose`, and has just been ordered.
             unsafe { turn.transpose(&step.transpose) }
         })
     }
@@ -118,7 +118,7 @@ impl Turn<'_> {
     pub(super) unsafe fn transpose(&mut self, transpose: &Transpose) -> Result<()> {
         let bytes = || transpose.element_count() * transpose.element_size();
         let _span = tracing::debug_span!("transpose", bytes = bytes()).entered();
-        // SAFETY: the caller's promise. Doing it again after a failure gives the same result.
+        // SAFETY: the copy is valid and ordered, the turn keeps other threads away, and a repeat is harmless.
         self.with_room(|turn| unsafe { turn.device.transpose(turn.stream, transpose) })
     }
 }

@@ -47,7 +47,7 @@ impl Context {
                 format!("{len} elements of {} overflow 64 bits", T::DTYPE),
             );
         }
-        // SAFETY: the caller's promise, and the checks above.
+        // SAFETY: the elements have been found aligned. They are initialised, here, and last as long as `lender`.
         Ok(Buffer::typed(unsafe { View::foreign(self, address, T::DTYPE, len, Some(Box::new(lender))) }))
     }
 }

@@ -99,7 +99,7 @@ impl Context {
 
     /// Queues a copy of `src` into a buffer of the same length, and does not wait for it.
     pub fn upload_async<T: Element>(&self, dst: &Buffer<T>, src: &mut PinnedBuffer<T>) -> Result<()> {
-        // SAFETY: what `queue_transfer` promises to its closure.
+        // SAFETY: `queue_transfer` checks owner and size, and nothing touches `host` until the copy has run.
         self.queue_transfer(("dst", &dst.untyped), ("src", src), |turn, host| unsafe {
             turn.upload(&dst.untyped, host)
         })
@@ -108,7 +108,7 @@ impl Context {
 
     /// Queues a copy of a buffer into `dst`, which has the same length, and does not wait for it.
     pub fn download_async<T: Element>(&self, dst: &mut PinnedBuffer<T>, src: &Buffer<T>) -> Result<()> {
-        // SAFETY: what `queue_transfer` promises to its closure.
+        // SAFETY: `queue_transfer` checks owner and size, and nothing touches `host` until the copy has run.
         self.queue_transfer(("src", &src.untyped), ("dst", dst), |turn, host| unsafe {
             turn.download(host, &src.untyped)
         })

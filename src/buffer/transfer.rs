@@ -76,7 +76,7 @@ impl Turn<'_> {
     /// `dst` is this context's. `src` has its size, and stays as it is until the stream has passed the copy.
     pub unsafe fn upload(&mut self, dst: &View, src: *const u8) -> Result<()> {
         let _span = tracing::debug_span!("upload", bytes = dst.bytes()).entered();
-        // SAFETY: the caller's promise.
+        // SAFETY: the copy writes `dst`, and reads as many bytes of `src`, which stay until it has run.
         unsafe { self.memcpy(dst, Touch::Write, Memcpy::ToDevice { dst: dst.location(), src }) }
     }
 
@@ -86,16 +86,18 @@ impl Turn<'_> {
     /// `src` is this context's. `dst` has its size, and is left alone until the stream has passed the copy.
     pub unsafe fn download(&mut self, dst: *mut u8, src: &View) -> Result<()> {
         let _span = tracing::debug_span!("download", bytes = src.bytes()).entered();
-        // SAFETY: the caller's promise.
+        // SAFETY: the copy reads `src`, and writes as many bytes of `dst`, which are left alone until it has run.
         unsafe { self.memcpy(src, Touch::Read, Memcpy::ToHost { dst, src: src.location() }) }
     }
 
+    /// # Safety
+    /// `copy` is between `view` and host memory, as `upload` or `download` needs it.
     unsafe fn memcpy(&mut self, view: &View, touch: Touch, copy: Memcpy) -> Result<()> {
         if view.len == 0 {
             return Ok(());
         }
         self.order(&view.allocation, touch)?;
-        // SAFETY: the caller's promise.
+        // SAFETY: both ends have the view's size, the view is ordered, and the turn keeps other threads away.
         self.with_room(|turn| unsafe { turn.device.memcpy(turn.stream, copy, view.bytes()) })
     }
 }

@@ -18,9 +18,10 @@ use crate::{Array, Buffer, Context, Element, Error, ErrorKind, Expr, Formula, La
 /// A clone is the same field. The block goes back to its [`FieldPool`] when the last one drops, and is
 /// handed out again once no buffer or array of it is left either.
 #[derive(Clone)]
-pub struct Field<T>(Arc<Block<T>>);
+pub struct Field<T>(Arc<Lease<T>>);
 
-struct Block<T> {
+/// A block while it is out of its pool, with what is known of its contents.
+struct Lease<T> {
     id: usize,
     buffer: Buffer<T>,
     direction: Direction,
@@ -29,7 +30,7 @@ struct Block<T> {
     pool: Option<FieldPool<T>>,
 }
 
-impl<T> Drop for Block<T> {
+impl<T> Drop for Lease<T> {
     fn drop(&mut self) {
         if let Some(pool) = &self.pool {
             pool.0.blocks.lock().free.push((self.id, self.buffer.clone()));
@@ -40,7 +41,7 @@ impl<T> Drop for Block<T> {
 impl<T: Element> Field<T> {
     fn new(id: usize, buffer: Buffer<T>, direction: Direction, pool: Option<FieldPool<T>>) -> Self {
         let shape = Lock::new(pool.as_ref().map(|pool| pool.0.geometry.shape(direction)));
-        Self(Arc::new(Block { id, buffer, direction, shape, location: Lock::new(None), pool }))
+        Self(Arc::new(Lease { id, buffer, direction, shape, location: Lock::new(None), pool }))
     }
 
     /// The block's number in its pool, counted from 1.

@@ -23,17 +23,17 @@ type Padding = (Direction, [usize; 3]);
 pub(super) struct Mesh<T> {
     context: Context,
     pub geometry: Geometry,
-    pub blocks: Lock<Blocks<T>>,
+    pub blocks: Lock<Stock<T>>,
     /// For each kind of padding in use: 1 at each point, and 0 in the padding.
     flags: Lock<FxHashMap<Padding, Buffer<i8>>>,
 }
 
-pub(super) struct Blocks<T> {
+pub(super) struct Stock<T> {
     pub free: Vec<(usize, Buffer<T>)>,
     made: usize,
 }
 
-impl<T> Blocks<T> {
+impl<T> Stock<T> {
     /// A buffer or array of a field that has gone must not become the next one's.
     fn take_idle(&mut self) -> Option<(usize, Buffer<T>)> {
         let is_idle = |(_, buffer): &(usize, Buffer<T>)| Arc::strong_count(&buffer.untyped.allocation) == 1;
@@ -119,7 +119,7 @@ impl Context {
         Ok(FieldPool(Arc::new(Mesh {
             context: Self::of(&self.shared),
             geometry: geometry.map_err(|error| error.during("field_pool"))?,
-            blocks: Lock::new(Blocks { free: Vec::new(), made: 0 }),
+            blocks: Lock::new(Stock { free: Vec::new(), made: 0 }),
             flags: Lock::default(),
         })))
     }

@@ -4,7 +4,7 @@ use devmath_hal::{Arithmetic, BinaryOp, CompareOp, ProgramBuilder, Scalar, Unary
 use devmath_host::compiled::Operands;
 
 use super::nodes::{
-    Argument, Binary, Compare, Convert, Gather, Imaginary, Index, Load, Node, Operation, Place, Select,
+    Binary, Compare, Convert, Gather, HostScalar, Imaginary, Index, Load, Node, Operation, Place, Select,
     Unary, Uniform,
 };
 use crate::{ComplexNumber, Element, Result};
@@ -19,7 +19,7 @@ impl<T: Element> Place for Load<T> {
 
     #[inline(always)]
     unsafe fn address(&self, frame: Operands<'_>, position: usize) -> *mut T {
-        // SAFETY: the caller promises that the frame has the operand, and the operand this position.
+        // SAFETY: `frame` has the operand, which the run's check found to have the run's length.
         unsafe { frame.operand::<T>(self.operand).add(position) }
     }
 }
@@ -33,7 +33,7 @@ impl<T: Element> Node for Load<T> {
 
     #[inline(always)]
     unsafe fn at(&self, frame: Operands<'_>, position: usize) -> T {
-        // SAFETY: the caller's promise for this position covers every part of the node.
+        // SAFETY: the run has this position, so the address is that of an initialised element.
         unsafe { *self.address(frame, position) }
     }
 }
@@ -47,7 +47,7 @@ impl<T: Element> Node for Uniform<T> {
 
     #[inline(always)]
     unsafe fn at(&self, frame: Operands<'_>, _: usize) -> T {
-        // SAFETY: the caller's promise for this position covers every part of the node.
+        // SAFETY: a device scalar's operand has one element.
         unsafe { self.0.at(frame, 0) }
     }
 }
@@ -62,7 +62,7 @@ impl<T: Element> Place for Gather<T> {
 
     #[inline(always)]
     unsafe fn address(&self, frame: Operands<'_>, position: usize) -> *mut T {
-        // SAFETY: the caller promises that the frame has the operand, and the operand this position.
+        // SAFETY: the mask has the run's length, and was made for vectors of the operand's.
         unsafe { frame.operand::<T>(self.operand).add(frame.mask_entry(self.mask, position)) }
     }
 }
@@ -78,13 +78,13 @@ impl<T: Element> Node for Gather<T> {
     unsafe fn at(&self, frame: Operands<'_>, position: usize) -> T {
         match frame.carried(self.operand) {
             Some(value) => T::convert_from(value),
-            // SAFETY: the caller's promise for this position covers every part of the node.
+            // SAFETY: the run has this position, so the address is that of an initialised element.
             None => unsafe { *self.address(frame, position) },
         }
     }
 }
 
-impl<T: Element> Node for Argument<T> {
+impl<T: Element> Node for HostScalar<T> {
     type Element = T;
 
     fn lower(&self, builder: &mut ProgramBuilder) -> Result<Value> {
@@ -120,7 +120,7 @@ impl<Op: Operation<UnaryOp>, X: Node> Node for Unary<Op, X> {
 
     #[inline(always)]
     unsafe fn at(&self, frame: Operands<'_>, position: usize) -> X::Element {
-        // SAFETY: the caller's promise for this position covers every part of the node.
+        // SAFETY: the input was bound with this node, so `frame` has its operands at this position.
         unsafe { Arithmetic::unary(Op::OP, self.1.at(frame, position)) }
     }
 }
@@ -135,7 +135,7 @@ impl<Op: Operation<BinaryOp>, X: Node, Y: Node<Element = X::Element>> Node for B
 
     #[inline(always)]
     unsafe fn at(&self, frame: Operands<'_>, position: usize) -> X::Element {
-        // SAFETY: the caller's promise for this position covers every part of the node.
+        // SAFETY: the inputs were bound with this node, so `frame` has their operands at this position.
         unsafe { Arithmetic::binary(Op::OP, self.1.at(frame, position), self.2.at(frame, position)) }
     }
 }
@@ -152,7 +152,7 @@ impl<T: Element, Op: Operation<CompareOp>, X: Node<Element = T>, Y: Node<Element
 
     #[inline(always)]
     unsafe fn at(&self, frame: Operands<'_>, position: usize) -> i32 {
-        // SAFETY: the caller's promise for this position covers every part of the node.
+        // SAFETY: the inputs were bound with this node, so `frame` has their operands at this position.
         unsafe { T::compare(Op::OP, self.2.at(frame, position), self.3.at(frame, position)).into() }
     }
 }
@@ -168,10 +168,10 @@ impl<C: Node<Element = i32>, X: Node, Y: Node<Element = X::Element>> Node for Se
     #[inline(always)]
     unsafe fn at(&self, frame: Operands<'_>, position: usize) -> X::Element {
         // Both sides are evaluated, so that the loop has no branch.
-        // SAFETY: the caller's promise for this position covers every part of the node.
-        let (x, y) = unsafe { (self.1.at(frame, position), self.2.at(frame, position)) };
-        // SAFETY: the caller's promise for this position covers every part of the node.
-        if unsafe { self.0.at(frame, position) } != 0 { x } else { y }
+        // SAFETY: the inputs were bound with this node, so `frame` has their operands at this position.
+        let (x, y, condition) =
+            unsafe { (self.1.at(frame, position), self.2.at(frame, position), self.0.at(frame, position)) };
+        if condition != 0 { x } else { y }
     }
 }
 
@@ -185,7 +185,7 @@ impl<From: Element, To: Element, X: Node<Element = From>> Node for Convert<From,
 
     #[inline(always)]
     unsafe fn at(&self, frame: Operands<'_>, position: usize) -> To {
-        // SAFETY: the caller's promise for this position covers every part of the node.
+        // SAFETY: the input was bound with this node, so `frame` has its operands at this position.
         unsafe { To::convert_from(self.1.at(frame, position).into()) }
     }
 }
@@ -200,7 +200,7 @@ impl<Z: ComplexNumber, X: Node<Element = Z>> Node for Imaginary<Z, X> {
 
     #[inline(always)]
     unsafe fn at(&self, frame: Operands<'_>, position: usize) -> Z::Part {
-        // SAFETY: the caller's promise for this position covers every part of the node.
+        // SAFETY: the input was bound with this node, so `frame` has its operands at this position.
         let z: Scalar = unsafe { self.1.at(frame, position) }.into();
         Arithmetic::convert_from(z.imaginary())
     }

@@ -21,7 +21,7 @@ use devmath_hal::{BinaryOp, CompareOp, UnaryOp};
 pub use self::bindings::Bindings;
 pub use self::nodes::Formula;
 use self::nodes::{
-    Argument, Binary, Compare, Convert, Gather, Imaginary, Index, Load, Node, Operation, Select, Unary,
+    Binary, Compare, Convert, Gather, HostScalar, Imaginary, Index, Load, Node, Operation, Select, Unary,
     Uniform,
 };
 use crate::{Buffer, ComplexNumber, DeviceScalar, Element, Mask};
@@ -51,11 +51,11 @@ impl<T: Element, E: Expr<T>> Expr<T> for Formula<T, E> {
 }
 
 impl<T: Element> Expr<T> for T {
-    type Node = Argument<T>;
+    type Node = HostScalar<T>;
 
     #[inline]
-    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Argument<T> {
-        Argument { scalar: bindings.scalar((*self).into()), value: *self }
+    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> HostScalar<T> {
+        HostScalar { scalar: bindings.scalar((*self).into()), value: *self }
     }
 }
 

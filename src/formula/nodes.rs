@@ -96,7 +96,7 @@ pub struct Gather<T> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Argument<T> {
+pub struct HostScalar<T> {
     pub scalar: usize,
     pub value: T,
 }

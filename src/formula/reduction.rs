@@ -184,7 +184,7 @@ impl<T: Element, K: Kind<T>, X: Node<Element = T>> Reduce<T, K, X> {
     /// As for [`Node::at`].
     #[inline(always)]
     unsafe fn term(&self, frame: Operands<'_>, position: usize) -> K::Accumulator {
-        // SAFETY: the caller's promise.
+        // SAFETY: `frame` has the term's operands, and `position` is below the run's length.
         let x = unsafe { self.1.at(frame, position) };
         let term = if K::EUCLIDEAN { T::binary(BinaryOp::Mul, x, x) } else { x };
         Arithmetic::convert_from(term.into())
@@ -214,7 +214,7 @@ unsafe impl<T: Element, K: Kind<T>, X: Node<Element = T>> Body for Reduce<T, K, 
     ) {
         let mut complex_terms = [K::Accumulator::zeroed(); N];
         for offset in 0..N {
-            // SAFETY: the caller's promise.
+            // SAFETY: `frame` has the term's operands, and the run has the `N` positions from `first`.
             let term = unsafe { self.term(frame, first + offset) };
             if const { T::DTYPE.is_complex() } {
                 complex_terms[offset] = term;
@@ -244,7 +244,7 @@ unsafe impl<T: Element, K: Kind<T>, X: Node<Element = T>> Body for Reduce<T, K, 
     ) {
         let row = &mut terms[0].values_mut()[at..][..N];
         for offset in 0..N {
-            // SAFETY: the caller's promise.
+            // SAFETY: `frame` has the term's operands, and the run has the `N` positions from `first`.
             row[offset] = unsafe { self.term(frame, first + offset) };
         }
     }

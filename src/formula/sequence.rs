@@ -73,13 +73,13 @@ impl<A: Stores, B: Stores> Stores for Then<A, B> {
 
     #[inline(always)]
     unsafe fn read<const N: usize>(&self, frame: Operands<'_>, first: usize) -> Self::Row<N> {
-        // SAFETY: the caller's promise covers each of the parts.
+        // SAFETY: both were bound to `frame`, and take the same positions.
         unsafe { (self.0.read(frame, first), self.1.read(frame, first)) }
     }
 
     #[inline(always)]
     unsafe fn write<const N: usize>(&self, frame: Operands<'_>, first: usize, row: &Self::Row<N>) {
-        // SAFETY: the caller's promise covers each of the parts.
+        // SAFETY: both were bound to `frame`, and take the same positions.
         unsafe {
             self.0.write(frame, first, &row.0);
             self.1.write(frame, first, &row.1);
@@ -88,7 +88,7 @@ impl<A: Stores, B: Stores> Stores for Then<A, B> {
 
     #[inline(always)]
     unsafe fn write_streaming(&self, frame: Operands<'_>, first: usize, row: &Self::Row<STREAMING_STEP>) {
-        // SAFETY: the caller's promise covers each of the parts.
+        // SAFETY: both were bound to `frame`, and take the same positions.
         unsafe {
             self.0.write_streaming(frame, first, &row.0);
             self.1.write_streaming(frame, first, &row.1);
@@ -107,7 +107,7 @@ unsafe impl<A: Body, B: Body> Body for Then<A, B> {
 
     #[inline(always)]
     unsafe fn stream(&self, frame: Operands<'_>, first: usize) {
-        // SAFETY: the caller's promise covers each of the parts.
+        // SAFETY: both were bound to `frame`, and a pair `STREAMS` only if both do.
         unsafe {
             self.0.stream(frame, first);
             self.1.stream(frame, first);
@@ -127,7 +127,7 @@ unsafe impl<A: Body, B: Body> Body for Then<A, B> {
         lanes: &mut Self::Lanes,
         lane: usize,
     ) {
-        // SAFETY: the caller's promise covers each of the parts.
+        // SAFETY: both were bound to `frame`, and take the same positions.
         unsafe {
             self.0.step::<N>(frame, first, &mut lanes.0, lane);
             self.1.step::<N>(frame, first, &mut lanes.1, lane);
@@ -142,7 +142,7 @@ unsafe impl<A: Body, B: Body> Body for Then<A, B> {
         terms: &mut [Terms],
         at: usize,
     ) {
-        // SAFETY: the caller's promise covers each of the parts.
+        // SAFETY: both were bound to `frame`, and take the same positions.
         unsafe {
             self.0.terms::<N>(frame, first, terms, at);
             self.1.terms::<N>(frame, first, &mut terms[A::REDUCTIONS..], at);
@@ -225,7 +225,7 @@ unsafe impl<S: Body, const COUNT: usize> Body for Each<S, COUNT> {
         lane: usize,
     ) {
         for (statement, lanes) in self.0.iter().zip(lanes) {
-            // SAFETY: the caller's promise covers each of the parts.
+            // SAFETY: each was bound to `frame`, and takes the same positions.
             unsafe { statement.step::<N>(frame, first, lanes, lane) };
         }
     }
@@ -239,7 +239,7 @@ unsafe impl<S: Body, const COUNT: usize> Body for Each<S, COUNT> {
         at: usize,
     ) {
         for (k, statement) in self.0.iter().enumerate() {
-            // SAFETY: the caller's promise covers each of the parts.
+            // SAFETY: each was bound to `frame`, and takes the same positions.
             unsafe { statement.terms::<N>(frame, first, &mut terms[k * S::REDUCTIONS..], at) };
         }
     }

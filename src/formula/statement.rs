@@ -119,7 +119,7 @@ pub trait Stores: Copy + Sync + 'static {
     /// As for [`Body::run_group`].
     #[inline(always)]
     unsafe fn run_group(&self, frame: Operands<'_>, positions: Range<usize>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the group's positions are the run's, and its element is this thread's alone.
         positions.for_each(|position| unsafe {
             self.write::<1>(frame, position, &self.read::<1>(frame, position))
         });
@@ -239,7 +239,7 @@ impl<T: Element, P: Place<Element = T>, E: Node<Element = T>> Stores for Set<T, 
     unsafe fn read<const N: usize>(&self, frame: Operands<'_>, first: usize) -> [T; N] {
         let mut row = [T::zeroed(); N];
         for lane in 0..N {
-            // SAFETY: the caller's promise.
+            // SAFETY: `frame` has the value's operands, and the run has the `N` positions from `first`.
             row[lane] = unsafe { self.value.at(frame, first + lane) };
         }
         row
@@ -249,21 +249,21 @@ impl<T: Element, P: Place<Element = T>, E: Node<Element = T>> Stores for Set<T, 
     #[allow(clippy::needless_range_loop, reason = "as for read")]
     unsafe fn write<const N: usize>(&self, frame: Operands<'_>, first: usize, row: &[T; N]) {
         for lane in 0..N {
-            // SAFETY: the caller's promise.
+            // SAFETY: the run has this position, and no other thread touches its element.
             unsafe { *self.place.address(frame, first + lane) = row[lane] };
         }
     }
 
     #[inline(always)]
     unsafe fn write_streaming(&self, frame: Operands<'_>, first: usize, row: &[T; STREAMING_STEP]) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the `STREAMING_STEP` elements from `first` are the run's, aligned, and this thread's alone.
         unsafe { store_streaming(self.place.address(frame, first), row) }
     }
 
     // Through memory, each addition of a sparse row would wait for the store of the one before.
     #[inline(always)]
     unsafe fn run_group(&self, frame: Operands<'_>, positions: Range<usize>) {
-        // SAFETY: the caller's promise. Every position of the group names this element.
+        // SAFETY: the group has a position, and each names this element, which is this thread's alone.
         unsafe {
             let element = self.place.address(frame, positions.start);
             let mut value = *element;
@@ -286,13 +286,13 @@ unsafe impl<S: Stores> Body for Together<S> {
 
     #[inline(always)]
     unsafe fn run_group(&self, frame: Operands<'_>, positions: Range<usize>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the positions are one whole group, as the stores need too.
         unsafe { self.0.run_group(frame, positions) }
     }
 
     #[inline(always)]
     unsafe fn stream(&self, frame: Operands<'_>, first: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: a body that `STREAMS` has only direct stores, and these positions are this thread's.
         unsafe { self.0.write_streaming(frame, first, &self.0.read::<STREAMING_STEP>(frame, first)) }
     }
 
@@ -301,13 +301,13 @@ unsafe impl<S: Stores> Body for Together<S> {
 
     #[inline(always)]
     unsafe fn step<const N: usize>(&self, frame: Operands<'_>, first: usize, (): &mut (), _: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `frame` has the stores' operands, and the `N` positions from `first` are this thread's.
         unsafe { self.0.write::<N>(frame, first, &self.0.read::<N>(frame, first)) }
     }
 
     #[inline(always)]
     unsafe fn terms<const N: usize>(&self, frame: Operands<'_>, first: usize, _: &mut [Terms], _: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `step` needs the same frame and positions, and a store has no lanes.
         unsafe { self.step::<N>(frame, first, &mut (), 0) }
     }
 

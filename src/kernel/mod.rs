@@ -115,7 +115,7 @@ impl Context {
         // SAFETY: only the closure below has them, and only a device in host memory calls that.
         let parameters = unsafe { P::on_host(arguments) };
         let on_host = |points| (kernel.on_host)(points, grid.extents(), parameters);
-        // SAFETY: the caller's promise, and `Kernel::new` has matched the types with the source.
+        // SAFETY: the caller vouches for the kernel's accesses, and `Kernel::new` matched its types.
         unsafe { self.launch_untyped(&kernel.source, grid, P::untyped(arguments).as_ref(), &on_host) }
             .map_err(|error| error.during(kernel.source.name()))
     }
@@ -141,7 +141,7 @@ impl Context {
                 Argument::Value(value) => Some(Untyped(Given::Value(value))),
                 Argument::Mask(_) => None,
             });
-            // SAFETY: the caller's promise, and the arguments have been matched with the source.
+            // SAFETY: the caller vouches for the kernel's accesses, and the arguments match its parameters.
             unsafe { self.launch_untyped(kernel, grid, &given.collect::<Vec<_>>(), on_host) }
         });
         launched.map_err(|error| error.during(kernel.name()))
@@ -205,7 +205,7 @@ impl Context {
             turn.with_room(|turn| turn.unlocked(|device| device.prepare_kernel(kernel, grid.block())))?;
         }
         arrays.clone().try_for_each(|(_, view, touch)| turn.order(&view.allocation, touch))?;
-        // SAFETY: the caller's promise and the checks above, and the turn keeps other threads away.
+        // SAFETY: the kernel stays within its arrays, which are checked and ordered, and the turn is ours.
         turn.with_room(|turn| unsafe { turn.device.launch_kernel(turn.stream, &launch) })
     }
 }

@@ -40,7 +40,7 @@ impl<T: Element> Output<T> {
     #[inline]
     #[track_caller]
     pub fn get(self, index: usize) -> T {
-        // SAFETY: the index is checked, and the launch's caller promises the rest.
+        // SAFETY: the index is checked, and `launch` requires that no other point writes this element.
         unsafe { *self.element(index) }
     }
 
@@ -128,7 +128,7 @@ impl<T: Element> Kind for Input<T> {
     }
 
     unsafe fn on_host(buffer: &Buffer<T>) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the input, like the output in it, serves only a launch on this buffer in host memory.
         Self(unsafe { Output::on_host(buffer) })
     }
 }
@@ -173,7 +173,7 @@ macro_rules! tuples {
             }
 
             unsafe fn on_host(($($name,)+): Self::Arguments<'_>) -> Self {
-                // SAFETY: the caller's promise.
+                // SAFETY: each part serves only the launch that the tuple does, on its own argument.
                 unsafe { ($($name::on_host($name),)+) }
             }
         }

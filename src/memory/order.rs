@@ -158,7 +158,7 @@ impl Streams {
         }
         for stamp in self.conflicts(usage, touch) {
             if let Some(blocker) = self.blocker(user, stamp) {
-                // SAFETY: the caller's promise, and a wait outlasts its event.
+                // SAFETY: both streams are the device's and in no other call, and a wait outlasts its event.
                 unsafe {
                     let event = device.record_event(blocker.handle)?;
                     let waited = device.wait_event(user.handle, event);
@@ -186,7 +186,7 @@ impl Streams {
     /// # Safety
     /// As for [`order`](Self::order).
     pub unsafe fn drain(&self, device: &dyn Device) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the stream is the device's, and in no other thread's call.
         self.clocks.iter().for_each(|clock| _ = unsafe { device.synchronize(clock.name.handle) });
     }
 

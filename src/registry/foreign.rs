@@ -28,7 +28,7 @@ impl Drop for Registration {
 /// As for [`Context::adopt`]. The memory outlives the buffer, and all that are found by its addresses.
 pub unsafe fn adopt(context: &Context, address: usize, bytes: usize) -> Result<Buffer<i8>> {
     let entered = Arc::new(Mutex::new(None));
-    // SAFETY: the caller's promise.
+    // SAFETY: the bytes are initialised, on this device, and outlive the buffer and so the `Registration`.
     let buffer = unsafe { context.adopt(address, bytes, Registration(Arc::clone(&entered)))? };
     if bytes == 0 {
         return Ok(buffer);

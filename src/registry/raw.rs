@@ -30,7 +30,7 @@ pub unsafe fn buffer_at<T: Element>(context: &Context, address: usize, len: usiz
     if len == 0 {
         return Buffer::uninitialised(context, 0);
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: an address in an allocation derives from one of its buffers, which is not on loan.
     let found = unsafe { registered(address, T::DTYPE, len) };
     let view = found.and_then(|view| view.ok_or_else(|| unknown(address, "")));
     view.map(Buffer::typed).map_err(|error| error.during("buffer_at"))
@@ -59,7 +59,7 @@ pub unsafe fn array_at<T: Element>(
     on_error: OnError,
 ) -> Result<Array<T>> {
     let layout = layout.trimmed();
-    // SAFETY: the caller's promise.
+    // SAFETY: an address in an allocation derives from one of its buffers, which is not on loan.
     let view = unsafe { storage(context, address, T::DTYPE, &layout, on_error) };
     Array::from_buffer(Buffer::typed(view.map_err(|error| error.during("array_at"))?), layout)
 }
@@ -78,7 +78,7 @@ unsafe fn storage(
         return View::uninitialised(context, dtype, 0);
     }
     let first = address.saturating_sub(layout.origin().saturating_mul(dtype.size()));
-    // SAFETY: the caller's promise.
+    // SAFETY: `first` derives from `address`, and so from a buffer that is not on loan, if any has it.
     let view = match unsafe { registered(first, dtype, len)? } {
         Some(view) => view,
         None if policy == Policy::Error => {
@@ -89,7 +89,7 @@ unsafe fn storage(
         }
         None => {
             context.check_type(dtype)?;
-            // SAFETY: the caller's promise.
+            // SAFETY: `registered` found it aligned, and unknown memory holds the elements while the array lives.
             unsafe { View::foreign(context, first, dtype, len, None) }
         }
     };
@@ -122,7 +122,7 @@ unsafe fn registered(address: usize, dtype: DType, len: usize) -> Result<Option<
         return Ok(None);
     };
     Context::of(&allocation.owner).check_type(dtype)?;
-    // SAFETY: the caller's promise, and `holder` has checked the range.
+    // SAFETY: the elements are aligned, and lie in the initialised allocation that `holder` found.
     Ok(Some(unsafe { View::within(allocation, offset, dtype, len) }))
 }
 

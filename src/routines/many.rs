@@ -231,7 +231,7 @@ impl<S: Node, X: Node<Element = S::Element>, const N: usize> Node for Chain<S, X
 
     #[inline(always)]
     unsafe fn at(&self, frame: Operands<'_>, position: usize) -> S::Element {
-        // SAFETY: the caller's promise.
+        // SAFETY: the inputs were bound with this node, so `frame` has their operands at this position.
         unsafe {
             let mut total = self.start.at(frame, position);
             for term in &self.terms {

@@ -40,7 +40,7 @@ impl Slots {
     /// # Safety
     /// It has that type's size, and is read only after the run that writes it.
     pub unsafe fn element(&self, r: usize, dtype: DType) -> View {
-        // SAFETY: a slot is aligned to its size, and the caller knows the rest.
+        // SAFETY: the slot has the element's size, is aligned to that, and is written before it is read.
         unsafe { View::within(Arc::clone(&self.all().allocation), self.ranges[r].start, dtype, 1) }
     }
 

@@ -57,7 +57,7 @@ impl Context {
             let bytes = word(&whole, ffi::CL_MEM_SIZE)?;
             let allocation = known::allocation_of(self, whole, bytes)?;
             self.turn().order(&allocation, Touch::Write)?;
-            // SAFETY: the caller's promise, and `check_placement`.
+            // SAFETY: the caller has initialised the elements, and `check_placement` found them inside and aligned.
             Ok(Buffer::typed(unsafe { View::within(allocation, offset, T::DTYPE, buffer.len()) }))
         };
         adopt().map_err(|error: Error| error.during("adopt_ocl"))
