@@ -115,15 +115,8 @@ impl Context {
                 let held = room::collect(starts[..count].iter().map(|start| indices[position(start)]))?;
                 let tables = [starts, held].into_iter().chain(order).map(|table| self.upload_table(&table));
                 let tables = tables.collect::<Result<Vec<_>>>()?;
-                Some((
-                    Groups::new(
-                        count,
-                        tables[0].memory,
-                        tables[1].memory,
-                        tables.get(2).map(|order| order.memory),
-                    ),
-                    tables,
-                ))
+                let order = tables.get(2).map(|order| order.memory);
+                Some((Groups::new(count, tables[0].memory, tables[1].memory, order), tables))
             }
         };
         let tables = Tables { len: indices.len(), vector_len, indices: self.upload_table(indices)?, groups };

@@ -83,9 +83,9 @@ impl Context {
     unsafe fn queue_steps(&self, steps: &[Step<'_>]) -> Result<()> {
         let mut turn = self.turn_to_queue();
         if self.could_stall(&turn) {
-            for step in steps {
-                turn.with_room(|turn| turn.unlocked(|device| device.prepare_transpose(&step.transpose)))?;
-            }
+            steps
+                .iter()
+                .try_for_each(|step| turn.compile(|device| device.prepare_transpose(&step.transpose)))?;
         }
         steps.iter().try_for_each(|step| {
             turn.order(&step.src.allocation, Touch::Read)?;

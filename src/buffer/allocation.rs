@@ -87,7 +87,7 @@ impl Allocation {
     /// Uninitialised memory.
     pub fn new(context: &Context, bytes: usize) -> Result<Arc<Self>> {
         if bytes == 0 {
-            return Ok(Self::foreign(context, 0, None));
+            return Ok(Self::foreign(context, Memory(0), 0, None));
         }
         let _span = tracing::debug_span!("allocate", bytes).entered();
         let take = || context.turn().take_block(bytes);
@@ -111,18 +111,8 @@ impl Allocation {
         Ok(allocation)
     }
 
-    /// Memory at a native address that someone else frees.
-    pub fn foreign(context: &Context, address: usize, lender: Option<Lender>) -> Arc<Self> {
-        Self::foreign_handle(context, Memory(address), address, lender)
-    }
-
     /// Memory that someone else frees, whose handle need not be its address.
-    pub fn foreign_handle(
-        context: &Context,
-        memory: Memory,
-        address: usize,
-        lender: Option<Lender>,
-    ) -> Arc<Self> {
+    pub fn foreign(context: &Context, memory: Memory, address: usize, lender: Option<Lender>) -> Arc<Self> {
         let usage = Mutex::new(context.turn().state.streams.fresh_usage());
         let owner = Arc::clone(&context.shared);
         let (label, is_exposed) = Default::default();

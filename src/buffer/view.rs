@@ -3,7 +3,7 @@
 use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
-use devmath_hal::{DType, Location};
+use devmath_hal::{DType, Location, Memory};
 
 use super::Allocation;
 use crate::context::{Lender, Shared};
@@ -63,8 +63,8 @@ impl View {
         lender: Option<Lender>,
     ) -> Self {
         // Kernels take an allocation to start on a wide access.
-        let offset = address % 16;
-        Self::new(Allocation::foreign(context, address - offset, lender), offset, dtype, len)
+        let (first, offset) = (address - address % 16, address % 16);
+        Self::new(Allocation::foreign(context, Memory(first), first, lender), offset, dtype, len)
     }
 
     /// The elements in a range, which the caller has checked.

@@ -121,11 +121,6 @@ impl Context {
         turn
     }
 
-    /// Compiles, without holding up the context's other calls.
-    pub(crate) fn compile(&self, compile: impl Fn(&dyn Device) -> Result<()>) -> Result<()> {
-        self.turn().with_room(|turn| turn.unlocked(&compile))
-    }
-
     /// Whether a wait or a compilation during a turn would hold up work that could run meanwhile.
     #[inline]
     pub(crate) fn could_stall(&self, turn: &Turn<'_>) -> bool {

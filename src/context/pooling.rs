@@ -1,6 +1,6 @@
 //! Moves blocks between a context's pool and its device.
 
-use devmath_hal::{Addressing, DeviceKind};
+use devmath_hal::{Addressing, Device, DeviceKind};
 
 use super::Turn;
 use crate::memory::{BLOCKS, Block, Reservation, Touch, Usage, sanitizer};
@@ -47,6 +47,11 @@ impl Turn<'_> {
                 outcome => return outcome,
             }
         }
+    }
+
+    /// Compiles, without holding up the context's other calls.
+    pub fn compile(&mut self, compile: impl Fn(&dyn Device) -> Result<()>) -> Result<()> {
+        self.with_room(|turn| turn.unlocked(&compile))
     }
 
     fn new_block(&mut self, bytes: usize) -> Result<(Block, Usage)> {

@@ -150,7 +150,7 @@ impl Context {
     /// Compiles a kernel for the grid's block without running it.
     pub fn prepare_kernel<P>(&self, kernel: &Kernel<P>, grid: Grid) -> Result<()> {
         self.check_types(&kernel.source)
-            .and_then(|()| self.compile(|device| device.prepare_kernel(&kernel.source, grid.block())))
+            .and_then(|()| self.turn().compile(|device| device.prepare_kernel(&kernel.source, grid.block())))
             .map_err(|error| error.during(kernel.source.name()))
     }
 
@@ -166,15 +166,10 @@ impl Context {
         on_host: &(dyn Fn(Range<usize>) + Sync),
     ) -> Result<()> {
         self.check_types(kernel)?;
-        let arrays =
-            kernel.parameters().iter().zip(given).filter_map(|((name, parameter), given)| match given.0 {
-                Given::Array(view) => Some((
-                    name,
-                    view,
-                    if matches!(parameter, Parameter::Output(_)) { Touch::Write } else { Touch::Read },
-                )),
-                Given::Value(_) => None,
-            });
+        let arrays = kernel.parameters().iter().zip(given).filter_map(|((name, parameter), given)| {
+            let touch = if matches!(parameter, Parameter::Output(_)) { Touch::Write } else { Touch::Read };
+            if let Given::Array(view) = given.0 { Some((name, view, touch)) } else { None }
+        });
         for (k, (name, view, touch)) in arrays.clone().enumerate() {
             self.check_owner(view.owner(), format_args!("`{name}`"))?;
             let clash = arrays.clone().take(k).find(|&(_, other, others)| {
@@ -202,7 +197,7 @@ impl Context {
             tracing::debug_span!("kernel", name = kernel.name(), len = points, bytes = bytes()).entered();
         let mut turn = self.turn_to_queue();
         if self.could_stall(&turn) {
-            turn.with_room(|turn| turn.unlocked(|device| device.prepare_kernel(kernel, grid.block())))?;
+            turn.compile(|device| device.prepare_kernel(kernel, grid.block()))?;
         }
         arrays.clone().try_for_each(|(_, view, touch)| turn.order(&view.allocation, touch))?;
         // SAFETY: the kernel stays within its arrays, which are checked and ordered, and the turn is ours.

@@ -77,13 +77,8 @@ impl Streams {
             self.company += 1;
             self.unstamped = Stamp { stream: first.name.number, epoch: first.epoch };
         }
-        self.clocks.push(Clock {
-            backlog: Backlog::default(),
-            name,
-            epoch: 1,
-            finished: 0,
-            awaited: Vec::new(),
-        });
+        let (backlog, awaited) = Default::default();
+        self.clocks.push(Clock { backlog, name, epoch: 1, finished: 0, awaited });
         name
     }
 

@@ -37,7 +37,10 @@ impl<'a> Call<'a> {
 
 /// An argument that an error can name.
 pub trait Named {
-    fn place(&self) -> *const ();
+    #[inline(always)]
+    fn place(&self) -> *const () {
+        std::ptr::from_ref(self).cast()
+    }
 }
 
 impl<T> Named for Buffer<T> {
@@ -47,19 +50,9 @@ impl<T> Named for Buffer<T> {
     }
 }
 
-impl Named for View {
-    #[inline(always)]
-    fn place(&self) -> *const () {
-        std::ptr::from_ref(self).cast()
-    }
-}
+impl Named for View {}
 
-impl Named for Mask {
-    #[inline(always)]
-    fn place(&self) -> *const () {
-        std::ptr::from_ref(self).cast()
-    }
-}
+impl Named for Mask {}
 
 /// `call!(routine, buffers...; mask)` names a routine and its arguments as they are spelled.
 macro_rules! call {
@@ -228,18 +221,13 @@ impl Run<'_, '_> {
         fmt::from_fn(move |f| {
             let Access { view, statements: (statement, _), .. } = self.bindings.accesses[operand];
             let unnamed = format_args!("buffer {} (first in statement {statement})", operand + 1);
-            self.write_name(f, std::ptr::from_ref(view).cast(), unnamed)
+            self.write_name(f, view.place(), unnamed)
         })
     }
 
     fn mask_name(&self, mask: usize) -> impl Display {
-        fmt::from_fn(move |f| {
-            self.write_name(
-                f,
-                std::ptr::from_ref(self.bindings.masks[mask]).cast(),
-                format_args!("mask {}", mask + 1),
-            )
-        })
+        let place = self.bindings.masks[mask].place();
+        fmt::from_fn(move |f| self.write_name(f, place, format_args!("mask {}", mask + 1)))
     }
 
     /// What gives an operand its number of positions.

@@ -96,7 +96,7 @@ impl Context {
         let compiles = !std::mem::replace(&mut plan.is_prepared, true);
         let programs = if compiles || waits { plan.programs.clone() } else { return Ok(None) };
         if compiles {
-            turn.with_room(|turn| turn.unlocked(|device| device.prepare(&programs)))?;
+            turn.compile(|device| device.prepare(&programs))?;
         }
         waits.then(|| turn.unlocked(|_| Detour::new(self, &programs, destinations))).transpose()
     }

@@ -79,7 +79,7 @@ impl Context {
 
     pub(crate) fn prepare_job(&self, call: Call<'_>, job: &Job<'_, '_>) -> Result<()> {
         let programs = self.checked_programs(call, job)?;
-        self.compile(|device| match job.pass.host_loop() {
+        self.turn().compile(|device| match job.pass.host_loop() {
             Some(_) => device.prepare(&programs),
             None => device.prepare_without_loops(&programs),
         })

@@ -29,12 +29,8 @@ pub fn allocation_of(context: &Context, whole: Mem, bytes: usize) -> Result<Arc<
         return Ok(allocation);
     }
     let reservation = Reservation::new(bytes)?;
-    let allocation = Allocation::foreign_handle(
-        context,
-        memory,
-        reservation.address,
-        Some(Box::new((whole, reservation))),
-    );
+    let allocation =
+        Allocation::foreign(context, memory, reservation.address, Some(Box::new((whole, reservation))));
     insert(&mut known, &allocation);
     Ok(allocation)
 }
