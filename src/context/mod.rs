@@ -203,7 +203,7 @@ impl Context {
 ///
 /// With a communicator, the `gl` routines, the reductions of fields, [`run_global`](Self::run_global) and
 /// [`start_global`](Self::start_global) are collective: every rank makes the same calls in the same order,
-/// with the same [`Sums`](crate::Sums) and number of vectors. A rank may have no elements. If one rank's call
+/// with the same [`Sums`] and number of vectors. A rank may have no elements. If one rank's call
 /// is refused or fails, it still takes part, and the others get an error of the kind
 /// [`OtherRank`](crate::ErrorKind::OtherRank).
 impl Context {

@@ -188,9 +188,9 @@ impl Layout {
         Ok(position)
     }
 
-    /// A part of the array, from one [`Subscript`](crate::Subscript) for each axis.
+    /// A part of the array, from one [`Subscript`] for each axis.
     ///
-    /// An index removes its axis. A range keeps its indices, and an axis with a [`step`](crate::step) counts from 0.
+    /// An index removes its axis. A range keeps its indices, and an axis with a [`step`] counts from 0.
     pub fn section(&self, subscripts: impl Subscripts) -> Result<Self> {
         self.cut(&subscripts.cuts()).map_err(|error| error.during("section"))
     }
