@@ -34,13 +34,13 @@ unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         HEAP_BYTES.fetch_add(layout.size() as isize, Relaxed);
-        // SAFETY: the caller's promise.
+        // SAFETY: `GlobalAlloc` is never asked for no bytes.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, first: *mut u8, layout: Layout) {
         HEAP_BYTES.fetch_sub(layout.size() as isize, Relaxed);
-        // SAFETY: the caller's promise.
+        // SAFETY: `alloc` had this block from `System`, with this layout.
         unsafe { System.dealloc(first, layout) }
     }
 }
@@ -135,6 +135,27 @@ fn a_buffer_a_mask_a_stream_and_an_event_each_outlive_their_context() {
         assert_eq!(on_stream.download(&on_stream.upload(&[7]).unwrap()).unwrap(), [7]);
         drop((x, mask));
         assert_eq!(registry::live(), []);
+    });
+}
+
+#[test]
+fn a_new_stream_follows_what_the_first_did_while_it_was_alone_again() {
+    alone(|| {
+        let ctx = Context::from_env().unwrap();
+        let (mut buffers, total) = (Vec::new(), ctx.zeros::<i32>(100).unwrap());
+        for round in 1..=3 {
+            let side = ctx.on(&ctx.create_stream().unwrap());
+            buffers.push(side.zeros(100).unwrap());
+            // The first stream has yet to write all but the newest, and has left no record of that.
+            for (age, x) in buffers.iter().rev().enumerate() {
+                assert_eq!(side.download(x).unwrap(), [11 * age as i32; 100], "round {round}");
+                side.cadd(x, 1).unwrap();
+            }
+            ctx.synchronize().unwrap();
+            drop(side);
+            buffers.iter().try_for_each(|x| ctx.cadd(x, 10).and_then(|()| ctx.add2(&total, x))).unwrap();
+        }
+        assert_eq!(ctx.download(&total).unwrap(), [11 * (1 + 3 + 6); 100]);
     });
 }
 

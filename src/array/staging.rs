@@ -5,12 +5,12 @@
 
 use devmath_hal::{Addressing, Axis, Memory, Transpose};
 
-use super::layout::PerAxis;
 use super::transpose::axes;
 use super::{Layout, Strided, check_shapes, check_storage};
-use crate::buffer::View;
-use crate::context::{Touch, Turn};
-use crate::memory::STAGING_BYTES;
+use crate::buffer::{STAGING_BYTES, View};
+use crate::context::Turn;
+use crate::layout::PerAxis;
+use crate::memory::Touch;
 use crate::{Buffer, Context, Element, ErrorKind, Result, room};
 
 /// Below this, a device that cannot give scratch memory has run out.
@@ -172,7 +172,7 @@ impl Turn<'_> {
         };
         self.order(&array.allocation, touch)?;
         self.order(&scratch.allocation, other)?;
-        // SAFETY: the caller's promise.
+        // SAFETY: the piece lies within two views that share no memory, and both have just been ordered.
         unsafe { self.transpose(&Transpose::new(dst, src, size, &axes.collect::<PerAxis<_>>())?) }
     }
 }
@@ -260,7 +260,7 @@ impl Context {
     unsafe fn borrow_host<T: Element>(&self, first: *const T, len: usize) -> Option<View> {
         let address = first.expose_provenance();
         (self.info().addressing == Addressing::Host && address.is_multiple_of(size_of::<T>()))
-            // SAFETY: the caller's promise.
+            // SAFETY: the elements outlive the view, lie in the device's memory and have just been found aligned.
             .then(|| unsafe { View::foreign(self, address, T::DTYPE, len, None) })
     }
 }

@@ -2,10 +2,11 @@
 
 use devmath_hal::{Axis, Location, Transpose};
 
-use super::layout::PerAxis;
 use super::{Layout, Strided, check_shapes};
 use crate::buffer::View;
-use crate::context::{Touch, Turn};
+use crate::context::Turn;
+use crate::layout::PerAxis;
+use crate::memory::Touch;
 use crate::{Buffer, Context, Element, Error, ErrorKind, Result};
 
 /// # Transposes
@@ -71,7 +72,7 @@ impl Context {
         let mut axes = axes(dst.layout, dst.layout);
         axes.iter_mut().for_each(|axis| axis.src_stride = 0);
         let transpose = Transpose::new(dst.origin(), one.location(), one.dtype.size(), &axes)?;
-        // SAFETY: the caller's promise.
+        // SAFETY: a layout reaches each element of `dst` once, and `one`, which alone is read, is none of them.
         unsafe { self.queue_steps(&[Step { dst: dst.storage, src: one, transpose }]) }
     }
 
@@ -82,14 +83,14 @@ impl Context {
     unsafe fn queue_steps(&self, steps: &[Step<'_>]) -> Result<()> {
         let mut turn = self.turn_to_queue();
         if self.could_stall(&turn) {
-            for step in steps {
-                turn.with_room(|turn| turn.unlocked(|device| device.prepare_transpose(&step.transpose)))?;
-            }
+            steps
+                .iter()
+                .try_for_each(|step| turn.compile(|device| device.prepare_transpose(&step.transpose)))?;
         }
         steps.iter().try_for_each(|step| {
             turn.order(&step.src.allocation, Touch::Read)?;
             turn.order(&step.dst.allocation, Touch::Write)?;
-            // SAFETY: the caller's promise, and both have just been ordered.
+            // SAFETY: the step's memory is this context's and suits a `Transpose`, and has just been ordered.
             unsafe { turn.transpose(&step.transpose) }
         })
     }
@@ -117,7 +118,7 @@ impl Turn<'_> {
     pub(super) unsafe fn transpose(&mut self, transpose: &Transpose) -> Result<()> {
         let bytes = || transpose.element_count() * transpose.element_size();
         let _span = tracing::debug_span!("transpose", bytes = bytes()).entered();
-        // SAFETY: the caller's promise. Doing it again after a failure gives the same result.
+        // SAFETY: the copy is valid and ordered, the turn keeps other threads away, and a repeat is harmless.
         self.with_room(|turn| unsafe { turn.device.transpose(turn.stream, transpose) })
     }
 }

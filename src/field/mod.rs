@@ -11,16 +11,17 @@ use devmath_hal::fork::Lock;
 
 pub use self::geometry::{DataLocation, Direction};
 pub use self::pool::FieldPool;
-use crate::{Array, Buffer, Element, Error, ErrorKind, Expr, Formula, Layout, Result, convert};
+use crate::{Array, Buffer, Context, Element, Error, ErrorKind, Expr, Formula, Layout, Result, convert};
 
 /// A block of fixed capacity with an id, a direction, a data location and a shape.
 ///
 /// A clone is the same field. The block goes back to its [`FieldPool`] when the last one drops, and is
 /// handed out again once no buffer or array of it is left either.
 #[derive(Clone)]
-pub struct Field<T>(Arc<Block<T>>);
+pub struct Field<T>(Arc<Lease<T>>);
 
-struct Block<T> {
+/// A block while it is out of its pool, with what is known of its contents.
+struct Lease<T> {
     id: usize,
     buffer: Buffer<T>,
     direction: Direction,
@@ -29,7 +30,7 @@ struct Block<T> {
     pool: Option<FieldPool<T>>,
 }
 
-impl<T> Drop for Block<T> {
+impl<T> Drop for Lease<T> {
     fn drop(&mut self) {
         if let Some(pool) = &self.pool {
             pool.0.blocks.lock().free.push((self.id, self.buffer.clone()));
@@ -40,7 +41,7 @@ impl<T> Drop for Block<T> {
 impl<T: Element> Field<T> {
     fn new(id: usize, buffer: Buffer<T>, direction: Direction, pool: Option<FieldPool<T>>) -> Self {
         let shape = Lock::new(pool.as_ref().map(|pool| pool.0.geometry.shape(direction)));
-        Self(Arc::new(Block { id, buffer, direction, shape, location: Lock::new(None), pool }))
+        Self(Arc::new(Lease { id, buffer, direction, shape, location: Lock::new(None), pool }))
     }
 
     /// The block's number in its pool, counted from 1.
@@ -131,5 +132,25 @@ impl<T: Element> fmt::Debug for Field<T> {
             .field("shape", &self.shape())
             .field("buffer", self.buffer())
             .finish()
+    }
+}
+
+impl<T: Element> FieldPool<T> {
+    /// A field in this direction, with that direction's shape and no location. A block that is reused is
+    /// not cleared, and a new one holds zeros.
+    #[doc(alias = "get_block")]
+    pub fn take(&self, direction: Direction) -> Result<Field<T>> {
+        let (id, buffer) = self.take_block().map_err(|error| error.during("take"))?;
+        Ok(Field::new(id, buffer, direction, Some(self.clone())))
+    }
+}
+
+/// # Fields without a mesh
+impl Context {
+    /// A field of `capacity` zeros outside any pool, with the id 0 and no shape or location. It has no mesh,
+    /// so it cannot be reordered or reduced as a field.
+    pub fn field<T: Element>(&self, capacity: usize, direction: Direction) -> Result<Field<T>> {
+        let buffer = self.finished_zeros(capacity).map_err(|error| error.during("field"))?;
+        Ok(Field::new(0, buffer, direction, None))
     }
 }

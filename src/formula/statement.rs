@@ -6,12 +6,11 @@ use std::ops::Range;
 use devmath_hal::{HostLoop, ProgramBuilder, STREAMING_STEP, Scalar, Terms, Value};
 use devmath_host::compiled::{Body, BodyLoop, Operands, store_streaming};
 
-use super::Expr;
 use super::nodes::{Node, Place};
 use super::values::Values;
+use super::{Bindings, Expr, Formula, Masked};
 use crate::reduce::{Reduction, Summing};
-use crate::run::Bindings;
-use crate::{Element, Result};
+use crate::{Buffer, DeviceScalar, Element, Result};
 
 /// What [`Context::run`](crate::Context::run) takes: an assignment such as `x.set(..)`, a reduction
 /// such as [`sum`](crate::sum), or a tuple or array of statements. It cannot be implemented outside
@@ -66,6 +65,8 @@ pub trait Step: Body + Copy + 'static {
     }
 }
 
+pub type StepOutput<S> = <<S as Step>::After<()> as Values>::Finished;
+
 /// Bound statements without their type: what one launch runs.
 pub trait Pass {
     /// Its loop, unless it was written at run time.
@@ -118,14 +119,14 @@ pub trait Stores: Copy + Sync + 'static {
     /// As for [`Body::run_group`].
     #[inline(always)]
     unsafe fn run_group(&self, frame: Operands<'_>, positions: Range<usize>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the group's positions are the run's, and its element is this thread's alone.
         positions.for_each(|position| unsafe {
             self.write::<1>(frame, position, &self.read::<1>(frame, position))
         });
     }
 }
 
-/// The statement that [`Buffer::set`](crate::Buffer::set) makes.
+/// The statement that [`Buffer::set`] makes.
 #[derive(Clone, Copy)]
 #[must_use = "a statement does nothing until `Context::run` runs it"]
 pub struct Set<T, P, E> {
@@ -136,8 +137,32 @@ pub struct Set<T, P, E> {
 
 impl<T, P, E> Set<T, P, E> {
     #[inline]
-    pub(super) fn new(place: P, value: E) -> Self {
+    fn new(place: P, value: E) -> Self {
         Self { place, value, element: PhantomData }
+    }
+}
+
+impl<T: Element> Buffer<T> {
+    /// The statement `self[i] = value[i]`, for [`Context::run`](crate::Context::run).
+    #[inline]
+    pub fn set<E: Expr<T>>(&self, value: E) -> Set<T, &Self, E> {
+        Set::new(self, value)
+    }
+}
+
+impl<T: Element> DeviceScalar<T> {
+    /// The statement `self = value`. Its run has one position, so it holds only other scalars.
+    #[inline]
+    pub fn set<E: Expr<T>>(&self, value: E) -> Set<T, &Buffer<T>, E> {
+        self.0.set(value)
+    }
+}
+
+impl<'b, T: Element> Formula<T, Masked<'b, T>> {
+    /// The statement `buffer[mask[i]] = value[i]`, for each `i` in order.
+    #[inline]
+    pub fn set<E: Expr<T>>(self, value: E) -> Set<T, Masked<'b, T>, E> {
+        Set::new(self.tree, value)
     }
 }
 
@@ -214,7 +239,7 @@ impl<T: Element, P: Place<Element = T>, E: Node<Element = T>> Stores for Set<T, 
     unsafe fn read<const N: usize>(&self, frame: Operands<'_>, first: usize) -> [T; N] {
         let mut row = [T::zeroed(); N];
         for lane in 0..N {
-            // SAFETY: the caller's promise.
+            // SAFETY: `frame` has the value's operands, and the run has the `N` positions from `first`.
             row[lane] = unsafe { self.value.at(frame, first + lane) };
         }
         row
@@ -224,21 +249,21 @@ impl<T: Element, P: Place<Element = T>, E: Node<Element = T>> Stores for Set<T, 
     #[allow(clippy::needless_range_loop, reason = "as for read")]
     unsafe fn write<const N: usize>(&self, frame: Operands<'_>, first: usize, row: &[T; N]) {
         for lane in 0..N {
-            // SAFETY: the caller's promise.
+            // SAFETY: the run has this position, and no other thread touches its element.
             unsafe { *self.place.address(frame, first + lane) = row[lane] };
         }
     }
 
     #[inline(always)]
     unsafe fn write_streaming(&self, frame: Operands<'_>, first: usize, row: &[T; STREAMING_STEP]) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the `STREAMING_STEP` elements from `first` are the run's, aligned, and this thread's alone.
         unsafe { store_streaming(self.place.address(frame, first), row) }
     }
 
     // Through memory, each addition of a sparse row would wait for the store of the one before.
     #[inline(always)]
     unsafe fn run_group(&self, frame: Operands<'_>, positions: Range<usize>) {
-        // SAFETY: the caller's promise. Every position of the group names this element.
+        // SAFETY: the group has a position, and each names this element, which is this thread's alone.
         unsafe {
             let element = self.place.address(frame, positions.start);
             let mut value = *element;
@@ -261,13 +286,13 @@ unsafe impl<S: Stores> Body for Together<S> {
 
     #[inline(always)]
     unsafe fn run_group(&self, frame: Operands<'_>, positions: Range<usize>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the positions are one whole group, as the stores need too.
         unsafe { self.0.run_group(frame, positions) }
     }
 
     #[inline(always)]
     unsafe fn stream(&self, frame: Operands<'_>, first: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: a body that `STREAMS` has only direct stores, and these positions are this thread's.
         unsafe { self.0.write_streaming(frame, first, &self.0.read::<STREAMING_STEP>(frame, first)) }
     }
 
@@ -276,13 +301,13 @@ unsafe impl<S: Stores> Body for Together<S> {
 
     #[inline(always)]
     unsafe fn step<const N: usize>(&self, frame: Operands<'_>, first: usize, (): &mut (), _: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `frame` has the stores' operands, and the `N` positions from `first` are this thread's.
         unsafe { self.0.write::<N>(frame, first, &self.0.read::<N>(frame, first)) }
     }
 
     #[inline(always)]
     unsafe fn terms<const N: usize>(&self, frame: Operands<'_>, first: usize, _: &mut [Terms], _: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `step` needs the same frame and positions, and a store has no lanes.
         unsafe { self.step::<N>(frame, first, &mut (), 0) }
     }
 

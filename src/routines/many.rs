@@ -3,14 +3,14 @@
 use std::borrow::Borrow;
 
 use devmath_hal::tree::{CHUNK, Pairwise};
-use devmath_hal::{Arithmetic, BinaryOp, Destination, ProgramBuilder, ReduceOp, Scalar, Value};
+use devmath_hal::{Arithmetic, BinaryOp, DefaultFloatMode, ProgramBuilder, ReduceOp, Scalar, Value};
 use devmath_host::compiled::Operands;
 
+use crate::formula::Bindings;
 use crate::formula::nodes::Node;
-use crate::reduce::{Reduction, Scope, Tally};
-use crate::run::{Bindings, Call, Job, Named, call};
+use crate::reduce::Reduction;
+use crate::run::{Call, Job, Named, Partials, Queued, Reductions, Scope, call};
 use crate::{Buffer, Context, Error, ErrorKind, Expr, Formula, Number, Result, Sums, room, sum};
-use devmath_hal::DefaultFloatMode;
 
 /// # Many vectors at once
 ///
@@ -116,20 +116,20 @@ impl Context {
         c: &Buffer<T>,
     ) -> Result<Vec<T::Sum>> {
         let reduction = Reduction { op: ReduceOp::Sum, euclidean: false, term: T::DTYPE };
-        let mut tally = Tally::new(self, Scope::Global, room::repeated(reduction, vs.len())?);
-        let outcome = self.queue_dots(&mut tally, w, vs, c);
-        let totals = tally.close(outcome, true).and_then(|flight| flight.wait());
+        let reductions = Reductions::new(self, Scope::Global, room::repeated(reduction, vs.len())?, true);
+        let queued = self.queue_dots(&reductions, w, vs, c);
+        let totals = reductions.send(queued)?.wait()?;
         let result = |total| Arithmetic::convert_from(reduction.result(total, T::Sum::DTYPE));
-        room::collect(totals?.into_iter().map(result))
+        room::collect(totals.into_iter().map(result))
     }
 
     fn queue_dots<T: Number>(
         &self,
-        tally: &mut Tally<'_>,
+        reductions: &Reductions<'_>,
         w: &Buffer<T>,
         vs: &[&Buffer<T>],
         c: &Buffer<T>,
-    ) -> Result<()> {
+    ) -> Result<Queued> {
         let arguments = [w.place(), c.place()];
         let call = Call::new(&["glsc3_many", "w", "c"], &arguments);
         self.check_as(call, sum(w * c))?;
@@ -140,13 +140,16 @@ impl Context {
             .block_len::<T>()
             .filter(|&block| block < w.len() && vs.len() > 1 && self.sums() == Sums::Ordered);
         let Some(block) = block else {
-            // The device can deliver the totals itself if they are one group.
-            return each_group(w, vs, c, &mut |job| tally.add(call, job, job.reductions == vs.len()));
+            let mut queued = Queued::default();
+            each_group(w, vs, c, &mut |job| {
+                reductions.queue(std::mem::take(&mut queued.0), call, job).map(|so_far| queued = so_far)
+            })?;
+            return Ok(queued);
         };
-        let add = |mut left: Vec<Scalar>, right: Vec<Scalar>| {
-            let _mode = DefaultFloatMode::enter();
-            left.iter_mut().zip(right).for_each(|(x, y)| *x = x.binary(BinaryOp::Add, y));
-            std::hint::black_box(left)
+        let add = |left: Vec<Scalar>, right: Vec<Scalar>| {
+            DefaultFloatMode::compute((left, right), |(left, right)| {
+                left.into_iter().zip(right).map(|(x, y)| x.binary(BinaryOp::Add, y)).collect()
+            })
         };
         let mut blocks = Pairwise::default();
         for start in (0..w.len()).step_by(block) {
@@ -154,14 +157,11 @@ impl Context {
             let (views, mut totals) =
                 (room::try_collect(vs.iter().map(|v| part(v)))?, room::reserved(vs.len())?);
             each_group(&part(w)?, &room::collect(views.iter())?, &part(c)?, &mut |job| {
-                let first = totals.len();
-                totals.resize(first + job.reductions, Scalar::I8(0));
-                self.execute(call, job, &[Destination::Host; 8][..job.reductions], None, &mut totals[first..])
-                    .map(drop)
+                self.execute_and_wait(call, job, |group| totals.extend_from_slice(group))
             })?;
             blocks.push(1, totals, add);
         }
-        tally.set_totals(blocks.finish(add).unwrap_or_default())
+        Ok(Queued(blocks.finish(add).map_or(Partials::None, Partials::OnHost), Vec::new()))
     }
 }
 
@@ -175,7 +175,7 @@ fn each_group<T: Number>(
     let rest = dots_in_groups::<T, 8>(w, vs, c, add)?;
     let rest = dots_in_groups::<T, 4>(w, rest, c, add)?;
     let rest = dots_in_groups::<T, 2>(w, rest, c, add)?;
-    rest.iter().try_for_each(|&v| Context::with_job(&sum(w * v * c), &mut *add))
+    rest.iter().try_for_each(|&v| Job::of(&sum(w * v * c), &mut *add))
 }
 
 /// Adds the sums of each whole group of `N`, and gives the vectors that are left.
@@ -186,7 +186,7 @@ fn dots_in_groups<'v, T: Number, const N: usize>(
     add: &mut dyn FnMut(&Job<'_, '_>) -> Result<()>,
 ) -> Result<&'v [&'v Buffer<T>]> {
     let (groups, rest) = vs.as_chunks::<N>();
-    groups.iter().try_for_each(|group| Context::with_job(&group.map(|v| sum(w * v * c)), &mut *add))?;
+    groups.iter().try_for_each(|group| Job::of(&group.map(|v| sum(w * v * c)), &mut *add))?;
     Ok(rest)
 }
 
@@ -231,7 +231,7 @@ impl<S: Node, X: Node<Element = S::Element>, const N: usize> Node for Chain<S, X
 
     #[inline(always)]
     unsafe fn at(&self, frame: Operands<'_>, position: usize) -> S::Element {
-        // SAFETY: the caller's promise.
+        // SAFETY: the inputs were bound with this node, so `frame` has their operands at this position.
         unsafe {
             let mut total = self.start.at(frame, position);
             for term in &self.terms {

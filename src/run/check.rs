@@ -3,9 +3,9 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-use super::bindings::{Access, Bindings};
-use crate::array::Arrangement;
 use crate::buffer::View;
+use crate::formula::bindings::{Access, Bindings};
+use crate::layout::Arrangement;
 use crate::{Buffer, Context, Error, ErrorKind, Mask, Result};
 
 /// A routine and its arguments, for error messages. It is small, since every call builds one.
@@ -37,7 +37,10 @@ impl<'a> Call<'a> {
 
 /// An argument that an error can name.
 pub trait Named {
-    fn place(&self) -> *const ();
+    #[inline(always)]
+    fn place(&self) -> *const () {
+        std::ptr::from_ref(self).cast()
+    }
 }
 
 impl<T> Named for Buffer<T> {
@@ -47,19 +50,9 @@ impl<T> Named for Buffer<T> {
     }
 }
 
-impl Named for View {
-    #[inline(always)]
-    fn place(&self) -> *const () {
-        std::ptr::from_ref(self).cast()
-    }
-}
+impl Named for View {}
 
-impl Named for Mask {
-    #[inline(always)]
-    fn place(&self) -> *const () {
-        std::ptr::from_ref(self).cast()
-    }
-}
+impl Named for Mask {}
 
 /// `call!(routine, buffers...; mask)` names a routine and its arguments as they are spelled.
 macro_rules! call {
@@ -75,7 +68,7 @@ pub(crate) use call;
 /// The length of a run that is plainly in order: only direct buffers of this context, of one length, with
 /// nothing overlapping an output. Most runs are, and this is quicker than the rules that can say what is wrong.
 #[inline(always)]
-pub fn plain_length(context: &Context, bindings: &Bindings<'_>) -> Option<usize> {
+fn plain_length(context: &Context, bindings: &Bindings<'_>) -> Option<usize> {
     let Bindings { accesses, masks, targets, excess, .. } = bindings;
     let len =
         accesses.first().filter(|_| masks.is_empty() && targets.is_empty() && excess.is_none())?.view.len;
@@ -90,7 +83,12 @@ pub fn plain_length(context: &Context, bindings: &Bindings<'_>) -> Option<usize>
 }
 
 /// Checks a run, and gives its length.
+#[inline(always)]
 pub fn check(context: &Context, call: Call<'_>, bindings: &Bindings<'_>) -> Result<usize> {
+    plain_length(context, bindings).map_or_else(|| check_each_rule(context, call, bindings), Ok)
+}
+
+fn check_each_rule(context: &Context, call: Call<'_>, bindings: &Bindings<'_>) -> Result<usize> {
     if let Some((what, limit)) = bindings.excess {
         let message = format!("there are more {what} than the limit of {limit} for one run; use two runs");
         return Err(Error::new(ErrorKind::LimitExceeded, message));
@@ -223,18 +221,13 @@ impl Run<'_, '_> {
         fmt::from_fn(move |f| {
             let Access { view, statements: (statement, _), .. } = self.bindings.accesses[operand];
             let unnamed = format_args!("buffer {} (first in statement {statement})", operand + 1);
-            self.write_name(f, std::ptr::from_ref(view).cast(), unnamed)
+            self.write_name(f, view.place(), unnamed)
         })
     }
 
     fn mask_name(&self, mask: usize) -> impl Display {
-        fmt::from_fn(move |f| {
-            self.write_name(
-                f,
-                std::ptr::from_ref(self.bindings.masks[mask]).cast(),
-                format_args!("mask {}", mask + 1),
-            )
-        })
+        let place = self.bindings.masks[mask].place();
+        fmt::from_fn(move |f| self.write_name(f, place, format_args!("mask {}", mask + 1)))
     }
 
     /// What gives an operand its number of positions.

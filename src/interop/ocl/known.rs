@@ -10,7 +10,8 @@ use devmath_hal::Memory;
 use devmath_hal::fork::Lock;
 use ocl::core::Mem;
 
-use crate::memory::{Allocation, Reservation};
+use crate::buffer::Allocation;
+use crate::memory::Reservation;
 use crate::{Context, Result};
 
 /// By the address of the context and the handle. A live allocation keeps both from being used again.
@@ -28,12 +29,8 @@ pub fn allocation_of(context: &Context, whole: Mem, bytes: usize) -> Result<Arc<
         return Ok(allocation);
     }
     let reservation = Reservation::new(bytes)?;
-    let allocation = Allocation::foreign_handle(
-        context,
-        memory,
-        reservation.address,
-        Some(Box::new((whole, reservation))),
-    );
+    let allocation =
+        Allocation::foreign(context, memory, reservation.address, Some(Box::new((whole, reservation))));
     insert(&mut known, &allocation);
     Ok(allocation)
 }

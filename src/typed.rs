@@ -1,11 +1,11 @@
 //! The routines on variables. With one type they are the compiled routines of the same name; with several
 //! they are a program built at run time.
 
-use devmath_hal::{Arithmetic, BinaryOp, with_type};
+use devmath_hal::{Arithmetic, BinaryOp, DefaultFloatMode, with_type};
 
-use super::Variable;
-use crate::run::{Call, Mixed, Named};
-use crate::{Complex, Context, DType, Element, Error, ErrorKind, Part, Result, Scalar};
+use crate::plan::Mixed;
+use crate::run::{Call, Named, call};
+use crate::{Complex, Context, DType, Element, Error, ErrorKind, Part, Result, Scalar, Variable};
 
 /// The routines on [`Variable`]s, from [`Context::typed`].
 ///
@@ -13,7 +13,15 @@ use crate::{Complex, Context, DType, Element, Error, ErrorKind, Part, Result, Sc
 /// be no narrower by [`DType::widens_to`]. A scalar may be of a wider type if `a`'s holds its value exactly.
 #[derive(Clone, Copy, Debug)]
 pub struct Typed<'a> {
-    pub(super) context: &'a Context,
+    context: &'a Context,
+}
+
+/// # Routines on variables
+impl Context {
+    /// The routines on variables.
+    pub fn typed(&self) -> Typed<'_> {
+        Typed { context: self }
+    }
 }
 
 /// Evaluates an expression with the variable `a` as a buffer of its type, which must be in the class given.
@@ -72,11 +80,14 @@ impl Typed<'_> {
     }
 
     /// `a = b`
+    #[inline]
     pub fn copy(&self, a: &Variable, b: &Variable) -> Result<()> {
         check_inputs("copy", a, &[("b", b)])?;
-        let (names, arguments) = (["copy", "a", "b"], [a.view.place(), b.view.place()]);
-        let call = Call::new(&names, &arguments);
-        self.context.run_mixed(call, &a.view, Mixed::Copy(&b.view)).map_err(|error| error.during("copy"))
+        if a.dtype() == b.dtype() {
+            return with_type!(a.dtype(), T => self.context.copy::<T>(a.as_buffer()?, b.as_buffer()?));
+        }
+        let (a, b) = (&a.view, &b.view);
+        self.context.run_mixed(call!(copy, a, b), a, Mixed::Copy(b)).map_err(|error| error.during("copy"))
     }
 
     /// `a = conj(a)`, for complex data.
@@ -156,22 +167,23 @@ fn check_inputs(routine: &str, a: &Variable, inputs: &[(&str, &Variable)]) -> Re
 }
 
 fn widened<T: Arithmetic>(routine: &str, name: &str, value: Scalar) -> Result<T> {
-    let _mode = devmath_hal::DefaultFloatMode::enter();
-    let converted = T::convert_from(std::hint::black_box(value));
-    // A round trip alone would pass a value that saturates on one of its legs.
-    let whole = |x: Scalar| {
-        if x.dtype().is_integer() { i64::convert_from(x).into() } else { f64::convert_from(x) as i128 }
-    };
-    let survives = converted.into().convert(value.dtype()).as_bytes() == value.as_bytes()
-        && whole(converted.into()) == whole(value);
-    if std::hint::black_box(value.dtype().widens_to(T::DTYPE) || survives) {
-        return Ok(std::hint::black_box(converted));
-    }
-    let message = format!(
-        "{routine}: `{name}` is {value:?}, which would be narrowed to the {} of `a`; convert it first",
-        T::DTYPE
-    );
-    Err(Error::new(ErrorKind::TypeMismatch, message))
+    DefaultFloatMode::compute(value, |value| {
+        let converted = T::convert_from(value);
+        // A round trip alone would pass a value that saturates on one of its legs.
+        let whole = |x: Scalar| {
+            if x.dtype().is_integer() { i64::convert_from(x).into() } else { f64::convert_from(x) as i128 }
+        };
+        let survives = converted.into().convert(value.dtype()).as_bytes() == value.as_bytes()
+            && whole(converted.into()) == whole(value);
+        if value.dtype().widens_to(T::DTYPE) || survives {
+            return Ok(converted);
+        }
+        let message = format!(
+            "{routine}: `{name}` is {value:?}, which would be narrowed to the {} of `a`; convert it first",
+            T::DTYPE
+        );
+        Err(Error::new(ErrorKind::TypeMismatch, message))
+    })
 }
 
 fn wrong_type(routine: &str, found: DType, needed: &str) -> Error {
