@@ -141,6 +141,8 @@ contains
     do i = 1, n; h(i, 0) = h(i, 0) + (s(0) * h(i, 1)) * h(i, 2); end do; call devmath_addcol3s2(d(:n, 0), d(:n, 1), &
         d(:n, 2), s(0)); call compare('addcol3s2')
     do i = 1, n; h(i, 0) = abs(h(i, 0)); end do; call devmath_absval(d(:n, 0)); call compare('absval')
+    call refill(abs(start))
+    do i = 1, n; h(i, 0) = sqrt(h(i, 0)); end do; call devmath_sqrt_inplace(d(:n, 0)); call compare('sqrt_inplace')
     do i = 1, n; h(i, 0) = max(h(i, 0), h(i, 1)); end do; call devmath_pwmax2(d(:n, 0), d(:n, &
         1)); call compare('pwmax2')
     do i = 1, n; h(i, 0) = max(h(i, 1), h(i, 2)); end do; call devmath_pwmax3(d(:n, 0), d(:n, 1), d(:n, &

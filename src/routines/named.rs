@@ -203,6 +203,11 @@ impl Context {
         self.run_as(call!(absval, a), a.set(abs(a)))
     }
 
+    /// Takes the square root in place: `a = sqrt(a)`
+    pub fn sqrt_inplace<T: Float>(&self, a: &Buffer<T>) -> Result<()> {
+        self.run_as(call!(sqrt_inplace, a), a.set(sqrt(a)))
+    }
+
     /// Takes the larger in place: `a = maximum(a, b)`
     #[doc(alias("device_pwmax2"))]
     pub fn pwmax2<T: Real>(&self, a: &Buffer<T>, b: &Buffer<T>) -> Result<()> {

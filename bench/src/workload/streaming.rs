@@ -136,6 +136,7 @@ pub static STREAMING: &[Streaming] = routines! {
     Updates addcol4(a, b, c, d;) = a + (b * c) * d;
     Updates addcol3s2(a, b, c; 0) = a + (SCALARS[0] * b) * c;
     Updates absval(a;) = f64::abs(a);
+    UpdatesWithRoot sqrt_inplace(a;) = f64::sqrt(a);
     Updates pwmax2(a, b;) = f64::max(a, b);
     Sets pwmax3(a, b, c;) = f64::max(b, c);
     Updates cpwmax2(a; 0) = f64::max(a, SCALARS[0]);

@@ -837,6 +837,10 @@ devmath_status devmath_absval_i64(devmath_context *context, int64_t *a, int64_t 
 devmath_status devmath_absval_f32(devmath_context *context, float *a, int64_t n);
 devmath_status devmath_absval_f64(devmath_context *context, double *a, int64_t n);
 
+/* Takes the square root in place: a = sqrt(a) */
+devmath_status devmath_sqrt_inplace_f32(devmath_context *context, float *a, int64_t n);
+devmath_status devmath_sqrt_inplace_f64(devmath_context *context, double *a, int64_t n);
+
 /* Takes the larger in place: a = maximum(a, b) */
 devmath_status devmath_pwmax2_i32(devmath_context *context, int32_t *a, const int32_t *b, int64_t n);
 devmath_status devmath_pwmax2_i64(devmath_context *context, int64_t *a, const int64_t *b, int64_t n);

@@ -41,6 +41,7 @@ ROUTINES = {
     "addcol4": (NUMBERS, lambda a, b, c, d: [a + (b * c) * d], 0),
     "addcol3s2": (NUMBERS, lambda a, b, c, s: [a + (s * b) * c], 1),
     "absval": (REALS, lambda a: [Value.abs(a)], 0),
+    "sqrt_inplace": (FLOATS, lambda a: [Value.sqrt(a)], 0),
     "pwmax2": (REALS, lambda a, b: [Value.maximum(a, b)], 0),
     "pwmax3": (REALS, lambda a, b, c: [Value.maximum(b, c)], 0),
     "cpwmax2": (REALS, lambda a, s: [Value.maximum(a, s)], 1),

@@ -95,6 +95,7 @@ static void TYPED(plain)(T *const *v, const T *s, int64_t n) {
     PLAIN((h[0][i] = h[0][i] + (h[1][i] * h[2][i]) * h[3][i]), 4, 0, addcol4, v[0], v[1], v[2], v[3]);
     PLAIN((h[0][i] = h[0][i] + (s[0] * h[1][i]) * h[2][i]), 3, 0, addcol3s2, v[0], v[1], v[2], s[0]);
     PLAIN((h[0][i] = fabs(h[0][i])), 1, 0, absval, v[0]);
+    PLAIN((h[0][i] = sqrt(h[0][i])), 1, 1, sqrt_inplace, v[0]);
     PLAIN((h[0][i] = maximum(h[0][i], h[1][i])), 2, 0, pwmax2, v[0], v[1]);
     PLAIN((h[0][i] = maximum(h[1][i], h[2][i])), 3, 0, pwmax3, v[0], v[1], v[2]);
     PLAIN((h[0][i] = maximum(h[0][i], s[0])), 1, 0, cpwmax2, v[0], s[0]);

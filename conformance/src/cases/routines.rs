@@ -44,6 +44,7 @@ pub fn add(cases: &mut Cases) {
     for_types!(all: copies(cases));
     for_types!(numbers: arithmetic(cases));
     for_types!(reals: order(cases));
+    for_types!(f32, f64: roots(cases));
     for_types!(complex: parts(cases));
 }
 
@@ -115,6 +116,10 @@ fn order<T: OrderRules>(cases: &mut Cases) {
         routine!(cpwmin3(a, b; s) => Plain(b.0.smaller(s.0))),
     ];
     routines.into_iter().for_each(|routine| routine.add_to(cases));
+}
+
+fn roots<T: Rules + devmath::Float>(cases: &mut Cases) {
+    routine!(sqrt_inplace(a) => Plain(a.0.sqrt())).add_to(cases);
 }
 
 fn parts<T: ComplexRules>(cases: &mut Cases) {
