@@ -81,6 +81,22 @@ impl Machine {
         }
     }
 
+    /// Runs a batch in strips so short that one's stores are still on their way during the next one's loads. Afterwards
+    /// its rows hold nothing of use, since values of two sizes may have shared one.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    unsafe fn run_in_strips(&self, instructions: &[Instruction], batch: Range<usize>, streams: &Streams) {
+        const STRIP: usize = 64;
+        const { assert!(STRIP.is_multiple_of(devmath_hal::STREAMING_STEP)) };
+        let lookahead = streams.lookahead(batch.start, 0, 1);
+        for lane in (0..batch.len()).step_by(STRIP) {
+            (lane..lane + STRIP).step_by(Lookahead::STEP).for_each(|at| lookahead.fetch(at));
+            // SAFETY: the strip lies within the batch, and is whole streaming steps if that is.
+            unsafe { self.run(instructions, batch.start, lane, STRIP.min(batch.len() - lane)) };
+        }
+    }
+
     /// Runs a batch, and asks for a later one's elements between its loops. Memory would otherwise idle during every
     /// loop that has only rows to read.
     ///
@@ -136,6 +152,9 @@ impl Interpreter<'_> {
             machine.run(&tape.once, 0, 0, positions.len().min(BATCH));
             for batch in Terms::batches(positions) {
                 match &streams {
+                    Some(streams) if tape.only_stores() => {
+                        machine.run_in_strips(&tape.each_batch, batch.clone(), streams)
+                    }
                     Some(streams) => machine.run_ahead(&tape.each_batch, batch.clone(), streams),
                     None => machine.run(&tape.each_batch, batch.start, 0, batch.len()),
                 }

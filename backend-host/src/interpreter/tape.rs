@@ -82,3 +82,10 @@ pub struct Tape {
     pub terms: Vec<Place>,
     pub scratch_bytes: usize,
 }
+
+impl Tape {
+    /// Whether nothing reads its rows after a batch.
+    pub fn only_stores(&self) -> bool {
+        self.terms.is_empty() && self.scatter.is_none() && self.each_entry.is_empty()
+    }
+}
