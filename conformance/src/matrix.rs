@@ -1,6 +1,6 @@
 //! Selects cases, compiles their programs, and runs them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
@@ -20,15 +20,15 @@ const BATCH: usize = 48;
 /// The length at which a rehearsal meets a case's programs without doing its work.
 const REHEARSAL_LENGTH: usize = 40;
 
-const IN_EVERY_TYPE: [&str; 6] = ["vector/", "masked/", "reduce/", "many/", "fused/", "convert/"];
+const IN_EVERY_TYPE: [&str; 6] = ["vector", "masked", "reduce", "many", "fused", "convert"];
 
 /// The cases, or a selection of them.
 #[derive(Clone, Debug, Default)]
 pub struct Matrix {
     filter: String,
     max_length: Option<usize>,
-    /// Whether the groups that repeat their cases for every type keep only those of `f32`.
-    one_type: bool,
+    /// Each group keeps one in so many of its routines, and those that repeat their cases for every type keep `f32`.
+    one_in: Option<usize>,
 }
 
 impl Matrix {
@@ -50,15 +50,15 @@ impl Matrix {
     }
 
     /// For devmath's own tests of a runtime that takes minutes to compile every kernel. Unless `DEVMATH_REQUIRE` lists
-    /// it, as CI does, the routines and formulas run in one type, and that is printed as a skip.
+    /// it, as CI does, only a sample of each group runs, and that is printed as a skip.
     #[doc(hidden)]
     #[must_use]
-    pub fn whole_if_required(self, name: &str) -> Self {
-        let one_type = !is_required(name);
-        if one_type {
-            skip(name, "routines and formulas run only in f32; list it in DEVMATH_REQUIRE for every type");
+    pub fn whole_if_required(self, name: &str, or_one_in: usize) -> Self {
+        if is_required(name) {
+            return self;
         }
-        Self { one_type, ..self }
+        skip(name, "only a sample of the matrix runs; list it in DEVMATH_REQUIRE for the whole");
+        Self { one_in: Some(or_one_in), ..self }
     }
 
     /// The names of the selected cases.
@@ -119,14 +119,19 @@ impl Matrix {
     }
 
     fn cases(&self) -> impl Iterator<Item = Case> {
-        let is_left_out = |name: &str| {
-            self.one_type
-                && IN_EVERY_TYPE.iter().any(|group| name.starts_with(group))
-                && !name.contains("/f32")
+        let mut routines = HashMap::<String, Vec<String>>::new();
+        let mut is_in_sample = move |name: &str, one_in: usize| {
+            let (group, rest) = name.split_once('/').unwrap_or_default();
+            let (seen, routine) =
+                (routines.entry(group.into()).or_default(), rest.split('/').next().unwrap_or_default());
+            let place = seen.iter().position(|known| known == routine).unwrap_or(seen.len());
+            seen.resize(seen.len().max(place + 1), routine.into());
+            place % one_in == 0 && (name.contains("/f32") || !IN_EVERY_TYPE.contains(&group))
         };
-        cases::all()
-            .into_iter()
-            .filter(move |case| case.name.contains(&self.filter) && !is_left_out(&case.name))
+        cases::all().into_iter().filter(move |case| {
+            case.name.contains(&self.filter)
+                && self.one_in.is_none_or(|one_in| is_in_sample(&case.name, one_in))
+        })
     }
 
     fn set_up(&self, device: &Arc<dyn Device>) -> Result<(Context, Context)> {

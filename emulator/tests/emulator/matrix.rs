@@ -10,7 +10,7 @@ tests!(on_device_0);
 tests!(hip: on_device_1);
 
 fn matrix() -> Matrix {
-    Matrix::new().whole_if_required("emulator")
+    Matrix::new().whole_if_required("emulator", 8)
 }
 
 fn passes(test: &Test, device: usize, architecture: &str, matrix: &Matrix) {
