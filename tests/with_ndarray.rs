@@ -54,8 +54,6 @@ fn arrays_of_one_shape_are_paired_only_if_their_orders_agree() {
     let [a, b] = [&rows, &columns].map(|array| CTX.upload_ndarray(array).unwrap());
     let ours = CTX.array(&Layout::column_major(&[2, 2]).unwrap(), 0).unwrap();
     let (x, mask) = (a.buffer().unwrap(), CTX.mask(&[1], 4).unwrap());
-    // A program that has run lately takes a shorter way.
-    CTX.add2(&x, &CTX.zeros(4).unwrap()).unwrap();
     for partner in [&b, &ours, &a.swapped(0, 1).unwrap()] {
         let y = partner.buffer().unwrap();
         let refused = |outcome| assert_refused(outcome, ErrorKind::InvalidArgument, "different indices");

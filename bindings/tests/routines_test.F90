@@ -160,9 +160,9 @@ contains
     do i = 1, n; h(i, 0) = (h(i, 1) * h(i, 4) + h(i, 2) * h(i, 5)) + h(i, 3) * h(i, &
         6); end do; call devmath_vdot3(d(:n, 0), d(:n, 1), d(:n, 2), d(:n, 3), d(:n, 4), d(:n, 5), d(:n, &
             6)); call compare('vdot3')
-    do i = 1, n; h(i, 0) = h(i, 4) * h(i, 8) - h(i, 5) * h(i, 7); h(i, 1) = h(i, 5) * h(i, 6) - h(i, 3) * h(i, &
-        8); h(i, 2) = h(i, 3) * h(i, 7) - h(i, 4) * h(i, 6); end do; call devmath_vcross(d(:n, 0), d(:n, 1), d(:n, &
-            2), d(:n, 3), d(:n, 4), d(:n, 5), d(:n, 6), d(:n, 7), d(:n, 8)); call compare('vcross')
+    do i = 1, n; h(i, :2) = [h(i, 4) * h(i, 8) - h(i, 5) * h(i, 7), h(i, 5) * h(i, 6) - h(i, 3) * h(i, 8), h(i, &
+        3) * h(i, 7) - h(i, 4) * h(i, 6)]; end do; call devmath_vcross(d(:n, 0), d(:n, 1), d(:n, 2), d(:n, 3), d(:n, &
+            4), d(:n, 5), d(:n, 6), d(:n, 7), d(:n, 8)); call compare('vcross')
     do i = 1, n; h(i, 0) = s(0) * h(i, 0) + s(1); end do; call devmath_affine(d(:n, 0), s(0), &
         s(1)); call compare('affine')
     call check_same(devmath_vlsc3(d(:n, 0), d(:n, 1), d(:n, 2)), sum_of([((h(i, 0) * h(i, 1)) * h(i, 2), i=1, n)]), &

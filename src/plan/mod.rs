@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 pub use self::pattern::{MAX_MENTIONS, Pattern};
 use crate::{Result, Sums};
 
-/// The most scripts whose programs a context keeps. Unlike formulas' types, there is no end to them.
+/// The most plans of scripts that a context keeps. Unlike formulas' types, there is no end to them.
 const MAX_SCRIPTS: usize = 1024;
 
 /// What a run's statements are, whatever their arguments.

@@ -263,7 +263,7 @@ impl Context {
         self.run_as(call!(vdot3, a, u1, u2, u3, v1, v2, v3), a.set((u1 * v1 + u2 * v2) + u3 * v3))
     }
 
-    /// The cross product, which reads all its inputs first: `u1 = v2 * w3 - v3 * w2; u2 = v3 * w1 - v1 * w3; u3 = v1 * w2 - v2 * w1`
+    /// The cross product, where u may be v or w: `u1 = v2 * w3 - v3 * w2; u2 = v3 * w1 - v1 * w3; u3 = v1 * w2 - v2 * w1`
     #[doc(alias("device_vcross"))]
     pub fn vcross<T: Number>(&self, u1: &Buffer<T>, u2: &Buffer<T>, u3: &Buffer<T>, v1: &Buffer<T>, v2: &Buffer<T>,
         v3: &Buffer<T>, w1: &Buffer<T>, w2: &Buffer<T>, w3: &Buffer<T>) -> Result<()> {

@@ -1,4 +1,5 @@
 //! All that depends on the instruction set. No other code tells the sets apart, so a new one is described here.
+//! Those that stream share the loops of `streaming`, which are AVX2's.
 
 pub mod bytes;
 pub mod floats;

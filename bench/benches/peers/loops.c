@@ -101,8 +101,8 @@ LOOP(pwmin3, v0[i] = minimum(v1[i], v2[i]))
 LOOP(cpwmin2, v0[i] = minimum(v0[i], s0))
 LOOP(cpwmin3, v0[i] = minimum(v1[i], s0))
 LOOP(vdot3, v0[i] = (v1[i] * v4[i] + v2[i] * v5[i]) + v3[i] * v6[i])
-LOOP(vcross, v0[i] = v4[i] * v8[i] - v5[i] * v7[i], v1[i] = v5[i] * v6[i] - v3[i] * v8[i],
-    v2[i] = v3[i] * v7[i] - v4[i] * v6[i])
+LOOP(vcross, const double t0 = v4[i] * v8[i] - v5[i] * v7[i], t1 = v5[i] * v6[i] - v3[i] * v8[i],
+    t2 = v3[i] * v7[i] - v4[i] * v6[i]; v0[i] = t0; v1[i] = t1; v2[i] = t2)
 LOOP(affine, v0[i] = s0 * v0[i] + s1)
 SUM(vlsc3, (v0[i] * v1[i]) * v2[i])
 SUM(glsum, v0[i])

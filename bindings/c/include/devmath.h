@@ -905,7 +905,7 @@ devmath_status devmath_vdot3_c64(devmath_context *context, devmath_c64 *a, const
     const devmath_c64 *u2, const devmath_c64 *u3, const devmath_c64 *v1, const devmath_c64 *v2,
         const devmath_c64 *v3, int64_t n);
 
-/* The cross product, which reads all its inputs first: u1 = v2 * w3 - v3 * w2; u2 = v3 * w1 - v1 * w3; u3 = v1 * w2 - v2 * w1 */
+/* The cross product, where u may be v or w: u1 = v2 * w3 - v3 * w2; u2 = v3 * w1 - v1 * w3; u3 = v1 * w2 - v2 * w1 */
 devmath_status devmath_vcross_i32(devmath_context *context, int32_t *u1, int32_t *u2, int32_t *u3, const int32_t *v1,
     const int32_t *v2, const int32_t *v3, const int32_t *w1, const int32_t *w2, const int32_t *w3, int64_t n);
 devmath_status devmath_vcross_i64(devmath_context *context, int64_t *u1, int64_t *u2, int64_t *u3, const int64_t *v1,

@@ -20,7 +20,7 @@ const MOST_ANSWERS: usize = 1024;
 const MOST_COPIES: usize = 4;
 const FEW_BYTES: usize = 1 << 20;
 
-/// A ledger for each context that has memory, so that calls on different contexts share no lock.
+/// A ledger for each context that has memory, so that routines, scripts and kernels of different contexts share no lock.
 static LEDGERS: boxcar::Vec<Ledger> = boxcar::Vec::new();
 static CHOOSING_LEDGER: Mutex<()> = Mutex::new(());
 

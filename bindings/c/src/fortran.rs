@@ -34,7 +34,8 @@ pub extern "C" fn devmath_fortran_print_message() {
     let _ = std::io::stderr().write_all(line.as_bytes());
 }
 
-/// Runs the routine with this place in the table on contiguous arrays of one type. Its scalars lie side by side.
+/// Runs a routine on contiguous arrays of one type. `number` is from its `devmath_fortran_number_` function, and its
+/// scalars lie side by side.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_fortran_routine(
     context: *mut devmath_context,

@@ -3,9 +3,11 @@
 use std::any::Any;
 use std::cell::Cell;
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use devmath::Result;
+use devmath::hal::fork::{self, Section};
 use parking_lot::{Mutex, RwLock};
 
 use crate::raw::invalid;
@@ -20,7 +22,20 @@ const SPACING: usize = 16;
 /// The next handle of each empty slot. A thread keeps one for itself, since Neko's masks come and go at every call.
 static EMPTY: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 thread_local! {
-    static SPARE: Cell<Option<usize>> = const { Cell::new(None) };
+    static SPARE: Cell<Option<Spare>> = const { Cell::new(None) };
+}
+
+/// Goes back among the empty ones when it is dropped, as at its thread's end.
+struct Spare(usize);
+
+impl Drop for Spare {
+    fn drop(&mut self) {
+        let _no_fork_meanwhile = Section::enter();
+        // After a fork that was cut short, the lock may be held for good.
+        if fork::check_whole().is_ok() {
+            EMPTY.lock().push(self.0);
+        }
+    }
 }
 
 /// Each has a lock and a cache line of its own, so calls with different handles do not meet.
@@ -57,8 +72,8 @@ pub fn remove<T>(handle: *mut T) -> bool {
     let removed = slot.take_if(|entry| is_live && !entry.is_permanent);
     // The object is dropped after the lock, since that may wait for the device.
     drop(slot);
-    if let Some(surplus) = removed.and_then(|entry| SPARE.replace(entry.handle.checked_add(FILLING))) {
-        EMPTY.lock().push(surplus);
+    if let Some(spare) = removed.and_then(|entry| entry.handle.checked_add(FILLING)).map(Spare) {
+        let _ = SPARE.try_with(|kept| kept.set(Some(spare)));
     }
     is_live
 }
@@ -69,7 +84,12 @@ pub fn new<H: Handle>(object: impl Into<Arc<H::Object>>) -> *mut H {
 
 /// Releasing a permanent handle does nothing.
 pub fn fill<H: Handle>(object: Arc<H::Object>, is_permanent: bool) -> *mut H {
-    let empty = SPARE.take().or_else(|| EMPTY.lock().pop());
+    let empty = SPARE
+        .try_with(Cell::take)
+        .ok()
+        .flatten()
+        .map(|spare| ManuallyDrop::new(spare).0)
+        .or_else(|| EMPTY.lock().pop());
     let handle = empty.unwrap_or_else(|| FILLING + SPACING * SLOTS.push(Slot::default()));
     *slot(handle).expect("no slot is ever removed").write() = Some(Entry { handle, object, is_permanent });
     std::ptr::without_provenance_mut(handle)

@@ -1,7 +1,7 @@
 //! Writes what follows from the table of routines and from the C library's sources.
 //!
 //! A template is Jinja, with `#:` before a statement on a line of its own, and `##` before a comment. It sees the
-//! C library's `modules`, the `routines` and the `number` of each, the element `types`, its `output` and each setting.
+//! C library's `modules`, the `routines`, the element `types`, its `output` and each setting.
 
 mod declarations;
 mod table;
@@ -12,7 +12,7 @@ use std::path::Path;
 use anyhow::Context as _;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior};
-use serde_json::{Value, json};
+use serde_json::json;
 
 /// The table of routines, from the checkout's root.
 pub const TABLE: &str = "src/routines/table.txt";
@@ -40,13 +40,9 @@ fn read(path: &Path) -> anyhow::Result<String> {
 /// The text of `output`, from a template and settings of the form `NAME=VALUE`.
 pub fn expand(root: &Path, template: &Path, output: &str, settings: &[String]) -> anyhow::Result<String> {
     let routines = table::read(&read(&root.join(TABLE))?).context(TABLE)?;
-    let numbers = routines
-        .iter()
-        .map(|routine| (routine["name"].as_str().unwrap_or_default(), routine["number"].clone()));
     let mut known = json!({
         "modules": declarations::read(&root.join("bindings/c/src"))?,
         "routines": routines,
-        "number": Value::from_iter(numbers),
         "types": types::elements(),
         "version": env!("CARGO_PKG_VERSION").split('.').collect::<Vec<_>>(),
         "output": output,

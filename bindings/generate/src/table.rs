@@ -28,33 +28,65 @@ fn routine(row: &str, number: usize) -> anyhow::Result<Value> {
     let (name, arguments) = call(head).context("the routine must read `name(vectors; scalars)`")?;
     let (vectors, scalars) = arguments.split_once(';').unwrap_or((arguments, ""));
     let [vectors, scalars] = [vectors, scalars].map(|names| words(names).collect::<Vec<_>>());
-    if let Some(unused) =
-        vectors.iter().chain(&scalars).find(|name| !words(formula).any(|word| word == **name))
-    {
-        bail!("the formula does not use `{unused}`");
+    ensure!(vectors.len() <= 9 && scalars.len() <= 4, "a routine has at most nine vectors and four scalars");
+    for (names, letters) in [(&vectors, "abcdeuvwxyz"), (&scalars, "s")] {
+        for name in names {
+            // Other names could be those of a language's further arguments, such as `n` and `mask`.
+            let letter = name.trim_end_matches(|digit: char| digit.is_ascii_digit());
+            ensure!(
+                letter.len() == 1 && letters.contains(letter),
+                "`{name}` must be a letter of {letters:?}, and perhaps a number"
+            );
+            ensure!(words(formula).any(|word| word == *name), "the formula does not use `{name}`");
+        }
     }
 
     let tokens = |text| tokens(text, &vectors, &scalars);
     let reduction = call(formula).filter(|(fold, _)| ["sum", "norm", "max", "min"].contains(fold));
     let (mut stores, mut read) = (Vec::new(), Vec::new());
-    for (statement, output) in formula.split(';').zip(&vectors).filter(|_| reduction.is_none()) {
+    for (k, statement) in formula.split(';').enumerate().filter(|_| reduction.is_none()) {
         let (target, value) = statement.split_once('=').context("the formula neither assigns nor reduces")?;
+        let output = target.trim().trim_end_matches("[p]").trim_end_matches("[i]");
         ensure!(
-            words(target).eq([*output])
-                || words(target).eq([*output, "p"])
-                || words(target).eq([*output, "i"]),
-            "`{output}` must be set next, since the outputs come first"
+            vectors.get(k) == Some(&output),
+            "`{output}` is not vector {}; the outputs come first, and each is set once",
+            k + 1
         );
         stores.push(json!({ "target": tokens(target)?, "value": tokens(value)? }));
         read.extend(words(value));
     }
     let is_masked = formula.contains("[p]");
+    let has_mask_length = |name: &&str| is_masked && !formula.contains(&format!("{name}[p]"));
+    ensure!(is_masked || !formula.contains("[i]"), "`[i]` needs a vector with `[p]`");
+    ensure!(
+        !is_masked || stores.len() == 1 && vectors.len() <= 3 && scalars.len() <= 1,
+        "with a mask, a routine sets one vector from at most two others and a scalar"
+    );
+
+    let neko = match neko {
+        "yes" => vec![name],
+        "no" => vec![],
+        names if is_masked => words(names).collect(),
+        other => bail!("the column for Neko is {other:?}, but must be yes or no"),
+    };
+    // These are the forms of argument that Neko's modules have.
+    let suits_neko = |name: &&str| match name.rsplit('_').next() {
+        _ if !is_masked => class != "ComplexNumber",
+        Some("mask") => !vectors.iter().any(has_mask_length),
+        Some("0" | "aligned") => vectors == ["a", "b"] && scalars.is_empty(),
+        _ => false,
+    };
+    if let Some(name) = neko.iter().find(|name| !suits_neko(name)) {
+        bail!(
+            "Neko's modules have no form for device_{name}; see bindings/fortran/compat/device_math.f90.in"
+        );
+    }
     let vector = |(k, name): (usize, &&str)| {
         json!({
             "name": name,
             "is_written": k < stores.len(),
             "is_read": k >= stores.len() || read.contains(name),
-            "has_mask_length": is_masked && !formula.contains(&format!("{name}[p]")),
+            "has_mask_length": has_mask_length(name),
         })
     };
     Ok(json!({
@@ -72,11 +104,7 @@ fn routine(row: &str, number: usize) -> anyhow::Result<Value> {
         "term": reduction.map(|(_, term)| tokens(term)).transpose()?,
         "is_global": reduction.is_some() && name.starts_with("gl"),
         "needs_positive_data": formula.contains("sqrt("),
-        "neko": match neko {
-            "yes" => vec![name],
-            "no" => vec![],
-            names => words(names).collect(),
-        },
+        "neko": neko,
         "aliases": words(aliases).collect::<Vec<_>>(),
         "doc": doc,
     }))
@@ -97,6 +125,8 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// Each word and sign of an expression, as its kind, its text and an argument's place in its list.
 fn tokens(text: &str, vectors: &[&str], scalars: &[&str]) -> anyhow::Result<Vec<Value>> {
+    let is_expression = syn::parse_str::<syn::Expr>(text).is_ok() && !text.contains("**");
+    ensure!(is_expression, "`{}` is no expression", text.trim());
     let (mut rest, mut tokens) = (text.trim(), Vec::new());
     while let Some(first) = rest.chars().next() {
         let word = words(rest).next().filter(|_| is_in_word(first)).unwrap_or(&rest[..first.len_utf8()]);
@@ -141,6 +171,14 @@ mod tests {
             ("f(a) | Real | a = exp(a) | no | | Doc", "`exp` is neither"),
             ("f(a, b) | Real | b = a | no | | Doc", "outputs come first"),
             ("f(a) | Real | abs(a) | no | | Doc", "neither assigns nor reduces"),
+            ("f(a) | Real | a = a * a; a = a + 1 | no | | Doc", "each is set once"),
+            ("f(a, b) | Real | a += b | no | | Doc", "`a +` is not vector 1"),
+            ("f(a, b) | Real | a = (a + b | no | | Doc", "no expression"),
+            ("f(a, n) | Real | a = n | no | | Doc", "`n` must be a letter"),
+            ("f(a, b) | Real | a[i] = b[i] | no | | Doc", "needs a vector with"),
+            ("f(a) | Real | sum(a[p]) | no | | Doc", "sets one vector"),
+            ("f(a) | Real | a = 0 | No | | Doc", "yes or no"),
+            ("f_0(a, b; s) | Real | a[p] = s * b[i] | yes | | Doc", "no form for device_f_0"),
             ("g(a) | Real | a = 0 | no | | Doc", "has a row already"),
         ] {
             let message = format!(

@@ -85,7 +85,7 @@ pub static ROUTINES: &[Routine] = &[
     routine! { cpwmin3<Real: i32 i64 f32 f64>(a: Out, b: In; s;) },
     routine! { vdot3<Number: i32 i64 f32 f64 C32 C64>(a: Out, u1: In, u2: In, u3: In, v1: In, v2: In, v3: In;;) },
     routine! { vcross<Number: i32 i64 f32 f64 C32 C64>(u1: Out, u2: Out, u3: Out, v1: In, v2: In, v3: In, w1: In,
-    w2: In, w3: In;;) },
+        w2: In, w3: In;;) },
     routine! { affine<Number: i32 i64 f32 f64 C32 C64>(a: Out; s1 s2;) },
     routine! { conjugate<ComplexNumber: C32 C64>(a: Out;;) },
     routine! { affine_conj<ComplexNumber: C32 C64>(a: Out; s1 s2;) },

@@ -61,7 +61,7 @@ void TYPED(test_routines)(void) {
 
 /* Generated from here on: edit src/routines/table.txt or the template, and run devmath-generate. */
 static void TYPED(plain)(T *const *v, const T *s, int64_t n) {
-    T found, expected;
+    T found, expected, t[VECTORS];
     PLAIN((h[0][i] = h[1][i]), 2, 0, copy, v[0], v[1]);
     PLAIN((h[0][i] = 0), 1, 0, rzero, v[0]);
     PLAIN((h[0][i] = 1), 1, 0, rone, v[0]);
@@ -106,9 +106,9 @@ static void TYPED(plain)(T *const *v, const T *s, int64_t n) {
     PLAIN((h[0][i] = minimum(h[1][i], s[0])), 2, 0, cpwmin3, v[0], v[1], s[0]);
     PLAIN((h[0][i] = (h[1][i] * h[4][i] + h[2][i] * h[5][i]) + h[3][i] * h[6][i]), 7, 0, vdot3, v[0], v[1], v[2],
         v[3], v[4], v[5], v[6]);
-    PLAIN((h[0][i] = h[4][i] * h[8][i] - h[5][i] * h[7][i], h[1][i] = h[5][i] * h[6][i] - h[3][i] * h[8][i],
-        h[2][i] = h[3][i] * h[7][i] - h[4][i] * h[6][i]), 9, 0, vcross, v[0], v[1], v[2], v[3], v[4], v[5], v[6],
-            v[7], v[8]);
+    PLAIN((t[0] = h[4][i] * h[8][i] - h[5][i] * h[7][i], t[1] = h[5][i] * h[6][i] - h[3][i] * h[8][i],
+        t[2] = h[3][i] * h[7][i] - h[4][i] * h[6][i], h[0][i] = t[0], h[1][i] = t[1], h[2][i] = t[2]), 9, 0, vcross,
+            v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7], v[8]);
     PLAIN((h[0][i] = s[0] * h[0][i] + s[1]), 1, 0, affine, v[0], s[0], s[1]);
     REDUCE(sum, (h[0][i] * h[1][i]) * h[2][i], 3, 0, vlsc3, v[0], v[1], v[2]);
     REDUCE(sum, h[0][i], 1, 0, glsum, v[0]);

@@ -185,7 +185,7 @@ class Routines(BareContext):
 
     def vcross(self, u1: AnyArray, u2: AnyArray, u3: AnyArray, v1: AnyArray, v2: AnyArray, v3: AnyArray,
         w1: AnyArray, w2: AnyArray, w3: AnyArray) -> None:
-        """The cross product, which reads all its inputs first:
+        """The cross product, where u may be v or w:
 
         u1 = v2 * w3 - v3 * w2; u2 = v3 * w1 - v1 * w3; u3 = v1 * w2 - v2 * w1
         """
