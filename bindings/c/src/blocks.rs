@@ -3,15 +3,15 @@
 //! The registry also knows devmath's own memory, such as a mask's tables. A stale address that has come to lie
 //! in that must not reach it, so addresses are looked up here. The registry only says what is wrong with one.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use devmath::hal::{Addressing, with_type};
 use devmath::{Buffer, Context, DType, Element, Error, ErrorKind, Mask, Result, Variable, registry};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 
 /// The most answers that are remembered of one allocation, for a caller whose counts never repeat.
@@ -21,18 +21,36 @@ const MOST_COPIES: usize = 4;
 const FEW_BYTES: usize = 1 << 20;
 
 /// A ledger for each context that has memory, so that routines, scripts and kernels of different contexts share no lock.
-static LEDGERS: boxcar::Vec<Ledger> = boxcar::Vec::new();
+static FIRST_LEDGER: Ledger = Ledger::new();
 static CHOOSING_LEDGER: Mutex<()> = Mutex::new(());
 
 struct Ledger {
     /// The [`identity`] of its context. It only says where to look first, and another may take over an empty ledger.
     context: AtomicUsize,
-    grants: OwnCacheLine<Mutex<BTreeMap<usize, Grant>>>,
+    next: OnceLock<Box<Self>>,
+    grants: Grants,
 }
 
-#[derive(Default)]
+/// By address, on a cache line of their own. Bisecting is several times quicker than a tree's search, and most new
+/// memory comes at one end.
 #[repr(align(64))]
-struct OwnCacheLine<T>(T);
+struct Grants(Mutex<VecDeque<(usize, Box<Grant>)>>);
+
+type Locked = MutexGuard<'static, VecDeque<(usize, Box<Grant>)>>;
+
+impl Ledger {
+    const fn new() -> Self {
+        Self {
+            context: AtomicUsize::new(0),
+            next: OnceLock::new(),
+            grants: Grants(Mutex::new(VecDeque::new())),
+        }
+    }
+
+    fn lock(&'static self) -> Locked {
+        self.grants.0.lock()
+    }
+}
 
 /// The latest allocations to be freed. The registry forgets those that the pool gives back to the driver.
 static FREED: Mutex<VecDeque<Range<usize>>> = Mutex::new(VecDeque::new());
@@ -57,6 +75,15 @@ struct Grant {
 }
 
 impl Grant {
+    #[inline(always)]
+    fn elements(&mut self, dtype: DType, address: usize, len: usize, is_written: bool) -> Option<Variable> {
+        if is_written {
+            self.forget(address..address.saturating_add(len.saturating_mul(dtype.size())));
+        }
+        self.memory.elements_at(address, dtype, len)
+    }
+
+    #[inline]
     fn forget(&mut self, written: Range<usize>) {
         if !self.remembered.is_empty() {
             self.remembered.retain(|(read, _), _| read.end <= written.start || written.end <= read.start);
@@ -91,20 +118,25 @@ pub fn insert<T: Element>(memory: Buffer<T>, origin: Origin) -> usize {
         let (addresses, remembered) = (address..address + bytes, FxHashMap::default());
         let grant = Grant { addresses, origin, owner, memory: memory.into(), remembered };
         let _alone = CHOOSING_LEDGER.lock();
-        let ledger = ledgers()
-            .find(|ledger| ledger.context.load(Relaxed) == context)
-            .or_else(|| ledgers().find(|ledger| ledger.grants.0.lock().is_empty()))
-            .unwrap_or_else(|| {
-                &LEDGERS[LEDGERS.push(Ledger { context: context.into(), grants: Default::default() })]
-            });
-        ledger.grants.0.lock().insert(address, grant);
+        let ledger = ledger_of(context).or_else(|| ledgers().find(|ledger| ledger.lock().is_empty()));
+        let ledger = ledger.unwrap_or_else(|| {
+            ledgers().last().unwrap_or(&FIRST_LEDGER).next.get_or_init(|| Box::new(Ledger::new()))
+        });
+        let mut grants = ledger.lock();
+        let place = grants.partition_point(|&(first, _)| first < address);
+        grants.insert(place, (address, Box::new(grant)));
         ledger.context.store(context, Relaxed);
     }
     address
 }
 
 pub fn remove(address: usize, is_field: bool) -> Result<()> {
-    let take = |first| ledgers().find_map(|ledger| ledger.grants.0.lock().remove(&first));
+    let take = |address| {
+        ledgers().map(Ledger::lock).find_map(|mut grants| {
+            let place = grants.binary_search_by_key(&address, |&(first, _)| first).ok()?;
+            grants.remove(place).map(|(_, grant)| grant)
+        })
+    };
     let message = match with_holder(None, address, |grant| (grant.addresses.start, grant.origin)) {
         Some((_, origin)) if (origin == Origin::Field) != is_field => {
             format!("the memory at {address:#x} is a field's; release the field")
@@ -128,15 +160,24 @@ pub fn remove(address: usize, is_field: bool) -> Result<()> {
 
 /// The number and the size of the allocations on a device, or on all.
 pub fn totals(device: Option<&str>) -> (usize, usize) {
-    let counts = |grant: &&Grant| {
-        grant.origin == Origin::Allocated && device.is_none_or(|device| device == grant.owner.info().spec())
-    };
-    let add = |(count, bytes), grant: &Grant| (count + 1, bytes + grant.addresses.len());
-    ledgers().fold((0, 0), |totals, ledger| ledger.grants.0.lock().values().filter(counts).fold(totals, add))
+    let (mut count, mut bytes) = (0, 0);
+    for grants in ledgers().map(Ledger::lock) {
+        for (_, grant) in grants.iter().filter(|(_, grant)| grant.origin == Origin::Allocated) {
+            if device.is_none_or(|device| device == grant.owner.info().spec()) {
+                (count, bytes) = (count + 1, bytes + grant.addresses.len());
+            }
+        }
+    }
+    (count, bytes)
 }
 
 fn ledgers() -> impl Iterator<Item = &'static Ledger> {
-    LEDGERS.iter().map(|(_, ledger)| ledger)
+    std::iter::successors(Some(&FIRST_LEDGER), |ledger| ledger.next.get().map(|next| &**next))
+}
+
+#[inline]
+fn ledger_of(identity: usize) -> Option<&'static Ledger> {
+    ledgers().find(|ledger| ledger.context.load(Relaxed) == identity)
 }
 
 /// No two open contexts of C's have one device object.
@@ -144,21 +185,21 @@ fn identity(context: &Context) -> usize {
     Arc::as_ptr(context.device()).addr()
 }
 
-/// Looks at the allocation that holds an address, which is most likely one of `context`.
 #[inline]
+fn holder(grants: &mut Locked, address: usize) -> Option<&mut Grant> {
+    let place = grants.partition_point(|&(first, _)| first <= address).checked_sub(1)?;
+    Some(&mut *grants[place].1).filter(|grant| address < grant.addresses.end)
+}
+
+/// Looks at the allocation that holds an address, which is most likely one of `context`.
 fn with_holder<T>(
     context: Option<&Context>,
     address: usize,
     mut look: impl FnMut(&mut Grant) -> T,
 ) -> Option<T> {
-    let mut search = |ledger: &Ledger| {
-        let mut grants = ledger.grants.0.lock();
-        let (_, grant) = grants.range_mut(..=address).next_back()?;
-        grant.addresses.contains(&address).then(|| look(grant))
-    };
-    let likely = context.map_or(0, identity);
-    let found = ledgers().filter(|ledger| ledger.context.load(Relaxed) == likely).find_map(&mut search);
-    found.or_else(|| ledgers().find_map(search))
+    let mut likely_first =
+        context.and_then(|context| ledger_of(identity(context))).into_iter().chain(ledgers());
+    likely_first.find_map(|ledger| holder(&mut ledger.lock(), address).map(&mut look))
 }
 
 /// The context of the memory at an address, if C has been given it.
@@ -197,8 +238,48 @@ pub fn plainly(error: Error) -> Error {
     Error::new(error.kind(), plain.unwrap_or(&message))
 }
 
-/// The elements at a device address, which may be anything if there are none.
-#[inline]
+/// Finds the vectors of one call, with its context's ledger locked once for them all. It is dropped before the work.
+pub struct Finder<'a> {
+    context: &'a Context,
+    own: Option<Locked>,
+}
+
+impl<'a> Finder<'a> {
+    #[inline]
+    pub fn new(context: &'a Context) -> Self {
+        Self { context, own: ledger_of(identity(context)).map(Ledger::lock) }
+    }
+
+    /// The elements at a device address, which may be anything if there are none.
+    #[inline(always)]
+    pub fn vector(&mut self, dtype: DType, address: usize, len: usize, is_written: bool) -> Result<Variable> {
+        if let Some(grant) = self.own.as_mut().filter(|_| len > 0).and_then(|own| holder(own, address))
+            && let Some(elements) = grant.elements(dtype, address, len, is_written)
+        {
+            return Ok(elements);
+        }
+        self.elsewhere(dtype, address, len, is_written)
+    }
+
+    /// The vector is another context's, or empty, or a mistake that the registry can name.
+    #[cold]
+    fn elsewhere(&mut self, dtype: DType, address: usize, len: usize, is_written: bool) -> Result<Variable> {
+        self.own = None;
+        let search = || {
+            with_holder(Some(self.context), address, |grant| grant.elements(dtype, address, len, is_written))
+        };
+        if let Some(Some(Some(elements))) = (len > 0).then(search) {
+            return Ok(elements);
+        }
+        let found = with_type!(dtype, T => {
+            // SAFETY: a buffer that has elements is dropped unread.
+            unsafe { registry::buffer_at::<T>(self.context, address, len) }.map(Variable::from)
+        });
+        found.map_err(plainly).and_then(|empty| if len == 0 { Ok(empty) } else { Err(freed(address)) })
+    }
+}
+
+/// One vector, as a [`Finder`] gives it.
 pub fn vector(
     context: &Context,
     dtype: DType,
@@ -206,22 +287,7 @@ pub fn vector(
     len: usize,
     is_written: bool,
 ) -> Result<Variable> {
-    let elements = |grant: &mut Grant| {
-        let elements = grant.memory.elements_at(address, dtype, len)?;
-        if is_written {
-            grant.forget(address..address + len * dtype.size());
-        }
-        Some(elements)
-    };
-    let found = if len > 0 { with_holder(Some(context), address, elements).flatten() } else { None };
-    found.map_or_else(|| empty_or_refusal(context, dtype, address, len), Ok)
-}
-
-#[cold]
-fn empty_or_refusal(context: &Context, dtype: DType, address: usize, len: usize) -> Result<Variable> {
-    // SAFETY: a buffer that has elements is dropped unread.
-    let found = with_type!(dtype, T => unsafe { registry::buffer_at::<T>(context, address, len) }.map(Variable::from));
-    found.map_err(plainly).and_then(|empty| if len == 0 { Ok(empty) } else { Err(freed(address)) })
+    Finder::new(context).vector(dtype, address, len, is_written)
 }
 
 /// The answer that was given before, unless the memory has been written or freed since.

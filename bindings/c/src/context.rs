@@ -169,11 +169,12 @@ pub fn configure(context: *mut devmath_context, change: impl FnOnce(&Context) ->
 
 /// The context that a handle stands for, on its stream.
 pub fn resolve(context: *mut devmath_context) -> Result<Context> {
-    let queue = handle::get(context)?;
-    let context = queue.family.context.read().clone();
-    let Some(mut stream) = queue.stream.as_ref().map(Mutex::lock) else { return Ok(context) };
-    let made = stream.clone().map_or_else(|| context.create_stream(), Ok)?;
-    Ok(context.on(stream.insert(made)))
+    handle::with(context, |queue| {
+        let context = queue.family.context.read().clone();
+        let Some(mut stream) = queue.stream.as_ref().map(Mutex::lock) else { return Ok(context) };
+        let made = stream.clone().map_or_else(|| context.create_stream(), Ok)?;
+        Ok(context.on(stream.insert(made)))
+    })?
 }
 
 fn new_family(context: Context, is_shared: bool) -> *mut devmath_context {

@@ -3,10 +3,10 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::io::Write;
 
+use arrayvec::ArrayVec;
 use devmath::registry::OnError;
 use devmath::{Error, ErrorKind, Result, Scalar, room};
 use devmath_named::ROUTINES;
-use smallvec::SmallVec;
 
 use crate::context::{devmath_context, resolve};
 use crate::copies::{DEVMATH_DEVICE_TO_HOST, Side, copy, transposed};
@@ -50,11 +50,11 @@ pub unsafe extern "C" fn devmath_fortran_routine(
     call(routine.name, || unsafe {
         let (context, vectors) = (resolve(context)?, list("vectors", vectors, routine.vectors.len())?);
         let dtype = dtype(vectors[0].dtype)?;
-        let scalars: SmallVec<[Scalar; 4]> =
-            raw::scalars("scalars", dtype, scalars, routine.scalars.len())?.collect();
+        let mut values = ArrayVec::<Scalar, 4>::new();
+        raw::scalars("scalars", dtype, scalars, routine.scalars.len())?.for_each(|value| values.push(value));
         let mask = routine.is_masked.then(|| handle::get(mask)).transpose()?;
         let vector = |k: usize, _| Ok((vectors[k].first.addr(), vectors[k].packed_len()?));
-        routines::run(routine, &context, dtype, vector, &scalars, mask.as_deref(), result)
+        routines::run(routine, &context, dtype, vector, &values, mask.as_deref(), result)
     })
 }
 

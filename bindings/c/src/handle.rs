@@ -43,9 +43,11 @@ impl Drop for Spare {
 #[repr(align(64))]
 struct Slot(RwLock<Option<Entry>>);
 
+type Object = Arc<dyn Any + Send + Sync>;
+
 struct Entry {
     handle: usize,
-    object: Arc<dyn Any + Send + Sync>,
+    object: Object,
     is_permanent: bool,
 }
 
@@ -96,13 +98,20 @@ pub fn fill<H: Handle>(object: Arc<H::Object>, is_permanent: bool) -> *mut H {
 }
 
 pub fn get<H: Handle>(handle: *mut H) -> Result<Arc<H::Object>> {
-    let object = slot(handle.addr()).and_then(|slot| {
-        slot.read()
-            .as_ref()
-            .filter(|entry| entry.handle == handle.addr())
-            .map(|entry| Arc::clone(&entry.object))
-    });
-    object.and_then(|object| object.downcast().ok()).ok_or_else(|| match handle.is_null() {
+    look_at(handle, |object| Arc::clone(object).downcast().ok())
+}
+
+/// Lends the object for a short look, which is quicker than sharing it.
+#[inline]
+pub fn with<H: Handle, T>(handle: *mut H, look: impl FnOnce(&H::Object) -> T) -> Result<T> {
+    look_at(handle, |object| object.downcast_ref().map(look))
+}
+
+#[inline]
+fn look_at<H: Handle, T>(handle: *mut H, look: impl FnOnce(&Object) -> Option<T>) -> Result<T> {
+    let slot = slot(handle.addr()).map(RwLock::read);
+    let entry = slot.as_deref().and_then(Option::as_ref).filter(|entry| entry.handle == handle.addr());
+    entry.and_then(|entry| look(&entry.object)).ok_or_else(|| match handle.is_null() {
         true => invalid(format_args!("the {} is null", H::NOUN)),
         false => invalid(format_args!("{handle:p} is no {}, or has been released", H::NOUN)),
     })

@@ -2,10 +2,10 @@
 
 use std::ffi::{c_int, c_void};
 
+use arrayvec::ArrayVec;
 use devmath::hal::ReduceOp;
-use devmath::{Complex, Context, DType, Mask, Result, Scalar, Variable, room};
+use devmath::{Complex, Context, DType, Error, Mask, Result, Scalar, Variable, room};
 use devmath_named::{ROUTINES, Role, Routine};
-use smallvec::SmallVec;
 
 use crate::context::{devmath_context, resolve};
 use crate::masks::devmath_mask;
@@ -16,6 +16,9 @@ use crate::{blocks, handle, variables};
 
 /// A vector's place on the device. It is looked up, and never read through.
 type Address = *const c_void;
+
+/// The generator refuses a row with more.
+const MOST_VECTORS: usize = 9;
 
 include!(concat!(env!("OUT_DIR"), "/symbols.rs"));
 
@@ -33,20 +36,26 @@ pub unsafe fn run(
     mask: Option<&Mask>,
     result: *mut c_void,
 ) -> Result<()> {
-    let mut vectors = SmallVec::<[Variable; 9]>::new();
-    let found = routine.vectors.iter().enumerate().try_for_each(|(k, &(name, role))| {
-        let found = vector(k, role)
-            .and_then(|(address, len)| blocks::vector(context, dtype, address, len, role.is_written()));
-        found.map(|found| vectors.push(found)).map_err(|error| error.during(format_args!("`{name}`")))
-    });
+    let mut vectors = ArrayVec::<Variable, MOST_VECTORS>::new();
+    let mut find_all = || {
+        let mut finder = blocks::Finder::new(context);
+        for (k, &(name, role)) in routine.vectors.iter().enumerate() {
+            let named = |error: Error| error.during(format_args!("`{name}`"));
+            let (address, len) = vector(k, role).map_err(named)?;
+            vectors.push(finder.vector(dtype, address, len, role.is_written()).map_err(named)?);
+        }
+        Ok(())
+    };
+    let found = find_all();
     // SAFETY: `result` is null, or has room for the one value that is put there.
     let place = |_| unsafe { Out::new("result", result.cast()) };
     let checked = found.and_then(|()| routine.reduction.map(place).transpose());
     if let Some(reduction) = routine.reduction.filter(|_| routine.is_global) {
         join_if_refused(context, &checked, reduction, dtype, 1);
     }
-    let (result, vectors) = (checked?, SmallVec::<[&Variable; 9]>::from_iter(&vectors));
-    if let (Some(value), Some(result)) = (routine.call(context, &vectors, scalars, mask)?, result) {
+    let (result, mut borrowed) = (checked?, ArrayVec::<&Variable, MOST_VECTORS>::new());
+    vectors.iter().for_each(|vector| borrowed.push(vector));
+    if let (Some(value), Some(result)) = (routine.call(context, &borrowed, scalars, mask)?, result) {
         // SAFETY: `result` has room for this value, which is what the routine returns.
         unsafe { put_scalars(result, &[value]) };
     }

@@ -125,7 +125,15 @@ impl devmath_array {
     }
 
     /// The number of elements, if they lie side by side with the first index fastest.
+    #[inline]
     pub fn packed_len(&self) -> Result<usize> {
+        match (self.rank, self.shape[0], self.strides[0]) {
+            (1, len @ 0.., 1) => Ok(len as usize),
+            _ => self.packed_len_of_any_rank(),
+        }
+    }
+
+    fn packed_len_of_any_rank(&self) -> Result<usize> {
         let (shape, mut len) = (self.extents()?, 1_i64);
         for (&extent, &stride) in shape.iter().zip(&self.strides) {
             if extent > 1 && stride != len && !shape.contains(&0) {

@@ -42,6 +42,7 @@ macro_rules! routine {
 
 // Generated from here on: edit src/routines/table.txt or the template, and run devmath-generate.
 /// Every routine of the table, in its order.
+#[rustfmt::skip]
 pub static ROUTINES: &[Routine] = &[
     routine! { copy<Element: i8 i16 i32 i64 f32 f64 C32 C64>(a: Out, b: In;;) },
     routine! { rzero<Element: i8 i16 i32 i64 f32 f64 C32 C64>(a: Out;;) },
