@@ -121,10 +121,10 @@ class Stencil:
 
 
 def add2s2_beside_numpy(ctx: devmath.Context, _: Any, n: int) -> Contest:
-    """With a factor of 1, both sides give the same bits."""
+    """With a factor of 1, both sides give the same bits. NumPy would be twice as slow in place."""
     (a, host_a), (b, host_b) = random_array(ctx, n, 1), random_array(ctx, n, 2)
-    add, is_right = np.add, checker(host_a, host_a + host_b)
-    ours, theirs = lambda: ctx.add2s2(a, b, 1.0), lambda: add(host_a, host_b, out=host_a)
+    add, first, is_right = np.add, host_a.copy(), checker(host_a, host_a + host_b)
+    ours, theirs = lambda: ctx.add2s2(a, b, 1.0), lambda: add(first, host_b, out=host_a)
     return Contest(ours, theirs, is_right, a.nbytes, 3 * a.nbytes)
 
 

@@ -152,7 +152,7 @@ impl Interpreter<'_> {
             machine.run(&tape.once, 0, 0, positions.len().min(BATCH));
             for batch in Terms::batches(positions) {
                 match &streams {
-                    Some(streams) if tape.only_stores() => {
+                    Some(streams) if tape.suits_strips() => {
                         machine.run_in_strips(&tape.each_batch, batch.clone(), streams)
                     }
                     Some(streams) => machine.run_ahead(&tape.each_batch, batch.clone(), streams),

@@ -84,8 +84,12 @@ pub struct Tape {
 }
 
 impl Tape {
-    /// Whether nothing reads its rows after a batch.
-    pub fn only_stores(&self) -> bool {
-        self.terms.is_empty() && self.scatter.is_none() && self.each_entry.is_empty()
+    /// Whether nothing reads its rows after a batch, and it has so few loops that it waits for memory. A longer
+    /// tape loses more by starting each loop for every strip than it gains.
+    pub fn suits_strips(&self) -> bool {
+        self.each_batch.len() <= 3
+            && self.terms.is_empty()
+            && self.scatter.is_none()
+            && self.each_entry.is_empty()
     }
 }
