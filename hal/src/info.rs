@@ -59,10 +59,15 @@ pub struct DeviceInfo {
     pub has_f64: bool,
     /// Why its results may differ from other backends'. `None` where the same bits are promised.
     pub bits_caveat: Option<String>,
+    /// The most threads in a block of a user's kernel.
+    pub block_threads: usize,
+    /// Whether it takes kernels that are not [plain](crate::UserKernel::is_plain), whose arguments overlap, or that
+    /// have no native code for the CPU. devmath's own backends do, and so one that passes kernels on to them.
+    pub has_whole_dialect: bool,
 }
 
 impl DeviceInfo {
-    /// A device with every capability, and opaque memory handles.
+    /// A device with every element type, opaque memory handles, and plain kernels alone.
     pub fn new(backend: &str, index: usize, name: &str, kind: DeviceKind) -> Self {
         Self {
             backend: backend.to_owned(),
@@ -74,6 +79,8 @@ impl DeviceInfo {
             cached_bytes: None,
             has_f64: true,
             bits_caveat: None,
+            block_threads: crate::MAX_BLOCK_THREADS,
+            has_whole_dialect: false,
         }
     }
 

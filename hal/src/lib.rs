@@ -56,5 +56,7 @@ pub use program::{
 pub use scalar::{DType, Scalar};
 pub use transpose::{Axis, MAX_RANK, Transpose};
 pub use user_kernel::{
-    KernelArgument, KernelLaunch, MAX_BLOCK_THREADS, MAX_SOURCE_BYTES, Parameter, UserKernel,
+    Constant, KernelArgument, KernelLaunch, MAX_BLOCK_THREADS, MAX_SOURCE_BYTES, Parameter, UserKernel,
 };
+#[doc(hidden)]
+pub use user_kernel::{Form, KernelText, SHARED_LIMIT_FILE, Usage};
