@@ -34,3 +34,6 @@ typedef struct __attribute__((aligned(16))) { unsigned int x, y, z, w; } u128;
 #define ABS_f64 fabs
 #define SQRT_f32 sqrtf
 #define SQRT_f64 sqrt
+#define DEVMATH_FMA_f32 __fmaf_rn
+#define DEVMATH_FMA_f64 __fma_rn
+#define DEVMATH_TABLE CONSTANT

@@ -40,3 +40,6 @@ typedef uint4 u128;
 #define ABS_f64 fabs
 #define SQRT_f32 sqrt
 #define SQRT_f64 sqrt
+#define DEVMATH_FMA_f32 fma
+#define DEVMATH_FMA_f64 fma
+#define DEVMATH_TABLE CONSTANT

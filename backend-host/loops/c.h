@@ -6,8 +6,18 @@
 #error "the compiler uses fast math or excess precision, whatever devmath's options say"
 #endif
 
-// gcc 12 fuses complex products wherever it has an instruction for them, whatever it is told.
-#if defined(__FMA__) || defined(__FMA4__) || defined(__AVX512F__) || defined(__ARM_FEATURE_COMPLEX)
+// gcc 12 fuses complex products wherever it has an instruction for them, whatever it is told. The math functions
+// need FMA, so their options define DEVMATH_WITH_FMA, and the assembler refuses the instructions that gcc would misuse.
+#if defined(DEVMATH_WITH_FMA) && !defined(__FMA4__)
+#ifndef __clang__
+#define DEVMATH_REFUSE(operation) \
+    __asm__(".irp form, 132ps, 213ps, 231ps, 132pd, 213pd, 231pd\n.macro " #operation "\\form operands:vararg\n" \
+            ".error \"the compiler fused a product\"\n.endm\n.endr");
+DEVMATH_REFUSE(vfmaddsub)
+DEVMATH_REFUSE(vfmsubadd)
+#define DEVMATH_VECTOR_FORMS
+#endif
+#elif defined(__FMA__) || defined(__FMA4__) || defined(__AVX512F__) || defined(__ARM_FEATURE_COMPLEX)
 #error "the compiler may fuse products, since it overrides the instruction set that devmath names"
 #endif
 
@@ -33,3 +43,11 @@ FUNCTION int hidden_zero(void) { int zero = 0; __asm__("" : "+r"(zero)); return 
 #define ABS_f64 __builtin_fabs
 #define SQRT_f32 __builtin_sqrtf
 #define SQRT_f64 __builtin_sqrt
+
+#if defined(__x86_64__) && !defined(__FMA__)
+#define DEVMATH_FMA_IN_SOFTWARE
+#else
+#define DEVMATH_FMA_f32 __builtin_fmaf
+#define DEVMATH_FMA_f64 __builtin_fma
+#endif
+#define DEVMATH_TABLE static const

@@ -180,7 +180,7 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
 }
 
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
+#[target_feature(enable = "avx2,fma")]
 unsafe fn stream_avx2<B: Body>(body: &B, frame: &Frame, Range { mut start, end }: Range<usize>) {
     while start < end {
         // SAFETY: the positions are whole steps from an aligned one, so this step is aligned and lies among them.

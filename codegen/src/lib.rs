@@ -10,6 +10,7 @@
 #![doc(hidden)]
 
 pub mod cache;
+pub mod math;
 pub mod probe;
 pub mod setting;
 pub mod text;

@@ -17,7 +17,7 @@ pub const STREAMING_ALIGNMENT: usize = 64;
 pub enum InstructionSet {
     /// What the compilation target always has, such as SSE2 or NEON.
     Baseline,
-    /// AVX2.
+    /// AVX2 and FMA.
     #[cfg(target_arch = "x86_64")]
     Avx2,
 }

@@ -30,6 +30,8 @@ mod host_loop;
 mod info;
 mod launch;
 #[doc(hidden)]
+pub mod math;
+#[doc(hidden)]
 pub mod process;
 mod program;
 mod scalar;

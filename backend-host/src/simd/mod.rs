@@ -59,7 +59,7 @@ macro_rules! with_simd {
             devmath_hal::InstructionSet::Avx2 => {
                 #[allow(dead_code, reason = "some uses need only the function")]
                 type $alias = $crate::simd::Avx2;
-                $(#[target_feature(enable = "avx2")] $function)?
+                $(#[target_feature(enable = "avx2,fma")] $function)?
                 $body
             }
         }
@@ -72,7 +72,33 @@ pub fn available() -> impl Iterator<Item = InstructionSet> + Clone {
     let sets = [
         (InstructionSet::Baseline, true),
         #[cfg(target_arch = "x86_64")]
-        (InstructionSet::Avx2, is_x86_feature_detected!("avx2")),
+        (InstructionSet::Avx2, is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")),
     ];
     sets.into_iter().filter_map(|(set, is_there)| is_there.then_some(set))
+}
+
+/// What to add to [`Simd::C_OPTIONS`] for a source. Each list is tried in turn, until the source compiles.
+#[allow(dead_code, reason = "remove this once jit/compiler.rs calls it")]
+pub fn c_attempts(instructions: InstructionSet, source: &str) -> Vec<Vec<&'static str>> {
+    if devmath_codegen::math::uses_fma(source) { c_attempts_with_fma(instructions) } else { vec![vec![]] }
+}
+
+/// The attempts for a source with math functions. They depend on the CPU, so a compiler's identity must hold them.
+///
+/// The first has the widest vectors, since these functions are bound by arithmetic and not by memory. It fails where
+/// gcc 12 fuses a product unasked, as `loops/c.h` arranges. Only its vectoriser does that, so the second goes without.
+pub fn c_attempts_with_fma(instructions: InstructionSet) -> Vec<Vec<&'static str>> {
+    match instructions {
+        InstructionSet::Baseline => vec![vec![]],
+        #[cfg(target_arch = "x86_64")]
+        InstructionSet::Avx2 => {
+            let fma = ["-mfma", "-DDEVMATH_WITH_FMA"];
+            let has_avx512 = is_x86_feature_detected!("avx512vl")
+                && is_x86_feature_detected!("avx512dq")
+                && is_x86_feature_detected!("avx512bw");
+            let avx512 = ["-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mprefer-vector-width=512"];
+            let widest: &[&str] = if has_avx512 { &avx512 } else { &[] };
+            vec![[&fma, widest].concat(), [&fma[..], &["-fno-tree-vectorize"]].concat()]
+        }
+    }
 }

@@ -1,9 +1,10 @@
-//! Writes what follows from the table of routines and from the C library's sources.
+//! Writes what follows from the table of routines, the C library's sources and the math functions' definitions.
 //!
 //! A template is Jinja, with `#:` before a statement on a line of its own, and `##` before a comment. It sees the
 //! C library's `modules`, the `routines`, the element `types`, its `output` and each setting.
 
 mod declarations;
+mod math;
 mod table;
 mod types;
 
@@ -78,6 +79,12 @@ pub fn stale(root: &Path) -> anyhow::Result<Vec<(&'static str, String)>> {
             present.split_once(notice).with_context(|| format!("{output} lacks the line {notice:?}"))?;
         if present[by_hand.len()..] != generated {
             stale.push((output, format!("{by_hand}{generated}")));
+        }
+    }
+    for (output, constants) in math::OUTPUTS {
+        let generated = math::translate(root, constants)?;
+        if !read(&root.join(output)).is_ok_and(|present| present == generated) {
+            stale.push((output, generated));
         }
     }
     Ok(stale)

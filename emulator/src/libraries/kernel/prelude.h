@@ -149,3 +149,14 @@ TRAP(divrem_overflow, division, void *, void *)
 #define fabs __builtin_fabs
 #define sqrtf __builtin_sqrtf
 #define sqrt __builtin_sqrt
+
+// No math library is linked, so these must be instructions.
+#ifdef __x86_64__
+#pragma GCC push_options
+#pragma GCC target("fma")
+#endif
+__attribute__((unused)) static float __fmaf_rn(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+__attribute__((unused)) static double __fma_rn(double a, double b, double c) { return __builtin_fma(a, b, c); }
+#ifdef __x86_64__
+#pragma GCC pop_options
+#endif
