@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use devmath_hal::Parameter;
+use devmath_hal::{Parameter, UserKernel};
 
 use crate::{DType, Error, ErrorKind, Mask, Result, Scalar, Variable};
 
@@ -31,10 +31,12 @@ pub enum Kind {
     Mask,
 }
 
-impl From<Parameter> for Kind {
-    fn from(parameter: Parameter) -> Self {
-        match parameter {
+impl Kind {
+    /// Of the kernel's parameter with this number.
+    pub fn of(kernel: &UserKernel, number: usize) -> Self {
+        match kernel.parameters()[number].1 {
             Parameter::Value(dtype) => Self::Value(dtype),
+            array if kernel.is_device_scalar(number) => Self::DeviceScalar(array.dtype()),
             array => Self::Array(array.dtype()),
         }
     }
@@ -74,7 +76,13 @@ pub fn check_arguments<'p>(
             Argument::Mask(_) => Kind::Mask,
         };
         if found != expected {
-            let message = format!("`{name}` must be {expected}, but is {found}");
+            let remedy = match (expected, argument) {
+                (Kind::Value(dtype), Argument::Array(variable)) if variable.view.len == 1 => {
+                    format!("; for a device scalar, declare it as `const {dtype} &{name}`")
+                }
+                _ => String::new(),
+            };
+            let message = format!("`{name}` must be {expected}, but is {found}{remedy}");
             return Err(Error::new(ErrorKind::TypeMismatch, message));
         }
     }

@@ -81,7 +81,9 @@ unsafe impl Driver for CudaDriver {
     }
 
     fn target(&self) -> Target {
-        Target::new(Dialect::Cuda)
+        let mut target = Target::new(Dialect::Cuda);
+        target.block_threads = 1024;
+        target
     }
 
     fn compile(&self, source: &str) -> Result<Module> {

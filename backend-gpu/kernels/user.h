@@ -1,17 +1,18 @@
-// What a user's kernel knows of its place. The engine defines BLOCK_SIZE_X, _Y and _Z, and writes the
+// What a user's kernel knows of its place. The engine defines BLOCK_SIZE_X, _Y and _Z and DEVMATH_RANK, and writes the
 // kernel's head so that it starts with DEVMATH_PARAMETERS and its body with DEVMATH_PROLOGUE.
 //
-// The grid has one dimension on every backend, so its blocks are not bound by any vendor's limits in y and z.
+// The grid has one dimension on every backend, so its blocks are not bound by any vendor's limits in y and z. Each
+// further axis costs a division, so the rank is a constant.
 
-#define THREAD_X (THREAD % BLOCK_SIZE_X)
-#define THREAD_Y (THREAD / BLOCK_SIZE_X % BLOCK_SIZE_Y)
-#define THREAD_Z (THREAD / (BLOCK_SIZE_X * BLOCK_SIZE_Y))
+#define THREAD_X (BLOCK_SIZE_Y * BLOCK_SIZE_Z == 1 ? THREAD : (int)((u32)THREAD % BLOCK_SIZE_X))
+#define THREAD_Y ((int)((u32)THREAD / BLOCK_SIZE_X % BLOCK_SIZE_Y))
+#define THREAD_Z (BLOCK_SIZE_Z == 1 ? 0 : (int)((u32)THREAD / (BLOCK_SIZE_X * BLOCK_SIZE_Y)))
 #define POINT_X (BLOCK_X * BLOCK_SIZE_X + THREAD_X)
 #define POINT_Y (BLOCK_Y * BLOCK_SIZE_Y + THREAD_Y)
 #define POINT_Z (BLOCK_Z * BLOCK_SIZE_Z + THREAD_Z)
-#define INSIDE (POINT_X < EXTENT_X && POINT_Y < EXTENT_Y && POINT_Z < EXTENT_Z)
 
-#define DEVMATH_PARAMETERS const i64 devmath_first_block, const i64 EXTENT_X, const i64 EXTENT_Y, const i64 EXTENT_Z
+#define DEVMATH_PARAMETERS \
+    const i64 devmath_first_block, const i64 EXTENT_X, const i64 devmath_extent_y, const i64 devmath_extent_z
 
 FUNCTION i64 devmath_block(void) { return BLOCK; }
 
@@ -21,22 +22,18 @@ FUNCTION i64 devmath_quotient(const i64 x, const i64 y) {
 }
 
 #define DEVMATH_PROLOGUE \
+    const i64 EXTENT_Y = DEVMATH_RANK > 1 ? devmath_extent_y : 1, EXTENT_Z = DEVMATH_RANK > 2 ? devmath_extent_z : 1; \
     const i64 devmath_across = (EXTENT_X + BLOCK_SIZE_X - 1) / BLOCK_SIZE_X; \
     const i64 devmath_down = (EXTENT_Y + BLOCK_SIZE_Y - 1) / BLOCK_SIZE_Y; \
-    const i64 devmath_strip = devmath_quotient(devmath_first_block + devmath_block(), devmath_across); \
-    const i64 BLOCK_X = devmath_first_block + devmath_block() - devmath_strip * devmath_across; \
-    const i64 BLOCK_Z = devmath_quotient(devmath_strip, devmath_down), BLOCK_Y = devmath_strip - BLOCK_Z * devmath_down;
+    const i64 devmath_number = devmath_first_block + devmath_block(); \
+    const i64 devmath_strip = DEVMATH_RANK > 1 ? devmath_quotient(devmath_number, devmath_across) : 0; \
+    const i64 BLOCK_X = devmath_number - devmath_strip * devmath_across; \
+    const i64 BLOCK_Z = DEVMATH_RANK > 2 ? devmath_quotient(devmath_strip, devmath_down) : 0; \
+    const i64 BLOCK_Y = devmath_strip - BLOCK_Z * devmath_down;
 
-// These names are the engine's own, and a user may want them.
-#undef BLOCK
-#undef ARRAY_PARAMETER
-#undef UNARY
-#undef BINARY
-#undef COMPARISON
-#undef INTEGER
-#undef FLOAT
-#undef COMPLEX
-#undef SATURATE
-#undef NARROW
-#undef PAIR
-#undef ARRAY
+// The loop lets `continue` end a thread's phase, as it does on a CPU.
+#define DEVMATH_PHASE { do
+#define DEVMATH_PHASE_END while (0); BARRIER(); }
+#define DEVMATH_PER_THREAD
+#define DEVMATH_OF_THREAD
+#define DEVMATH_BOUND(name, value) name

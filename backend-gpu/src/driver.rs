@@ -28,6 +28,10 @@ pub struct Target {
     pub loops_over_threads: bool,
     /// The shared memory that a block may declare, in bytes.
     pub shared_bytes: usize,
+    /// The most threads in a block of a user's kernel.
+    pub block_threads: usize,
+    /// The most bytes that a kernel's arguments may take.
+    pub argument_bytes: usize,
 }
 
 impl Target {
@@ -39,6 +43,8 @@ impl Target {
             rounds_f32_division: true,
             loops_over_threads: false,
             shared_bytes: 48 << 10,
+            block_threads: devmath_hal::MAX_BLOCK_THREADS,
+            argument_bytes: 4096,
         }
     }
 }

@@ -25,7 +25,8 @@ impl<D: Driver> Engine<D> {
     /// Starts the engine, and probes whether the device gives the same bits as the others.
     pub fn open(driver: D) -> Result<Self> {
         let mut info = driver.info();
-        info.has_f64 = driver.target().has_f64;
+        let target = driver.target();
+        (info.has_f64, info.block_threads, info.has_whole_dialect) = (target.has_f64, target.block_threads, true);
         let mut engine = Self { info, scratch: Mutex::default(), library: Library::new(driver)? };
         engine.info.bits_caveat =
             probe::caveat(&engine).map_err(|error| error.during("running a first kernel"))?;

@@ -29,6 +29,7 @@ mod scratch;
 mod source;
 mod transpose;
 mod user;
+mod user_source;
 
 pub use driver::{Argument, Dialect, Driver, Target};
 pub use engine::Engine;

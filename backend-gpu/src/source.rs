@@ -2,10 +2,10 @@
 
 use devmath_codegen::text::{self, ARITHMETIC, Definition, name};
 use devmath_hal::exact::{DIGITS, LIMBS};
-use devmath_hal::{Operand, Parameter, Program, Result, Schedule, UserKernel};
+use devmath_hal::{Operand, Program, Result, Schedule, UserKernel};
 
 use crate::kernel::{ExactRow, Kernel, exact_rows};
-use crate::{Dialect, Target};
+use crate::{Dialect, Target, user_source};
 
 /// The name of the kernel with this number in its module. None is the start of another, which would
 /// make Oclgrind count their shared memory together.
@@ -55,7 +55,7 @@ pub fn module(target: Target, kernels: &[Kernel]) -> Result<String> {
     }
     text += ARITHMETIC;
     if let [kernel @ Kernel::User(source, block)] = kernels {
-        return Ok(text + &user_text(source, *block, &kernel_name(kernel, 0)));
+        return Ok(text + &user_source::text(target, source, *block, &kernel_name(kernel, 0)));
     }
     text += include_str!("../kernels/program.h");
     text += include_str!("../kernels/ordered.h");
@@ -69,36 +69,6 @@ pub fn module(target: Target, kernels: &[Kernel]) -> Result<String> {
         text += &text::instance(&describe(target, kernel, number)?, template(kernel).1);
     }
     Ok(text)
-}
-
-/// The name that compilers give the user's source in their messages.
-pub fn user_file(kernel: &UserKernel) -> String {
-    format!("{}.kernel", kernel.name())
-}
-
-/// The user's source with its head replaced by one that every dialect compiles, and its lines kept.
-fn user_text(kernel: &UserKernel, block: [usize; 3], function: &str) -> String {
-    let (mut parameters, mut arrays) = (String::new(), String::new());
-    for (name, parameter) in kernel.parameters() {
-        match parameter {
-            Parameter::Value(dtype) => parameters += &format!(", {dtype} {name}"),
-            pointer => {
-                parameters +=
-                    &format!(", GLOBAL char *devmath_{name}_memory, const i64 devmath_{name}_offset");
-                arrays += &format!(
-                    " GLOBAL {pointer}{name} = (GLOBAL {pointer})(devmath_{name}_memory + devmath_{name}_offset);"
-                );
-            }
-        }
-    }
-    let ([before, head, body], [x, y, z]) = (kernel.parts(), block);
-    let (threads, file, head_lines) = (x * y * z, user_file(kernel), "\n".repeat(head.matches('\n').count()));
-    let guard = if kernel.has_barrier() { "" } else { " if (!INSIDE) return;" };
-    format!(
-        "#define BLOCK_SIZE_X {x}\n#define BLOCK_SIZE_Y {y}\n#define BLOCK_SIZE_Z {z}\n{}#line 1 \"{file}\"\n\
-         {before}KERNEL({threads}) {function}(DEVMATH_PARAMETERS{parameters}) {{ DEVMATH_PROLOGUE{arrays}{guard}{head_lines}{body}\n",
-        include_str!("../kernels/user.h")
-    )
 }
 
 fn template(kernel: &Kernel) -> (&str, &'static str) {

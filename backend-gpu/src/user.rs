@@ -2,37 +2,39 @@
 
 use std::sync::Arc;
 
-use devmath_hal::{Error, ErrorKind, KernelArgument, KernelLaunch, Result, Stream, UserKernel};
+use devmath_codegen::user::explain;
+use devmath_hal::{Error, ErrorKind, KernelArgument, KernelLaunch, Parameter, Result, Stream, Usage, UserKernel};
 
 use crate::Driver;
 use crate::kernel::Kernel;
 use crate::library::{ArgumentList, Library};
 use crate::modules::LoadedKernel;
-use crate::source::user_file;
 
 pub fn load<D: Driver>(
     library: &Library<D>,
     kernel: &UserKernel,
     block: [usize; 3],
 ) -> Result<Arc<LoadedKernel<D>>> {
-    library.get(&Kernel::User(kernel.clone(), block)).map_err(|error| with_line(kernel, error))
+    let target = library.driver.target();
+    let (bytes, limit) = (argument_bytes(kernel), target.argument_bytes);
+    if bytes > limit {
+        let message = format!(
+            "its arguments take {bytes} bytes, more than the device's limit of {limit}; an array takes 16, so \
+             put several in one"
+        );
+        return Err(Error::new(ErrorKind::LimitExceeded, message));
+    }
+    // The text never says that arguments are apart, so only the rank tells two usages apart.
+    let general = kernel.used_as(Usage { overlaps: true, has_host_code: false, ..kernel.usage() });
+    library.get(&Kernel::User(general, block)).map_err(|error| explain(kernel, target.shared_bytes, error))
 }
 
-/// Puts the first line that the compiler complains of in front of its log, since not all compilers show it.
-fn with_line(kernel: &UserKernel, error: Error) -> Error {
-    let (log, source, file) = (error.to_string(), kernel.parts().concat(), user_file(kernel));
-    let quoted = log.lines().filter(|message| message.contains("error")).find_map(|message| {
-        // NVRTC writes file(3), and the others file:3.
-        let after = message.split_once(&file)?.1.get(1..)?;
-        let number: usize = after.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
-        Some((number, source.lines().nth(number.checked_sub(1)?)?.trim()))
-    });
-    match quoted {
-        Some((number, line)) if error.kind() == ErrorKind::Compile => {
-            Error::new(ErrorKind::Compile, format_args!("line {number} does not compile: {line}\n{log}"))
-        }
-        _ => error,
-    }
+/// With the first block's number, the extents, and the gaps that alignment leaves.
+fn argument_bytes(kernel: &UserKernel) -> usize {
+    kernel.parameters().iter().fold(32, |bytes: usize, (_, parameter)| match parameter {
+        Parameter::Value(dtype) => bytes.next_multiple_of(dtype.size()) + dtype.size(),
+        _ => bytes.next_multiple_of(8) + 16,
+    })
 }
 
 /// # Safety
@@ -53,6 +55,6 @@ pub unsafe fn launch<D: Driver>(
     }
     let blocks =
         launch.extents.iter().zip(launch.block).map(|(extent, block)| extent.div_ceil(block)).product();
-    // SAFETY: the launch is valid, and these are the parameters that `source::user_text` declares.
+    // SAFETY: the launch is valid, and these are the parameters that `user_source::text` declares.
     unsafe { library.launch(stream, &kernel, blocks, &mut arguments) }
 }

@@ -79,7 +79,10 @@ unsafe impl Driver for HipDriver {
     }
 
     fn target(&self) -> Target {
-        Target::new(Dialect::Cuda)
+        let mut target = Target::new(Dialect::Cuda);
+        target.block_threads = 1024;
+        target.shared_bytes = if self.info.details.starts_with("gfx950") { 160 << 10 } else { 64 << 10 };
+        target
     }
 
     // Early versions of hiprtc look at the current device whatever the options say.

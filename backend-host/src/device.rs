@@ -1,6 +1,5 @@
 //! What the two CPU backends share: memory, and streams on which nothing is ever pending.
 
-use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -8,9 +7,10 @@ use std::time::{Duration, Instant};
 use devmath_hal::fork::Section;
 use devmath_hal::{
     Addressing, Destination, Device, DeviceInfo, Error, Event, KernelLaunch, Launch, Memcpy, Memory,
-    MemoryInfo, Pinned, Program, Result, Scalar, Stream, Transpose,
+    MemoryInfo, Pinned, Program, Result, Scalar, Stream, Transpose, UserKernel,
 };
 
+use crate::kernel::BLOCK_THREADS;
 use crate::memory::{self, pointer};
 
 /// How a CPU backend does its work. Each method trusts what its namesake in [`Device`] does.
@@ -19,10 +19,9 @@ pub trait Executor: Send + Sync {
 
     unsafe fn transpose(&self, transpose: &Transpose);
 
-    /// Calls `work` on ranges that make up the points of a user's kernel.
-    fn share_points(&self, points: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
-        work(0..points);
-    }
+    fn prepare_kernel(&self, kernel: &UserKernel, block: [usize; 3]) -> Result<()>;
+
+    unsafe fn launch_kernel(&self, launch: &KernelLaunch<'_>) -> Result<()>;
 
     fn prepare_without_loops(&self, _programs: &[Program]) -> Result<()> {
         Ok(())
@@ -46,7 +45,7 @@ impl<E> CpuDevice<E> {
         // A child of `fork` would wait for good on what another thread was in the middle of reading.
         let _section = Section::enter();
         LazyLock::force(&memory::TOTAL);
-        info.addressing = Addressing::Host;
+        (info.addressing, info.block_threads, info.has_whole_dialect) = (Addressing::Host, BLOCK_THREADS, true);
         Ok(Self { info, executor, opened: Instant::now() })
     }
 }
@@ -120,9 +119,13 @@ unsafe impl<E: Executor> Device for CpuDevice<E> {
         Ok(())
     }
 
+    fn prepare_kernel(&self, kernel: &UserKernel, block: [usize; 3]) -> Result<()> {
+        self.executor.prepare_kernel(kernel, block)
+    }
+
     unsafe fn launch_kernel(&self, _: Stream, launch: &KernelLaunch<'_>) -> Result<()> {
-        self.executor.share_points(launch.extents.iter().product(), launch.on_host);
-        Ok(())
+        // SAFETY: the launch is valid, and its handles are addresses from this device.
+        unsafe { self.executor.launch_kernel(launch) }
     }
 
     fn create_stream(&self) -> Result<Stream> {

@@ -10,7 +10,7 @@ use devmath_hal::process::Cpus;
 use devmath_hal::tree::{CHUNK, Pairwise, subtrees};
 use devmath_hal::{
     Backend, DefaultFloatMode, Device, DeviceInfo, DeviceKind, Error, Frame, Groups, HostLoop, Indexing,
-    InstructionSet, Launch, Memory, Program, ReduceOp, Result, Scalar, Schedule, Transpose,
+    InstructionSet, KernelLaunch, Launch, Memory, Program, ReduceOp, Result, Scalar, Schedule, Transpose, UserKernel,
 };
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 use crate::device::{CpuDevice, Executor};
 use crate::exact_share::{self, ExactShare};
 use crate::jit::{Jit, Loops};
+use crate::kernel::{Kernels, Order, Team};
 use crate::memory::pointer;
 use crate::pieces::{Pieces, share};
 use crate::pool::Pool;
@@ -53,7 +54,8 @@ pub struct Host {
     pub streaming_bytes: Option<NonZero<usize>>,
     /// Whether to keep to the instructions that the compilation target always has.
     pub baseline_only: bool,
-    /// When to compile programs that come without a loop. By default, what `DEVMATH_JIT` says.
+    /// When to compile programs that come without a loop. By default, what `DEVMATH_JIT` says. With `Off`, a kernel
+    /// needs a closure.
     pub jit: Option<Jit>,
 }
 
@@ -105,6 +107,7 @@ impl Backend for Host {
             streaming_bytes,
             pool: Pool::new(cpus),
             loops,
+            kernels: Kernels::new(instructions, Order::Forward),
         };
         Ok(Arc::new(CpuDevice::new(info, executor)?))
     }
@@ -127,6 +130,7 @@ struct Threaded {
     streaming_bytes: usize,
     pool: Pool,
     loops: Loops,
+    kernels: Kernels,
 }
 
 impl Threaded {
@@ -306,9 +310,14 @@ impl Executor for Threaded {
         self.split(bytes, tiles.count(), &|range| unsafe { tiles.copy(range) });
     }
 
-    // What a point costs is unknown, so it counts as a stencil on two arrays of f64.
-    fn share_points(&self, points: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
-        self.split(points.saturating_mul(32), points, work);
+    fn prepare_kernel(&self, kernel: &UserKernel, block: [usize; 3]) -> Result<()> {
+        self.kernels.prepare(self.loops.toolchain(), kernel, block)
+    }
+
+    unsafe fn launch_kernel(&self, launch: &KernelLaunch<'_>) -> Result<()> {
+        let team = Team { pool: &self.pool, threads: self.threads, bytes_per_thread: self.bytes_per_thread };
+        // SAFETY: the launch is valid.
+        unsafe { self.kernels.launch(self.loops.toolchain(), launch, Some(team)) }
     }
 
     fn prepare_without_loops(&self, programs: &[Program]) -> Result<()> {

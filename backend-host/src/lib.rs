@@ -5,7 +5,7 @@
 //! - [`Host`] runs a formula's compiled SIMD loop on a pool of threads. A program that arrives without one is
 //!   interpreted, until the system's C compiler has made it one. For an exact sum the loop only yields terms, which shared SIMD code adds.
 //!
-//! On both, a [`Memory`](devmath_hal::Memory) handle is the allocation's address, and work has finished
+//! Both give a user's kernel to the C compiler, unless it comes with native code. On both, a [`Memory`](devmath_hal::Memory) handle is the allocation's address, and work has finished
 //! when the call returns.
 
 mod cgroup;
@@ -17,6 +17,7 @@ mod exact_share;
 mod host;
 mod interpreter;
 mod jit;
+mod kernel;
 mod lookahead;
 mod memory;
 mod operands;

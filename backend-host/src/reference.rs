@@ -1,17 +1,19 @@
 //! The `reference` backend: the definition of a program, written out.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use devmath_hal::exact::Limbs;
 use devmath_hal::tree::{CHUNK, LANES};
 use devmath_hal::{
-    Arithmetic, Backend, Complex, Destination, Device, DeviceInfo, DeviceKind, Error, Indexing, Launch, Node,
-    ReduceOp, Result, Scalar, Transpose, Value, with_type,
+    Arithmetic, Backend, Complex, Destination, Device, DeviceInfo, DeviceKind, Error, Indexing, InstructionSet, KernelLaunch, Launch, Node,
+    ReduceOp, Result, Scalar, Transpose, UserKernel, Value, with_type,
 };
 use enum_dispatch::enum_dispatch;
 
 use crate::delivery::deliver_exact;
 use crate::device::{CpuDevice, Executor};
+use crate::jit::{Jit, Toolchain};
+use crate::kernel::{Kernels, Order};
 use crate::memory::pointer;
 use crate::room;
 
@@ -31,13 +33,37 @@ impl Backend for Reference {
     fn open(&self, index: usize) -> Result<Arc<dyn Device>> {
         let mut info = DeviceInfo::new(self.name(), index, "scalar CPU", DeviceKind::Cpu);
         info.details = "one element at a time, for checking other backends".into();
-        Ok(Arc::new(CpuDevice::new(info, Serial)?))
+        Ok(Arc::new(CpuDevice::new(info, Serial::new())?))
     }
 }
 
-struct Serial;
+struct Serial {
+    /// The compiler is looked for only when a kernel needs it.
+    toolchain: OnceLock<Result<Toolchain, String>>,
+    kernels: Kernels,
+}
+
+impl Serial {
+    fn new() -> Self {
+        Self { toolchain: OnceLock::new(), kernels: Kernels::new(InstructionSet::Baseline, Order::Backward) }
+    }
+
+    fn toolchain(&self) -> &Result<Toolchain, String> {
+        self.toolchain
+            .get_or_init(|| Jit::from_env().map_err(|error| error.to_string())?.toolchain(InstructionSet::Baseline))
+    }
+}
 
 impl Executor for Serial {
+    fn prepare_kernel(&self, kernel: &UserKernel, block: [usize; 3]) -> Result<()> {
+        self.kernels.prepare(self.toolchain(), kernel, block)
+    }
+
+    unsafe fn launch_kernel(&self, launch: &KernelLaunch<'_>) -> Result<()> {
+        // SAFETY: the launch is valid.
+        unsafe { self.kernels.launch(self.toolchain(), launch, None) }
+    }
+
     unsafe fn memcpy(&self, dst: *mut u8, src: *const u8, bytes: usize) {
         // SAFETY: both ends hold `bytes`, and do not overlap.
         unsafe { dst.copy_from_nonoverlapping(src, bytes) }

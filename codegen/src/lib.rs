@@ -15,3 +15,4 @@ pub mod probe;
 pub mod setting;
 pub mod text;
 pub mod trust;
+pub mod user;

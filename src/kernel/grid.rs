@@ -1,8 +1,9 @@
 //! The points that a kernel runs on.
 
-use devmath_hal::MAX_BLOCK_THREADS;
-
 use crate::{Error, ErrorKind, Layout, Result};
+
+/// More threads than any device has in a block.
+const LARGEST_BLOCK: usize = 1 << 16;
 
 /// The points of a launch in 1 to 3 dimensions, and the blocks of threads that cover them on a GPU.
 ///
@@ -39,15 +40,23 @@ impl Grid {
         Ok(Self { extents: padded, block: [[256, 1, 1], [32, 8, 1], [32, 4, 2]][extents.len() - 1] })
     }
 
-    /// The same points in blocks of another shape, of 1 to 256 threads. A kernel is compiled for each shape.
+    /// The same points in blocks of another shape. A kernel is compiled for each shape.
+    ///
+    /// Every device takes 256 threads. A launch with more than [its own limit](crate::DeviceInfo::block_threads) is
+    /// refused.
     pub fn with_block(self, block: &[usize]) -> Result<Self> {
         let threads = block.iter().fold(1_usize, |threads, &along| threads.saturating_mul(along));
-        if !(1..=MAX_BLOCK_THREADS).contains(&threads) {
-            let message = format!("a block of {block:?} must have 1 to {MAX_BLOCK_THREADS} threads");
+        if !(1..=LARGEST_BLOCK).contains(&threads) {
+            let message = format!("a block of {block:?} must have 1 to {LARGEST_BLOCK} threads, and most devices take 1024");
             let kind = if threads == 0 { ErrorKind::InvalidArgument } else { ErrorKind::LimitExceeded };
             return Err(Error::new(kind, message));
         }
         Ok(Self { block: padded("`block`", block)?, ..self })
+    }
+
+    /// The number of axes up to the last one with more than one point or thread.
+    pub(super) fn rank(&self) -> usize {
+        1 + (1..3).rfind(|&axis| self.extents[axis] > 1 || self.block[axis] > 1).unwrap_or(0)
     }
 
     /// The number of points along x, y and z.

@@ -7,11 +7,11 @@ use devmath_hal::{Parameter, Scalar};
 use crate::buffer::View;
 use crate::{Buffer, Element};
 
-/// In a kernel's closure, the array that the source declares as `const T *`. Indices are checked.
+/// What a kernel's source declares as `const T *` or `const T &`. In a closure, its indices are checked.
 #[derive(Clone, Copy, Debug)]
 pub struct Input<T>(Output<T>);
 
-/// In a kernel's closure, the array that the source declares as `T *`. Indices are checked.
+/// What a kernel's source declares as `T *` or `T &`. In a closure, its indices are checked.
 #[derive(Clone, Copy, Debug)]
 pub struct Output<T> {
     first: *mut T,
@@ -67,7 +67,7 @@ impl<T: Element> Index<usize> for Input<T> {
     #[inline]
     #[track_caller]
     fn index(&self, index: usize) -> &T {
-        // SAFETY: the index is checked, and a launch refuses an input that overlaps an output.
+        // SAFETY: the index is checked, and `launch` requires that nothing sets the element while this lasts.
         unsafe { &*self.0.element(index) }
     }
 }

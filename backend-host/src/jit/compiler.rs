@@ -11,20 +11,17 @@ use devmath_codegen::setting::as_path;
 use devmath_hal::InstructionSet;
 
 use super::supervised::{self, Ending};
-use crate::simd::{Simd, with_simd};
+use crate::simd::{self, Simd, with_simd};
 
 const VARIABLE: &str = "DEVMATH_CC";
 
 const OPTIONS: &[&str] = &[
     "-std=gnu11",
     "-O3",
-    "-w",
     // The same bits, also from a wrapper that puts fast math in front of these.
     "-fno-fast-math",
     "-ffp-contract=off",
-    "-fwrapv",
-    // Without them, selects and roots are not vectorised.
-    "-fno-trapping-math",
+    // Without it, roots are not vectorised.
     "-fno-math-errno",
     // Linking needs no C library, and brings in no start-up code.
     "-fno-stack-protector",
@@ -32,6 +29,25 @@ const OPTIONS: &[&str] = &[
     "-shared",
     "-nostdlib",
 ];
+
+/// A source, with the options that it needs beside every source's.
+pub struct Job {
+    pub source: String,
+    /// Each list is tried in turn, until the source compiles.
+    pub attempts: Vec<Vec<&'static str>>,
+}
+
+impl Job {
+    pub fn new(source: String, options: &[&'static str], instructions: InstructionSet) -> Self {
+        let attempts = simd::c_attempts(instructions, &source).into_iter().map(|more| [options, &more].concat());
+        Self { attempts: attempts.collect(), source }
+    }
+
+    /// All that decides the output beside the compiler's identity.
+    pub fn key(&self) -> String {
+        format!("{:?}\n{}", self.attempts, self.source)
+    }
+}
 
 pub struct Compiler {
     program: PathBuf,
@@ -63,12 +79,22 @@ impl Compiler {
     }
 
     /// Gives a shared object. All files are made in `workspace`, which is a new folder.
-    pub fn compile(&self, source: &str, workspace: &Path, limit: Duration) -> Result<Vec<u8>, Failure> {
+    pub fn compile(&self, job: &Job, workspace: &Path, limit: Duration) -> Result<Vec<u8>, Failure> {
+        let attempt = |options: &Vec<&str>| self.attempt(&job.source, options, workspace, limit);
+        job.attempts[1..].iter().fold(attempt(&job.attempts[0]), |outcome, options| match outcome {
+            Err(Failure::Rejected { .. }) => attempt(options),
+            settled => settled,
+        })
+    }
+
+    fn attempt(&self, source: &str, options: &[&str], workspace: &Path, limit: Duration) -> Result<Vec<u8>, Failure> {
         let [input, output, log] = ["loops.c", "loops.so", "log"].map(|name| workspace.join(name));
         let run = || {
             std::fs::write(&input, source)?;
             let (mut command, log) = (Command::new(&self.program), File::create(&log)?);
-            command.args(&self.options).arg(&input).arg("-o").arg(&output).env("TMPDIR", workspace);
+            command.args(&self.options).arg(&input).args(options).arg("-o").arg(&output);
+            // Errors are found in the log by their English words.
+            command.env("TMPDIR", workspace).env("LC_ALL", "C");
             supervised::run(
                 command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log),
                 workspace,
@@ -78,11 +104,9 @@ impl Compiler {
         match run().map_err(|error| format!("{self} cannot be run: {error}"))? {
             Ending::TimedOut => Err(Failure::Hung(format!("{self} did not finish in {} s", limit.as_secs()))),
             Ending::Failed(status) => {
-                let log = String::from_utf8_lossy(&std::fs::read(&log).unwrap_or_default()).into_owned();
-                let cause = log.lines().find(|line| line.contains("error")).or(log.lines().next());
-                let cause = cause
-                    .map(|line| format!(": {:.300}", line.replace(&*input.to_string_lossy(), "loops.c")));
-                Err(format!("{self} failed ({status}){}", cause.unwrap_or_default()).into())
+                let log = String::from_utf8_lossy(&std::fs::read(&log).unwrap_or_default())
+                    .replace(&*input.to_string_lossy(), "loops.c");
+                Err(Failure::Rejected { outcome: format!("{self} failed ({status})"), log })
             }
             Ending::Finished => match std::fs::read(&output) {
                 Ok(binary) if is_cut_short(&binary) => {
@@ -94,9 +118,11 @@ impl Compiler {
     }
 }
 
-/// Why there is no loop.
+/// Why there is no code.
 pub enum Failure {
     Hung(String),
+    /// The compiler ran, and found fault.
+    Rejected { outcome: String, log: String },
     Other(String),
 }
 
@@ -107,8 +133,14 @@ impl From<String> for Failure {
 }
 
 impl From<Failure> for String {
-    fn from((Failure::Hung(reason) | Failure::Other(reason)): Failure) -> Self {
-        reason
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Hung(reason) | Failure::Other(reason) => reason,
+            Failure::Rejected { outcome, log } => {
+                let cause = log.lines().find(|line| line.contains("error")).or(log.lines().next());
+                outcome + &cause.map(|line| format!(": {line:.300}")).unwrap_or_default()
+            }
+        }
     }
 }
 

@@ -1,51 +1,52 @@
-//! A bounded table of what has been made for the programs that ran lately.
+//! A bounded table of what has been made for the programs or kernels that ran lately.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
-use devmath_hal::{Program, Result};
+use devmath_hal::Result;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-/// The most programs that are kept. It bounds the loaded code too.
+/// The most entries that are kept. It bounds the loaded code too.
 const CAPACITY: usize = 512;
 
-pub struct Known<T>(Mutex<Table<T>>);
+pub struct Known<K, T>(Mutex<Table<K, T>>);
 
-struct Table<T> {
+struct Table<K, T> {
     /// Each with the time of its last use.
-    entries: FxHashMap<Program, (Arc<T>, u64)>,
+    entries: FxHashMap<K, (Arc<T>, u64)>,
     /// Counts the uses.
     now: u64,
 }
 
-impl<T> Default for Known<T> {
+impl<K, T> Default for Known<K, T> {
     fn default() -> Self {
         Self(Mutex::new(Table { entries: FxHashMap::default(), now: 0 }))
     }
 }
 
-impl<T> Known<T> {
+impl<K: Clone + Eq + Hash, T> Known<K, T> {
     /// Entries are made and dropped outside the lock, since both may load or unload code.
     #[inline]
-    pub fn get_or_insert(&self, program: &Program, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
-        if let Some(known) = self.0.lock().get(program) {
+    pub fn get_or_insert(&self, key: &K, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
+        if let Some(known) = self.0.lock().get(key) {
             return Ok(known);
         }
         let made = Arc::new(make()?);
         let mut table = self.0.lock();
         let (stale, now) = (table.make_room(), table.now);
-        let entry = Arc::clone(&table.entries.entry(program.clone()).or_insert((Arc::clone(&made), now)).0);
+        let entry = Arc::clone(&table.entries.entry(key.clone()).or_insert((Arc::clone(&made), now)).0);
         drop(table);
         drop(stale);
         Ok(entry)
     }
 }
 
-impl<T> Table<T> {
+impl<K: Clone + Eq + Hash, T> Table<K, T> {
     #[inline]
-    fn get(&mut self, program: &Program) -> Option<Arc<T>> {
+    fn get(&mut self, key: &K) -> Option<Arc<T>> {
         self.now += 1;
-        let (entry, last_use) = self.entries.get_mut(program)?;
+        let (entry, last_use) = self.entries.get_mut(key)?;
         *last_use = self.now;
         Some(Arc::clone(entry))
     }
@@ -63,7 +64,7 @@ impl<T> Table<T> {
 
 #[cfg(test)]
 mod tests {
-    use devmath_hal::{ProgramBuilder, ReduceOp, Schedule};
+    use devmath_hal::{Program, ProgramBuilder, ReduceOp, Schedule};
 
     use super::*;
 

@@ -4,6 +4,7 @@
 
 mod compiler;
 mod known;
+mod library;
 mod object;
 mod source;
 mod supervised;
@@ -18,10 +19,12 @@ use arrayvec::ArrayVec;
 use devmath_codegen::setting::as_switch;
 use devmath_hal::{Error, ErrorKind, HostLoop, InstructionSet, Launch, MAX_SCALARS, Program, Result};
 
-use self::known::Known;
+pub(crate) use self::compiler::{Failure, Job};
+pub(crate) use self::known::Known;
+pub(crate) use self::library::Library;
 use self::object::{Native, Object};
 pub use self::source::source;
-use self::toolchain::Toolchain;
+pub(crate) use self::toolchain::Toolchain;
 use crate::interpreter::{Interpreter, Tapes};
 use crate::operands::Slot;
 
@@ -55,6 +58,14 @@ impl Jit {
             }
         }
     }
+
+    /// Or why nothing is compiled. It looks for the compiler, but does not run it.
+    pub(crate) fn toolchain(self, instructions: InstructionSet) -> Result<Toolchain, String> {
+        match self {
+            Self::Off => Err(format!("{VARIABLE} is off")),
+            _ => Toolchain::from_env(instructions),
+        }
+    }
 }
 
 /// What a device keeps of one program.
@@ -73,17 +84,16 @@ pub struct Loops {
     instructions: InstructionSet,
     /// Or why nothing is compiled.
     toolchain: Result<Toolchain, String>,
-    known: Known<Entry>,
+    known: Known<Program, Entry>,
 }
 
 impl Loops {
-    /// It looks for the compiler, but does not run it.
     pub fn new(jit: Jit, instructions: InstructionSet) -> Self {
-        let toolchain = match jit {
-            Jit::Off => Err(format!("{VARIABLE} is off")),
-            _ => Toolchain::from_env(instructions),
-        };
-        Self { jit, instructions, toolchain, known: Known::default() }
+        Self { jit, instructions, toolchain: jit.toolchain(instructions), known: Known::default() }
+    }
+
+    pub fn toolchain(&self) -> &Result<Toolchain, String> {
+        &self.toolchain
     }
 
     /// Tries the compiler, and says how programs would be compiled, or why they would not.
@@ -133,9 +143,13 @@ impl Loops {
     fn entry(&self, program: &Program) -> Result<Arc<Entry>> {
         self.known.get_or_insert(program, || {
             let object = match &self.toolchain {
-                Ok(toolchain) => {
-                    toolchain.load_cached(program).map_or_else(OnceLock::new, |object| Some(object).into())
+                Ok(toolchain) if toolchain.has_cache() => {
+                    let library = toolchain.load_cached(&program_job(program, self.instructions)?);
+                    // SAFETY: it was compiled from the program's source, for this CPU.
+                    let object = library.and_then(|library| unsafe { Object::new(library) }.ok());
+                    object.map_or_else(OnceLock::new, |object| Some(object).into())
                 }
+                Ok(_) => OnceLock::new(),
                 Err(_) => None.into(),
             };
             let (interpreted_nanoseconds, is_claimed) = Default::default();
@@ -152,12 +166,12 @@ impl Loops {
     fn compile<'e>(&self, program: &Program, entry: &'e Entry) -> Result<Option<&'e Object>> {
         let mut failure = self.toolchain.as_ref().err().cloned();
         let object = entry.object.get_or_init(|| {
-            let built = self.toolchain.as_ref().ok()?.build(program, compiling_cost(program));
-            built
-                .inspect_err(|reason| {
-                    tracing::info!("interpreting a program: {}", failure.insert(reason.clone()))
-                })
-                .ok()
+            let (toolchain, job) = (self.toolchain.as_ref().ok()?, program_job(program, self.instructions).ok()?);
+            // SAFETY: the library is compiled from the program's source, for this CPU.
+            let open = |library| unsafe { Object::new(library) };
+            let built = toolchain.build("host loop", &job, compiling_cost(program), open);
+            let reason = built.map_err(|reason| failure.insert(reason.into()));
+            reason.inspect_err(|reason| tracing::info!("interpreting a program: {reason}")).ok()
         });
         if object.is_none() && self.jit == Jit::Required {
             return Err(Error::new(
@@ -167,6 +181,11 @@ impl Loops {
         }
         Ok(object.as_ref())
     }
+}
+
+fn program_job(program: &Program, instructions: InstructionSet) -> Result<Job> {
+    // Without the last, selects are not vectorised.
+    Ok(Job::new(source::of(program)?, &["-w", "-fwrapv", "-fno-trapping-math"], instructions))
 }
 
 /// About how long gcc takes over a program.

@@ -1,14 +1,11 @@
 //! A program's compiled loops, loaded into the process.
 
-use std::io::Write;
 use std::ops::Range;
-use std::path::Path;
 
 use arrayvec::ArrayVec;
-use devmath_hal::process::Guest;
 use devmath_hal::{Frame, HostLoop, InstructionSet, MAX_REDUCTIONS, Program, Scalar, TakeTerms, Terms};
-use libloading::Library;
 
+use super::library::Library;
 use crate::operands::Slot;
 
 /// `arguments` of `loops/program.h`.
@@ -30,32 +27,17 @@ pub struct Object {
 }
 
 impl Object {
-    /// Loads a shared object by way of a file in `folder`, which is gone again when this returns.
-    ///
     /// # Safety
-    /// The binary was compiled from [`source::of`](super::source::of), for instructions that the CPU has.
-    pub unsafe fn load(binary: &[u8], folder: &Path) -> Result<Self, String> {
-        let written = || {
-            devmath_codegen::trust::check_files_stay_ours(folder)?;
-            let mut file = tempfile::Builder::new().prefix("devmath-").rand_bytes(12).tempfile_in(folder)?;
-            file.write_all(binary).map(|()| file.into_temp_path())
-        };
-        let path = written().map_err(|error| error.to_string())?;
-        // A wrapper may link in start-up code that flushes subnormals or installs handlers.
-        let _guest = Guest::enter();
-        // SAFETY: the file is ours alone, its source has no initialiser, and these are its functions' types.
+    /// The library was compiled from [`source::of`](super::source::of), for instructions that the CPU has.
+    pub unsafe fn new(library: Library) -> Result<Self, String> {
+        // SAFETY: these are the types of the source's functions, and the object keeps the library.
         let object = unsafe {
-            let library = Library::new(path.as_os_str()).map_err(|error| {
-                let cause =
-                    std::error::Error::source(&error).map_or_else(|| error.to_string(), <_>::to_string);
-                format!("code cannot be loaded from it, as under `noexec`: {cause}")
-            })?;
             Self {
-                run: function(&library, "run"),
-                run_streaming: function(&library, "run_streaming"),
-                run_terms: function(&library, "run_terms"),
-                run_in_order: function(&library, "run_in_order"),
-                run_sorted: function(&library, "run_sorted"),
+                run: library.function("run"),
+                run_streaming: library.function("run_streaming"),
+                run_terms: library.function("run_terms"),
+                run_in_order: library.function("run_in_order"),
+                run_sorted: library.function("run_sorted"),
                 _library: library,
             }
         };
@@ -64,13 +46,6 @@ impl Object {
             || object.run_in_order.is_some() && object.run_sorted.is_some();
         if has_loop { Ok(object) } else { Err("the compiler's output has no loop".into()) }
     }
-}
-
-/// # Safety
-/// `F` is the function's type, and it is not called after the library has been dropped.
-unsafe fn function<F: Copy>(library: &Library, name: &str) -> Option<F> {
-    // SAFETY: `F` is the function's type.
-    unsafe { library.get::<F>(name) }.ok().map(|symbol| *symbol)
 }
 
 /// An object with its program and scalars.

@@ -1,4 +1,4 @@
-//! Takes a program to loaded code: from the cache, or through a compiler that has passed the probe.
+//! Takes a source to loaded code: from the cache, or through a compiler that has passed the probe.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -7,11 +7,12 @@ use devmath_codegen::cache::Cache;
 use devmath_codegen::probe::{self, ARRAY_BYTES, SAMPLES};
 use devmath_codegen::trust;
 use devmath_hal::fork::Lock;
-use devmath_hal::{Error, ErrorKind, Frame, HostLoop, InstructionSet, Program};
+use devmath_hal::{Error, ErrorKind, Frame, HostLoop, InstructionSet};
 
-use super::compiler::{Compiler, Failure};
+use super::compiler::{Compiler, Failure, Job};
+use super::library::Library;
 use super::object::{Native, Object};
-use super::source;
+use super::program_job;
 use crate::operands::Slot;
 
 /// A compiler counts as hanging after this long, and a further [`PATIENCE`] times what a program should cost.
@@ -51,53 +52,63 @@ impl Toolchain {
         Ok(format!("by {} {when}, and {kept}", self.compiler))
     }
 
-    pub fn load_cached(&self, program: &Program) -> Option<Object> {
-        let binary = self.cache.as_ref()?.entry(&source::of(program).ok()?).read()?;
+    pub fn has_cache(&self) -> bool {
+        self.cache.is_some()
+    }
+
+    pub fn load_cached(&self, job: &Job) -> Option<Library> {
+        let binary = self.cache.as_ref()?.entry(&job.key()).read()?;
         // SAFETY: the entry's checksum covers the source and the options, and only what `build` made is stored.
         let loaded = unsafe { self.load(&binary) };
         loaded.inspect_err(|reason| tracing::info!("cannot load a cached loop: {reason}")).ok()
     }
 
-    /// `cost` is about how long it should take.
-    pub fn build(&self, program: &Program, cost: Duration) -> Result<Object, String> {
+    /// Gives what `open` makes of the code, which is cached only if that succeeds. `cost` is about how long
+    /// compiling should take.
+    pub fn build<T>(
+        &self,
+        name: &str,
+        job: &Job,
+        cost: Duration,
+        open: impl FnOnce(Library) -> Result<T, String>,
+    ) -> Result<T, Failure> {
         // Another rank may have got here first.
-        if let Some(object) = self.load_cached(program) {
-            return Ok(object);
+        if let Some(library) = self.load_cached(job) {
+            return Ok(open(library)?);
         }
         self.verdict()?;
-        let source = source::of(program).map_err(|error| error.to_string())?;
-        tracing::trace!("{source}");
-        let _span = tracing::debug_span!("compile", name = "host loop", bytes = source.len()).entered();
-        let (binary, object) =
-            self.compile(&source, LEAST_WAIT + PATIENCE * cost).inspect_err(|failure| {
-                if let Failure::Hung(reason) = failure {
-                    VERDICTS.lock().push((self.compiler.identity.clone(), Err(reason.clone())));
-                }
-            })?;
+        tracing::trace!("{}", job.source);
+        let _span = tracing::debug_span!("compile", name, bytes = job.source.len()).entered();
+        let (binary, library) = self.compile(job, LEAST_WAIT + PATIENCE * cost).inspect_err(|failure| {
+            if let Failure::Hung(reason) = failure {
+                VERDICTS.lock().push((self.compiler.identity.clone(), Err(reason.clone())));
+            }
+        })?;
+        let opened = open(library)?;
         if let Some(cache) = &self.cache {
-            cache.entry(&source).write(|| Ok(binary));
+            cache.entry(&job.key()).write(|| Ok(binary));
         }
-        Ok(object)
+        Ok(opened)
     }
 
-    fn compile(&self, source: &str, limit: Duration) -> Result<(Vec<u8>, Object), Failure> {
+    fn compile(&self, job: &Job, limit: Duration) -> Result<(Vec<u8>, Library), Failure> {
         tracing::debug!("compiling with {}", self.compiler);
         let workspace = self.in_some_folder(|folder| {
             let made =
                 trust::check_files_stay_ours(folder).and_then(|()| trust::private_temporary_folder(folder));
             made.map_err(|error| error.to_string())
         })?;
-        let binary = self.compiler.compile(source, workspace.path(), limit)?;
-        // SAFETY: this compiler has just made it from a program's source.
-        let object = unsafe { self.load(&binary) }?;
-        Ok((binary, object))
+        let binary = self.compiler.compile(job, workspace.path(), limit)?;
+        // SAFETY: this compiler has just made it from a job's source.
+        let library = unsafe { self.load(&binary) }?;
+        Ok((binary, library))
     }
 
     /// # Safety
-    /// As for [`Object::load`].
-    unsafe fn load(&self, binary: &[u8]) -> Result<Object, String> {
-        // SAFETY: the binary was compiled from a program's source, for instructions that the CPU has.
-        self.in_some_folder(|folder| unsafe { Object::load(binary, folder) })
+    /// The binary was compiled from a job's source.
+    unsafe fn load(&self, binary: &[u8]) -> Result<Library, String> {
+        // SAFETY: neither a program's loops nor the dialect of kernels has an initialiser.
+        self.in_some_folder(|folder| unsafe { Library::load(binary, folder) })
     }
 
     fn in_some_folder<T>(&self, attempt: impl Fn(&Path) -> Result<T, String>) -> Result<T, String> {
@@ -129,9 +140,10 @@ impl Toolchain {
 
     fn probe(&self) -> Result<(), String> {
         let caveat = probe::caveat(true, |program, scalars, data| {
-            let compiled = self.compile(&source::of(program)?, LEAST_WAIT);
-            let (_, object) =
-                compiled.map_err(|reason| Error::new(ErrorKind::Compile, String::from(reason)))?;
+            let compiled = self.compile(&program_job(program, self.instructions)?, LEAST_WAIT);
+            // SAFETY: it was compiled from the program's source, for this CPU.
+            let object = compiled.map_err(String::from).and_then(|(_, library)| unsafe { Object::new(library) });
+            let object = object.map_err(|reason| Error::new(ErrorKind::Compile, reason))?;
             let (mut frame, scalars) = (Frame::default(), Vec::from_iter(scalars.iter().map(Slot::from)));
             data.chunks_mut(ARRAY_BYTES).for_each(|array| frame.push_operand(array.as_mut_ptr()));
             let native = Native { object: &object, program, scalars: &scalars };

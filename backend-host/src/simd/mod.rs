@@ -78,7 +78,6 @@ pub fn available() -> impl Iterator<Item = InstructionSet> + Clone {
 }
 
 /// What to add to [`Simd::C_OPTIONS`] for a source. Each list is tried in turn, until the source compiles.
-#[allow(dead_code, reason = "remove this once jit/compiler.rs calls it")]
 pub fn c_attempts(instructions: InstructionSet, source: &str) -> Vec<Vec<&'static str>> {
     if devmath_codegen::math::uses_fma(source) { c_attempts_with_fma(instructions) } else { vec![vec![]] }
 }

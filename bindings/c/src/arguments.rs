@@ -17,7 +17,7 @@ pub const DEVMATH_SCALAR: c_int = -1;
 pub const DEVMATH_MASK_HANDLE: c_int = -2;
 
 /// {DEVMATH_F64, x, n} for a vector, {DEVMATH_F64, &alpha, DEVMATH_SCALAR}, or {0, mask, DEVMATH_MASK_HANDLE}.
-/// A script's device scalar, declared as "f64 &s", is a vector of one element.
+/// A device scalar, declared as "f64 &s", is a vector of one element.
 #[repr(C)]
 pub struct devmath_argument {
     pub dtype: devmath_type,

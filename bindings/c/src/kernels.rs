@@ -3,17 +3,27 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::ops::Range;
 
-use devmath::hal::{Addressing, Parameter, UserKernel};
-use devmath::{Error, ErrorKind, Grid, Result};
+use devmath::hal::{Parameter, UserKernel};
+use devmath::{Constant, Grid, Result, Scalar};
 
 use crate::arguments::{Arguments, devmath_argument};
 use crate::context::{devmath_context, resolve};
 use crate::handle::{self, Handle};
-use crate::raw::{List, ListOut, Out, counts, invalid, list, list_out, text};
+use crate::raw::{List, ListOut, Out, count, counts, invalid, list, list_out, text};
 use crate::status::{call, devmath_status};
+use crate::types::{devmath_type, dtype};
 
-/// One source for CUDA, HIP and OpenCL, with a function that does the same on the CPU.
+/// One source for every backend.
 pub enum devmath_kernel {}
+
+/// What a name in a kernel's source stands for: {"N", DEVMATH_I32, &n} for a number, or {"T", DEVMATH_F64, NULL} for
+/// the type itself.
+#[repr(C)]
+pub struct devmath_constant {
+    pub name: *const c_char,
+    pub dtype: devmath_type,
+    pub value: *const c_void,
+}
 
 /// The points x_begin <= x < x_end of one row of a grid, counted from 0.
 #[repr(C)]
@@ -35,8 +45,8 @@ impl Handle for devmath_kernel {
     const NOUN: &str = "kernel";
 }
 
-/// Reads the head of the one KERNEL in `source`. Each device compiles it at its first launch. With a null `on_host` it
-/// cannot run on the CPU backends.
+/// Reads the one KERNEL in `source`. Each device compiles it at its first launch. `on_host` may be null. If it is not,
+/// the CPU backends run it in place of the source, and need no C compiler.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_kernel_create(
     source: *const c_char,
@@ -44,14 +54,60 @@ pub unsafe extern "C" fn devmath_kernel_create(
     kernel: *mut *mut devmath_kernel,
 ) -> devmath_status {
     // SAFETY: by the header, `source` is null or terminated; `kernel` is null or writable.
+    unsafe { devmath_kernel_create_named(source, std::ptr::null(), std::ptr::null(), 0, on_host, kernel) }
+}
+
+/// As devmath_kernel_create, for the kernel with this name, and with constants. With a null or empty `name`, the source
+/// has only one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn devmath_kernel_create_named(
+    source: *const c_char,
+    name: *const c_char,
+    constants: List<devmath_constant>,
+    constant_count: c_int,
+    on_host: devmath_host_kernel,
+    kernel: *mut *mut devmath_kernel,
+) -> devmath_status {
+    // SAFETY: by the header, each text is null or terminated, `constants` is as long as counted, a value has its
+    // type, and `kernel` is null or writable.
     call("kernel_create", || unsafe {
-        let kernel = Out::new("kernel", kernel)?;
-        UserKernel::parse(&text(source)).map(|source| kernel.set(handle::new((source, on_host))))
+        let (kernel, name) = (Out::new("kernel", kernel)?, text(name));
+        let given = list("constants", constants, count("constant_count", constant_count)?)?;
+        let names = devmath::room::collect(given.iter().map(|constant| text(constant.name)))?;
+        let read = |(constant, name): (&devmath_constant, _)| {
+            let dtype = dtype(constant.dtype)?;
+            if constant.value.is_null() {
+                return Ok((name, Constant::Type(dtype)));
+            }
+            let bytes = list("value", constant.value.cast(), dtype.size())?;
+            Ok((name, Constant::Number(Scalar::from_bytes(dtype, bytes))))
+        };
+        let constants = given.iter().zip(names.iter().map(|name| name.trim())).map(read).collect::<Result<Vec<_>>>()?;
+        let source = UserKernel::select(&text(source), Some(name.trim()).filter(|name| !name.is_empty()), &constants)?;
+        kernel.set(handle::new((source, on_host)));
+        Ok(())
     })
 }
 
-/// Queues a kernel once for each point of a grid of 1 to 3 dimensions. A null `block` gives the default shape. An
-/// output may overlap no other argument. Nothing checks the indices that the kernel uses.
+/// Compiles a kernel for launches of this rank and block, and runs nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn devmath_kernel_prepare(
+    context: *mut devmath_context,
+    kernel: *mut devmath_kernel,
+    dimensions: c_int,
+    extents: List<i64>,
+    block: List<i64>,
+) -> devmath_status {
+    call("kernel_prepare", || {
+        // SAFETY: by the header, each list is null or has `dimensions` entries.
+        let grid = unsafe { grid(dimensions, extents, block) }?;
+        let (context, kernel) = (resolve(context)?, handle::get(kernel)?);
+        context.prepare_source(&kernel.0, grid, kernel.1.is_some())
+    })
+}
+
+/// Queues a kernel once for each point of a grid of 1 to 3 dimensions. A null `block` gives the default shape.
+/// Arguments of one type may overlap. Nothing checks the indices that the kernel uses.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_kernel_launch(
     context: *mut devmath_context,
@@ -67,14 +123,6 @@ pub unsafe extern "C" fn devmath_kernel_launch(
         let (context, kernel, grid) =
             (resolve(context)?, handle::get(kernel)?, grid(dimensions, extents, block)?);
         let (source, on_host) = &*kernel;
-        if on_host.is_none() && context.info().addressing == Addressing::Host {
-            let message = format!(
-                "{} has no function for the CPU, which {} needs",
-                source.name(),
-                context.info().spec()
-            );
-            return Err(Error::new(ErrorKind::Unsupported, message));
-        }
         let is_output = |k: usize| matches!(source.parameters().get(k), Some((_, Parameter::Output(_))));
         let mut found = Arguments::default();
         found.look_up(&context, arguments, argument_count, is_output)?;
@@ -91,7 +139,7 @@ pub unsafe extern "C" fn devmath_kernel_launch(
                 points.start += end - first;
             }
         };
-        found.lend(|arguments| context.launch_source(source, grid, arguments, &rows))
+        found.lend(|arguments| context.launch_source(source, grid, arguments, on_host.map(|_| &rows as _)))
     })
 }
 

@@ -8,6 +8,7 @@ mod array;
 mod dlpack;
 mod formula;
 mod handles;
+mod kernel;
 mod layout;
 mod package;
 mod queue;
@@ -26,6 +27,8 @@ mod _native {
     use crate::formula::{DeviceScalarBase, Formula, Masked, Operation, Place, Reduction, Statement, Store};
     #[pymodule_export]
     use crate::handles::{Mask, Stream, Vector};
+    #[pymodule_export]
+    use crate::kernel::KernelSource;
     #[pymodule_export]
     use crate::layout::Layout;
     #[pymodule_export]

@@ -49,6 +49,7 @@ from ._formula import (
     sum,
     together,
 )
+from ._kernel import Kernel
 from ._native import VERSION as _VERSION
 from ._native import Formula, Pending, Place, Reduction, Statement
 
@@ -63,6 +64,7 @@ __all__ = [
     "ExchangeError",
     "Formula",
     "InvalidArgumentError",
+    "Kernel",
     "LengthMismatchError",
     "LimitExceededError",
     "Mask",

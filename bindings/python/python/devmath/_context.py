@@ -15,6 +15,7 @@ from ._dtypes import AnyArray, DType, Scalar, converted, element_type, is_scalar
 from ._errors import ExchangeError, InvalidArgumentError, OutOfRangeError, TypeMismatchError
 from ._exporting import cuda_array_interface, to_dlpack
 from ._importing import HOST, adopt, device_of
+from ._kernel import Kernel, launch_shape
 from ._layout import Key, Order, ShapeLike, checked_order, checked_shape, integers, permutation
 from ._native import DeviceScalarBase, Pending, Statement
 from ._routines import Routines
@@ -228,6 +229,26 @@ class Context(Routines):
     def source(self, *statements: Statement | Sequence[Statement], exact: bool = False) -> str:
         """The source that is generated for a run of these statements, for a person to read. Nothing runs."""
         return self._queue.source(self, statements, bool(exact))
+
+    def launch(
+        self,
+        kernel: Kernel,
+        grid: ShapeLike,
+        *arguments: AnyArray | DeviceScalar | Scalar,
+        block: ShapeLike | None = None,
+    ) -> None:
+        """Queues a kernel once for each point of a grid, whose 1 to 3 extents are along x, y and z.
+
+        An array of any shape arrives as its memory, and arrays of one type may overlap. Nothing checks the
+        kernel's indices, so a wrong one can corrupt memory or end the process.
+        """
+        kernel_grid, kernel_block = launch_shape("launch", kernel, grid, block)
+        kernel._native.launch(self._queue, self, kernel_grid, kernel_block, arguments)
+
+    def prepare_kernel(self, kernel: Kernel, grid: ShapeLike, *, block: ShapeLike | None = None) -> None:
+        """Compiles a kernel for launches of this rank and block, and runs nothing."""
+        kernel_grid, kernel_block = launch_shape("prepare_kernel", kernel, grid, block)
+        kernel._native.prepare(self._queue, kernel_grid, kernel_block)
 
     def add2s2_many(self, y: AnyArray, xs: Iterable[AnyArray], ss: Iterable[Scalar]) -> None:
         """t = 0, then t = t + xs[k] * ss[k] for each k in order, then y = y + t"""

@@ -12,6 +12,7 @@ __all__ = [
     "ArrayBase",
     "DeviceScalarBase",
     "Formula",
+    "KernelSource",
     "Layout",
     "Mask",
     "Masked",
@@ -43,6 +44,23 @@ class Mask: ...
 
 @final
 class Stream: ...
+
+@final
+class KernelSource:
+    def __new__(
+        cls, source: str, name: str | None, constants: Sequence[tuple[str, str, bytes | None]]
+    ) -> Self: ...
+    @property
+    def name(self) -> str: ...
+    def prepare(self, queue: Queue, extents: Sequence[int], block: Sequence[int] | None) -> None: ...
+    def launch(
+        self,
+        queue: Queue,
+        context: object,
+        extents: Sequence[int],
+        block: Sequence[int] | None,
+        arguments: tuple[object, ...],
+    ) -> None: ...
 
 @final
 class Layout:

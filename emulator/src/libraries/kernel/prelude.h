@@ -54,14 +54,18 @@ template <class T> UNCHECKED static T shuffle_down(unsigned site, T value, unsig
 
 // Threads take turns, so any update is atomic. It is checked as a read: that may meet other atomics
 // between two barriers, but not a plain write.
-#define ATOMIC(name, op) \
-    UNCHECKED __attribute__((noinline, unused)) static unsigned name(unsigned *word, unsigned value) { \
+template <class T> struct Exactly { using Type = T; };
+#define ATOMIC(name, after, ...) \
+    template <class T> UNCHECKED __attribute__((noinline)) \
+    static T name(T *word, __VA_ARGS__ __VA_OPT__(,) typename Exactly<T>::Type value) { \
         emulator_link.access(emulator_link.launch, (Size)word, sizeof *word, false); \
-        const unsigned before = *word; \
-        *word = before op value; \
+        const T before = *word; \
+        *word = after; \
         return before; \
     }
-ATOMIC(atomic_add, +) ATOMIC(atomic_or, |)
+ATOMIC(atomic_add, (T)((Bits)before + (Bits)value)) ATOMIC(atomic_or, before | value)
+ATOMIC(atomic_min, value < before ? value : before) ATOMIC(atomic_max, value > before ? value : before)
+ATOMIC(atomic_cas, before == expected ? value : before, T expected)
 #undef ATOMIC
 
 template <class T> constexpr bool is_pointer = false;
@@ -132,6 +136,9 @@ TRAP(divrem_overflow, division, void *, void *)
 #define __syncthreads() ::emulator::barrier(__COUNTER__)
 #define atomicAdd ::emulator::atomic_add
 #define atomicOr ::emulator::atomic_or
+#define atomicMin ::emulator::atomic_min
+#define atomicMax ::emulator::atomic_max
+#define atomicCAS ::emulator::atomic_cas
 
 // Each vendor has only its own spelling, and every lane of the warp must take part.
 #ifdef __CUDACC_RTC__
