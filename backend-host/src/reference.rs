@@ -129,6 +129,7 @@ unsafe fn evaluate<T: Arithmetic>(
         Node::Index => T::convert_from(Scalar::I64(position as i64)),
         Node::Unary(op, x) => T::unary(op, of(x).get()),
         Node::Binary(op, x, y) => T::binary(op, of(x).get(), of(y).get()),
+        Node::Fma(a, b, c) => T::fused_multiply_add(of(a).get(), of(b).get(), of(c).get()),
         Node::Compare(op, x, y) => {
             let holds = with_type!(launch.program.dtype(x), U => U::compare(op, of(x).get(), of(y).get()));
             T::convert_from(Scalar::I32(holds.into()))

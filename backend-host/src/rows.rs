@@ -72,6 +72,11 @@ impl Rows {
         })?)
     }
 
+    /// `out = x y + z`, rounded once
+    pub fn fma(self, dtype: DType) -> RowLoop {
+        if dtype == DType::F32 { self.of::<Fma<f32>>() } else { self.of::<Fma<f64>>() }
+    }
+
     /// `out = x op y`, as an `i32`
     pub fn compare(self, op: CompareOp, dtype: DType) -> Result<RowLoop> {
         with_op!(op, CompareOp(Eq Ne Lt Le), Op => with_type!(dtype, T => self.of::<Compare<T, Op>>()))
@@ -212,6 +217,7 @@ elementwise!(Pair<T: Arithmetic, First: Constant<BinaryOp>, Second: Constant<Bin
 elementwise!(TakenFrom<T: Arithmetic, Op: Constant<BinaryOp>>, |[x, y, z], k| -> T {
     T::binary(BinaryOp::Sub, at(z, k), T::binary(Op::OP, at(x, k), at(y, k)))
 });
+elementwise!(Fma<T: Arithmetic>, |[x, y, z], k| -> T { T::fused_multiply_add(at(x, k), at(y, k), at(z, k)) });
 elementwise!(Compare<T: Arithmetic, Op: Constant<CompareOp>> if Op::OP.suits(T::DTYPE), |[x, y, _], k| -> i32 {
     i32::from(T::compare(Op::OP, at(x, k), at(y, k)))
 });

@@ -134,6 +134,7 @@ fn compute(program: &Program) -> Result<String> {
             Node::Index => "position".into(),
             Node::Unary(op, x) => format!("{}_{dtype}({})", unary(op)?, name(x)),
             Node::Binary(op, x, y) => format!("{}_{dtype}({}, {})", binary(op)?, name(x), name(y)),
+            Node::Fma(a, b, c) => format!("devmath_fma_{dtype}({}, {}, {})", name(a), name(b), name(c)),
             Node::Compare(op, x, y) => {
                 format!("{}_{}({}, {})", comparison(op)?, program.dtype(x), name(x), name(y))
             }

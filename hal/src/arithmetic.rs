@@ -25,6 +25,13 @@ pub trait Arithmetic: Pod + Debug + PartialEq + Send + Sync + Into<Scalar> + Sea
     /// Applies an operation to two values.
     fn binary(op: BinaryOp, x: Self, y: Self) -> Self;
 
+    /// `a * b + c` for floats, rounded once.
+    #[inline(always)]
+    fn fused_multiply_add(a: Self, b: Self, c: Self) -> Self {
+        let _ = (a, b, c);
+        undefined(&format_args!("Fma"), Self::DTYPE)
+    }
+
     /// Compares two values. A NaN makes every comparison false except [`CompareOp::Ne`].
     fn compare(op: CompareOp, x: Self, y: Self) -> bool;
 }
@@ -118,6 +125,11 @@ macro_rules! float {
 
         impl Arithmetic for $type {
             real_items!($variant);
+
+            #[inline(always)]
+            fn fused_multiply_add(a: Self, b: Self, c: Self) -> Self {
+                a.mul_add(b, c)
+            }
 
             #[inline(always)]
             fn unary(op: UnaryOp, x: Self) -> Self {

@@ -94,6 +94,13 @@ impl ProgramBuilder {
         self.push(Node::Binary(op, x, y), dtype)
     }
 
+    /// `a * b + c` for floats of one type, rounded once.
+    pub fn fma(&mut self, a: Value, b: Value, c: Value) -> Result<Value> {
+        let dtype = self.common_type(a, b).and(self.common_type(a, c))?;
+        require(dtype.is_float(), format_args!("{dtype} has no Fma; write `a * b + c`"))?;
+        self.push(Node::Fma(a, b, c), dtype)
+    }
+
     /// The `i32` 1 where the comparison holds, and 0 elsewhere.
     pub fn compare(&mut self, op: CompareOp, x: Value, y: Value) -> Result<Value> {
         let dtype = self.common_type(x, y)?;
@@ -229,6 +236,8 @@ mod tests {
             (builder.binary(BinaryOp::Add, byte, byte).err(), "i8 has no Add"),
             (builder.compare(CompareOp::Lt, z, z).err(), "c32 has no Lt"),
             (builder.unary(UnaryOp::Sqrt, z).err(), "c32 has no Sqrt"),
+            (builder.fma(z, z, z).err(), "c32 has no Fma"),
+            (builder.fma(x, x, z).err(), "f64 and c32 differ"),
             (builder.select(x, x, x).err(), "a condition is an i32"),
             (builder.imaginary(x).err(), "no imaginary part"),
             (builder.store(1, x).err(), "holds c32, not f64"),

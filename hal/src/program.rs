@@ -202,6 +202,8 @@ pub enum Node {
     Convert(Value),
     /// The imaginary part of a complex value.
     Imaginary(Value),
+    /// The product of the first two floats plus the third, rounded once.
+    Fma(Value, Value, Value),
 }
 
 impl Node {
@@ -212,7 +214,7 @@ impl Node {
             Self::Load(_) | Self::Scalar(_) | Self::Index => [None; 3],
             Self::Unary(_, x) | Self::Convert(x) | Self::Imaginary(x) => [Some(x), None, None],
             Self::Binary(_, x, y) | Self::Compare(_, x, y) => [Some(x), Some(y), None],
-            Self::Select(condition, x, y) => [condition, x, y].map(Some),
+            Self::Select(x, y, z) | Self::Fma(x, y, z) => [x, y, z].map(Some),
         };
         inputs.into_iter().flatten()
     }

@@ -112,6 +112,7 @@ impl Lowering<'_> {
                 Some(Pair { first, is_mirrored, .. }) => rows.pair([first, op], is_mirrored, dtype)?,
                 None => rows.binary(op, dtype)?,
             },
+            Node::Fma(..) => rows.fma(dtype),
             Node::Compare(op, x, _) => rows.compare(op, program.dtype(x))?,
             Node::Select(..) => rows.select(dtype),
             Node::Convert(x) => rows.convert(program.dtype(x), dtype),
