@@ -77,7 +77,7 @@ pub use formula::functions::{
 pub use formula::number::{ComplexNumber, Float, Inexact, Number, Real};
 pub use formula::reduction::{dot, max, min, norm, sum};
 pub use formula::statement::{Assignment, Statement, together};
-pub use formula::{Expr, Formula};
+pub use formula::{Expr, Formula, math};
 pub use kernel::{Grid, Input, Kernel, Native, Output, Parameters, Point};
 pub use layout::{Extent, Layout, Subscript, Subscripts, step};
 pub use mask::Mask;

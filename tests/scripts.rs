@@ -24,12 +24,51 @@ fn operators_bind_and_associate_as_in_c_and_fortran() {
         ("f64(i32(x) * (7 / 2))", 24.0),
         ("x + 1e+1-.5+2.5D-1", 17.75),
         ("f64(x + 1 > 2 * 4)", 1.0),
+        ("2 * x ** 2", 128.0),
+        ("-x ** 2 - 2 ** 2 + (-2) ** 2", -64.0),
+        ("-2 ** 2 * x", -32.0),
+        ("x ** -1 * 4", 0.5),
+        ("2 ** 3 ** 2 + x", 520.0),
+        ("2 ** -x", 1.0 / 256.0),
+        ("f64(f32(x) * 2 ** -2 * floor(exp(1)))", 4.0),
+        ("f64(3 * i32(x) % 5 * 2 + 1)", 9.0),
+        ("f64(-i32(x) % 3 + 10 * mod(-i32(x), 3) + 100 * modulo(-i32(x), 3))", 78.0),
+        ("f64(x > 0 | x > 9 & x > 10)", 1.0),
+        ("f64(x > 9 & x > 10 | x > 0)", 1.0),
+        ("f64(~(x > 9) & x > 10)", 0.0),
+        ("f64(2 * ~(x > 9) + ~~(x > 0))", 3.0),
     ] {
         assert_eq!(
             value_of("f64 *x", &format!("sum({expression})")),
             [Scalar::F64(expected)],
             "{expression}"
         );
+    }
+}
+
+#[test]
+fn only_a_literal_integer_exponent_multiplies() {
+    let ctx = Context::new("host").unwrap();
+    let x = Variable::from(ctx.upload(&[8.0]).unwrap());
+    for (exponent, multiplies) in [
+        ("2", true),
+        ("(-2)", true),
+        ("-2147483648", true),
+        ("2.0", false),
+        ("2d0", false),
+        ("(1 + 1)", false),
+    ] {
+        let script = Script::new("f64 *x", &format!("x = x ** {exponent}")).unwrap();
+        let source = ctx.script_source(&script, &[Argument::Array(&x)]).unwrap();
+        assert_eq!(source.contains("devmath_pow_f64"), !multiplies, "{exponent}");
+    }
+}
+
+#[test]
+fn a_parameter_may_have_the_name_of_a_function() {
+    for name in ["exp", "pow", "mod", "fma"] {
+        let statements = format!("{name} = {name} + pow({name}, exp(0)); sum({name})");
+        assert_eq!(value_of(&format!("f64 *{name}"), &statements), [Scalar::F64(16.0)]);
     }
 }
 
@@ -60,6 +99,19 @@ fn a_mistake_is_named() {
         (PARAMETERS, "x = (x + 1", "expected `)` before the end"),
         (PARAMETERS, "x = x ^ 2", "found `^`"),
         (PARAMETERS, "x = sqrt(x, x)", "sqrt takes 1 in its brackets, not 2"),
+        (PARAMETERS, "x = fma(x, x)", "fma takes 3 in its brackets, not 2"),
+        (PARAMETERS, "x = sinh(x)", "there is no function `sinh`; there are abs,"),
+        (PARAMETERS, "n = exp(n)", "i32 has no Exp; convert the value to f32 or f64"),
+        (PARAMETERS, "sum(log(c64(x)))", "c64 has no Log; it takes f32 or f64"),
+        (PARAMETERS, "n = n ** -1", "i32 has no power of -1; convert"),
+        (PARAMETERS, "n = 2 ** n", "i32 has only powers with a literal integer"),
+        (PARAMETERS, "x = x ** n", "the types f64 and i32 differ"),
+        (PARAMETERS, "x = x ** 2147483648", "write `2147483648.0`"),
+        (PARAMETERS, "x = x % 2", "write `x - y * floor(x / y)`"),
+        (PARAMETERS, "n = n & 1", "`&` takes comparisons"),
+        (PARAMETERS, "n = x < 1 | n", "`|` takes comparisons"),
+        (PARAMETERS, "n = ~x < 1", "as in `~(x < y)`"),
+        (PARAMETERS, "n = 0 < x < 1", "write `a < b & b < c`"),
         (PARAMETERS, "norm(n)", "i32 has no norm"),
         (PARAMETERS, "mean(x)", "found `mean`"),
         (PARAMETERS, "x = sum(x)", "`sum` is a statement of its own, or all that a device scalar"),
@@ -134,6 +186,7 @@ fn text_past_a_limit_is_refused() {
     for (parameters, statements) in [
         (PARAMETERS, format!("x = {}x", "(".repeat(10_000))),
         (PARAMETERS, format!("x = {}x", "-".repeat(10_000))),
+        (PARAMETERS, format!("x = x{}", "**x".repeat(10_000))),
         (PARAMETERS, format!("x = x{}", "+x".repeat(5000))),
         (PARAMETERS, format!("x = 1{}", "+1".repeat(20_000))),
         (PARAMETERS, "sum(x);".repeat(33)),
@@ -145,10 +198,19 @@ fn text_past_a_limit_is_refused() {
 }
 
 #[test]
+fn the_deepest_nesting_fits_a_small_stack() {
+    let text = format!("x = {}x{}", "x < x | x < x & x < x + x * abs(".repeat(200), ")".repeat(200));
+    let reading =
+        std::thread::Builder::new().stack_size(1 << 20).spawn(move || Script::new(PARAMETERS, &text));
+    assert_eq!(reading.unwrap().join().unwrap().unwrap_err().kind(), ErrorKind::LimitExceeded);
+}
+
+#[test]
 fn random_text_gives_a_script_or_an_error_and_a_script_runs_or_is_refused() {
-    let words = "x y n s m x x = = + - * / ( ) ( ) [ ] , ; < 1 .5 1e é sum min f64 index select \n"
-        .split(' ')
-        .collect::<Vec<_>>();
+    let words =
+        "x y n s m x x = = + - * / ( ) ( ) [ ] , ; < 1 .5 1e é sum min f64 index select \n ** % & ~ exp"
+            .split(' ')
+            .collect::<Vec<_>>();
     let ctx = Context::new("host").unwrap();
     let arrays: [Variable; 3] = [
         ctx.upload(&[1.0]).unwrap().into(),

@@ -92,6 +92,10 @@ impl Kernel {
         programs.iter().flat_map(of).filter(|kernel| seen.insert(kernel.clone())).collect()
     }
 
+    pub fn program(&self) -> Option<&Program> {
+        if let Self::Program(program) = self { Some(program) } else { None }
+    }
+
     /// Whether the kernel needs the text of exact sums.
     pub fn is_exact(&self) -> bool {
         matches!(self, Self::Merge) || matches!(self, Self::Program(program) if program.has_exact_sum())
@@ -156,6 +160,8 @@ fn streaming_shape(program: &Program) -> Shape {
     let loaded = loads(program).filter(|&operand| streams(&program.operands()[operand])).count();
     // A step's terms of exact sums wait in registers, as loaded elements do.
     let held = loaded.max(exact_rows(program).count() / 2);
+    // So do the intermediate values of a function such as `exp`, which is also written out for each element.
+    let held = held.max(2 * program.nodes().iter().filter(|(node, _)| node.is_costly()).count());
     let depth = (in_flight / held.next_power_of_two()).clamp(1, 16 / width);
     if reduces {
         let threads = REDUCING_BLOCK;

@@ -57,6 +57,7 @@ pub fn module(target: Target, kernels: &[Kernel]) -> Result<String> {
     if let [kernel @ Kernel::User(source, block)] = kernels {
         return Ok(text + &user_text(source, *block, &kernel_name(kernel, 0)));
     }
+    text += &text::math_functions(kernels.iter().filter_map(Kernel::program));
     text += include_str!("../kernels/program.h");
     text += include_str!("../kernels/ordered.h");
     text += include_str!("../kernels/strided.h");

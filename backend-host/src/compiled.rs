@@ -39,6 +39,10 @@ pub unsafe trait Body: Sync {
     /// Whether any reduction is a sum that may be asked to be exact.
     const SUMS_FLOATS: bool;
 
+    /// Whether any statement has a function such as `exp`. Its steps are then long, and not written out. A short one
+    /// would be unrolled before it could be vectorised.
+    const IS_COSTLY: bool;
+
     /// Whether every statement is a direct store.
     const STREAMS: bool = false;
 
@@ -217,8 +221,12 @@ unsafe fn run_stores<B: Body>(body: &B, frame: &Frame, mut first: usize, end: us
     // SAFETY: the steps and the rest cover this thread's positions, each once.
     unsafe {
         while end - first >= 2 * STEP {
-            body.step::<STEP>(frame.into(), first, &mut no_lanes, 0);
-            body.step::<STEP>(frame.into(), first + STEP, &mut no_lanes, 0);
+            if const { B::IS_COSTLY } {
+                body.step::<{ 2 * STEP }>(frame.into(), first, &mut no_lanes, 0);
+            } else {
+                body.step::<STEP>(frame.into(), first, &mut no_lanes, 0);
+                body.step::<STEP>(frame.into(), first + STEP, &mut no_lanes, 0);
+            }
             first += 2 * STEP;
         }
         if first < end {
@@ -233,11 +241,15 @@ unsafe fn run_rows<B: Body>(body: &B, frame: &Frame, mut first: usize, end: usiz
     // SAFETY: each row ends by `end`, so it lies among this thread's positions.
     unsafe {
         while end - first >= LANES {
-            // Written out, since the lanes stay in registers only if their numbers are constants.
-            body.step::<STEP>(frame.into(), first, &mut lanes.0, 0);
-            body.step::<STEP>(frame.into(), first + STEP, &mut lanes.0, STEP);
-            body.step::<STEP>(frame.into(), first + 2 * STEP, &mut lanes.0, 2 * STEP);
-            body.step::<STEP>(frame.into(), first + 3 * STEP, &mut lanes.0, 3 * STEP);
+            if const { B::IS_COSTLY } {
+                body.step::<LANES>(frame.into(), first, &mut lanes.0, 0);
+            } else {
+                // Written out, since the lanes stay in registers only if their numbers are constants.
+                body.step::<STEP>(frame.into(), first, &mut lanes.0, 0);
+                body.step::<STEP>(frame.into(), first + STEP, &mut lanes.0, STEP);
+                body.step::<STEP>(frame.into(), first + 2 * STEP, &mut lanes.0, 2 * STEP);
+                body.step::<STEP>(frame.into(), first + 3 * STEP, &mut lanes.0, 3 * STEP);
+            }
             first += LANES;
         }
     }

@@ -1,5 +1,7 @@
 //! Where a loop finds its elements and its scalars.
 
+use std::cell::Cell;
+
 use devmath_hal::{DType, Frame, Scalar, with_type};
 
 /// A value of any type as it lies in memory, for loops that are made at run time.
@@ -23,7 +25,7 @@ impl From<&Scalar> for Slot {
     }
 }
 
-/// A frame, and what a loop over one group of a mask already knows. It is always inlined, so what is not
+/// A frame, and what a loop over a row, or over one group of a mask, already knows. It is always inlined, so what is not
 /// known costs nothing.
 #[derive(Clone, Copy)]
 pub struct Operands<'a> {
@@ -32,16 +34,18 @@ pub struct Operands<'a> {
     index: Option<(usize, usize)>,
     /// An operand's number, and what its element holds by now.
     element: Option<(usize, Scalar)>,
+    /// In a vector loop with math functions: whether one has met an argument that its vector form does not take.
+    has_met_rare: Option<&'a Cell<bool>>,
 }
 
 impl<'a> From<&'a Frame> for Operands<'a> {
     #[inline(always)]
     fn from(frame: &'a Frame) -> Self {
-        Self { frame, index: None, element: None }
+        Self { frame, index: None, element: None, has_met_rare: None }
     }
 }
 
-impl Operands<'_> {
+impl<'a> Operands<'a> {
     /// The same, where this mask holds this index.
     #[inline(always)]
     #[must_use]
@@ -54,6 +58,19 @@ impl Operands<'_> {
     #[must_use]
     pub fn carrying(self, operand: usize, value: Scalar) -> Self {
         Self { element: Some((operand, value)), ..self }
+    }
+
+    /// The same, in a vector loop that is done again one position at a time if this flag gets set.
+    #[inline(always)]
+    #[must_use]
+    pub fn in_vectors(self, has_met_rare: &'a Cell<bool>) -> Self {
+        Self { has_met_rare: Some(has_met_rare), ..self }
+    }
+
+    /// That flag, in such a loop.
+    #[inline(always)]
+    pub fn has_met_rare(self) -> Option<&'a Cell<bool>> {
+        self.has_met_rare
     }
 
     /// The operand's element, if it is being carried.

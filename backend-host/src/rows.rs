@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use devmath_hal::tree::{LANES, fold_lanes};
 use devmath_hal::{
-    Arithmetic, BinaryOp, CompareOp, DType, Error, InstructionSet, Result, STREAMING_STEP, Scalar, UnaryOp,
-    with_type,
+    Arithmetic, BinaryOp, CompareOp, Constant, DType, Error, InstructionSet, Result, STREAMING_STEP, Scalar,
+    UnaryOp, with_type,
 };
 
 use crate::simd::with_simd;
@@ -21,18 +21,13 @@ pub type RowLoop = unsafe fn(*mut u8, *const u8, *const u8, *const u8, usize);
 #[derive(Clone, Copy)]
 pub struct Rows(pub InstructionSet);
 
-/// An operation that is part of a type.
-pub trait Constant<Op> {
-    const OP: Op;
-}
-
 /// Evaluates an expression with a type alias set to the [`Constant`] of an operation, as `with_type` does for types.
 macro_rules! with_op {
     ($op:expr, $kind:ident($($name:ident)*), $alias:ident => $body:expr) => {
         match $op {
             $($kind::$name => {
                 struct $alias;
-                impl $crate::rows::Constant<$kind> for $alias {
+                impl devmath_hal::Constant<$kind> for $alias {
                     const OP: $kind = $kind::$name;
                 }
                 Ok($body)
@@ -51,12 +46,17 @@ pub fn can_pair(op: BinaryOp, dtype: DType) -> bool {
 impl Rows {
     /// `out = op x`
     pub fn unary(self, op: UnaryOp, dtype: DType) -> Result<RowLoop> {
-        with_op!(op, UnaryOp(Neg Abs Sqrt Conj), Op => with_type!(dtype, T => self.of::<Unary<T, Op>>()))
+        with_op!(op, UnaryOp(Neg Abs Sqrt Conj Exp Log Asin Acos Tanh Cbrt Floor Ceil), Op => {
+            with_type!(dtype, T => self.of::<Unary<T, Op>>())
+        })
+.or_else(|_: Error| with_op!(op, UnaryOp(Sin Cos Tan), Op => with_type!(dtype, T => self.of::<OfAngles<T, Op>>())))
     }
 
     /// `out = x op y`
     pub fn binary(self, op: BinaryOp, dtype: DType) -> Result<RowLoop> {
-        with_op!(op, BinaryOp(Add Sub Mul Div Min Max), Op => with_type!(dtype, T => self.of::<Binary<T, Op>>()))
+        with_op!(op, BinaryOp(Add Sub Mul Div Min Max Pow Atan2 CopySign), Op => {
+            with_type!(dtype, T => self.of::<Binary<T, Op>>())
+        })
     }
 
     /// `out = (x first y) second z`, or with `is_mirrored` `out = z second (x first y)`, for what [`can_pair`]
@@ -206,10 +206,10 @@ macro_rules! elementwise {
 }
 
 elementwise!(Unary<T: Arithmetic, Op: Constant<UnaryOp>> if Op::OP.suits(T::DTYPE), |[x, _, _], k| -> T {
-    T::unary(Op::OP, at(x, k))
+    T::inlined_unary::<Op>(at(x, k))
 });
 elementwise!(Binary<T: Arithmetic, Op: Constant<BinaryOp>> if Op::OP.suits(T::DTYPE), |[x, y, _], k| -> T {
-    T::binary(Op::OP, at(x, k), at(y, k))
+    T::inlined_binary::<Op>(at(x, k), at(y, k))
 });
 elementwise!(Pair<T: Arithmetic, First: Constant<BinaryOp>, Second: Constant<BinaryOp>>, |[x, y, z], k| -> T {
     T::binary(Second::OP, T::binary(First::OP, at(x, k), at(y, k)), at(z, k))
@@ -238,6 +238,32 @@ unsafe fn scatter<T>(out: *mut u8, x: *const u8, indices: *const u8, _: *const u
     for k in 0..count {
         // SAFETY: `k` is below `count`, and a mask's indices lie inside its arrays.
         unsafe { out.cast::<T>().add(at::<u32>(indices, k) as usize).write(at(x, k)) };
+    }
+}
+
+/// [`Unary`] for a function whose vector loop does not take every argument.
+struct OfAngles<T, Op>(PhantomData<(T, Op)>);
+
+impl<T: Arithmetic, Op: Constant<UnaryOp>> Loop for OfAngles<T, Op> {
+    const EXISTS: bool = Op::OP.suits(T::DTYPE);
+
+    #[inline(always)]
+    unsafe fn run(out: *mut u8, [x, _, _]: [*const u8; 3], count: usize) {
+        /// So few that a rare argument slows little else.
+        const STRIP: usize = 32;
+        for first in (0..count).step_by(STRIP) {
+            let len = STRIP.min(count - first);
+            // SAFETY: the strip lies within `count`.
+            unsafe {
+                let (out, x) = (out.cast::<T>().add(first), x.add(first * size_of::<T>()));
+                if len == STRIP && !(0..STRIP).fold(false, |any, k| any | T::is_rare_argument::<Op>(at(x, k)))
+                {
+                    Unary::<T, Op>::run(out.cast(), [x; 3], STRIP);
+                } else {
+                    (0..len).for_each(|k| out.add(k).write(T::unary(Op::OP, at(x, k))));
+                }
+            }
+        }
     }
 }
 

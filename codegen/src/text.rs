@@ -12,6 +12,8 @@
 //! | `REDUCTION_COUNT` | The number of all reductions |
 //! | `COMPUTE` | Declares every value, from `position`, `scalar##k`, `uniform##k` and `LOADED(k)` |
 
+use std::collections::BTreeSet;
+
 use devmath_hal::{
     Arithmetic, BinaryOp, CompareOp, DType, Error, Indexing, Node, Operand, Program, ReduceOp, Result,
     Scalar, Schedule, UnaryOp, Value,
@@ -40,6 +42,14 @@ pub fn describe(program: &Program) -> Result<Vec<Definition>> {
     definitions.extend(reductions(&signature, |r| name(program.reductions()[r].1))?);
     definitions.push(("COMPUTE", compute(program)?));
     Ok(definitions)
+}
+
+/// The definitions of the math functions that these programs call, which follow [`ARITHMETIC`]. Most programs call
+/// none, and then the text is empty.
+pub fn math_functions<'a>(programs: impl IntoIterator<Item = &'a Program>) -> String {
+    let called = |&(node, dtype): &(Node, DType)| Some(format!("{}_{dtype}", math_function(node)?));
+    let names: BTreeSet<String> = programs.into_iter().flat_map(Program::nodes).filter_map(called).collect();
+    crate::math::text(&names.iter().map(String::as_str).collect::<Vec<_>>())
 }
 
 /// The numbers of the operands that a program loads.
@@ -132,9 +142,14 @@ fn compute(program: &Program) -> Result<String> {
             Node::Load(k) => format!("LOADED({k})"),
             Node::Scalar(k) => format!("scalar{k}"),
             Node::Index => "position".into(),
+            _ if let Some(function) = math_function(node) => {
+                format!(
+                    "devmath_{function}_{dtype}({})",
+                    node.inputs().map(name).collect::<Vec<_>>().join(", ")
+                )
+            }
             Node::Unary(op, x) => format!("{}_{dtype}({})", unary(op)?, name(x)),
             Node::Binary(op, x, y) => format!("{}_{dtype}({}, {})", binary(op)?, name(x), name(y)),
-            Node::Fma(a, b, c) => format!("devmath_fma_{dtype}({}, {}, {})", name(a), name(b), name(c)),
             Node::Compare(op, x, y) => {
                 format!("{}_{}({}, {})", comparison(op)?, program.dtype(x), name(x), name(y))
             }
@@ -161,6 +176,27 @@ pub fn convert(x: &str, from: DType, to: DType) -> String {
         (false, false) if (from, to) == (DType::F64, DType::F32) => format!("ROUNDED_F32((f32){x})"),
         (false, false) => format!("({to}){x}"),
     }
+}
+
+fn math_function(node: Node) -> Option<&'static str> {
+    Some(match node {
+        Node::Unary(UnaryOp::Exp, _) => "exp",
+        Node::Unary(UnaryOp::Log, _) => "log",
+        Node::Unary(UnaryOp::Sin, _) => "sin",
+        Node::Unary(UnaryOp::Cos, _) => "cos",
+        Node::Unary(UnaryOp::Tan, _) => "tan",
+        Node::Unary(UnaryOp::Asin, _) => "asin",
+        Node::Unary(UnaryOp::Acos, _) => "acos",
+        Node::Unary(UnaryOp::Tanh, _) => "tanh",
+        Node::Unary(UnaryOp::Cbrt, _) => "cbrt",
+        Node::Unary(UnaryOp::Floor, _) => "floor",
+        Node::Unary(UnaryOp::Ceil, _) => "ceil",
+        Node::Binary(BinaryOp::Pow, ..) => "pow",
+        Node::Binary(BinaryOp::Atan2, ..) => "atan2",
+        Node::Binary(BinaryOp::CopySign, ..) => "copysign",
+        Node::Fma(..) => "fma",
+        _ => return None,
+    })
 }
 
 fn unary(op: UnaryOp) -> Result<&'static str> {

@@ -5,11 +5,13 @@ use std::fmt::Debug;
 use bytemuck::Pod;
 use num_complex::Complex;
 
+use crate::functions::{Constant, Functions};
 use crate::{BinaryOp, CompareOp, DType, Scalar, UnaryOp};
 
 /// The arithmetic of an element type. Every backend must give these results.
 ///
-/// The functions are always inlined, so with a constant operation each is that operation alone.
+/// The functions are always inlined, so with a constant operation each is that operation alone, or a call of one
+/// math function.
 /// They panic on an operation that the type does not have, which no [`Program`](crate::Program) holds.
 pub trait Arithmetic: Pod + Debug + PartialEq + Send + Sync + Into<Scalar> + Sealed {
     /// The type's name at run time.
@@ -25,6 +27,28 @@ pub trait Arithmetic: Pod + Debug + PartialEq + Send + Sync + Into<Scalar> + Sea
     /// Applies an operation to two values.
     fn binary(op: BinaryOp, x: Self, y: Self) -> Self;
 
+    /// [`unary`](Self::unary) for a vector loop, with a math function inlined too. It has no branch, and so is
+    /// wrong for an argument that [is rare](Self::is_rare_argument).
+    #[doc(hidden)]
+    #[inline(always)]
+    fn inlined_unary<Op: Constant<UnaryOp>>(x: Self) -> Self {
+        Self::unary(Op::OP, x)
+    }
+
+    /// Whether the argument needs [`unary`](Self::unary), as a huge angle does.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_rare_argument<Op: Constant<UnaryOp>>(_: Self) -> bool {
+        false
+    }
+
+    /// [`binary`](Self::binary) for a vector loop, with a math function inlined too.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn inlined_binary<Op: Constant<BinaryOp>>(x: Self, y: Self) -> Self {
+        Self::binary(Op::OP, x, y)
+    }
+
     /// `a * b + c` for floats, rounded once.
     #[inline(always)]
     fn fused_multiply_add(a: Self, b: Self, c: Self) -> Self {
@@ -39,7 +63,7 @@ pub trait Arithmetic: Pod + Debug + PartialEq + Send + Sync + Into<Scalar> + Sea
 pub trait Sealed {}
 
 #[cold]
-fn undefined(op: &dyn Debug, dtype: DType) -> ! {
+pub(crate) fn undefined(op: &dyn Debug, dtype: DType) -> ! {
     panic!("{op:?} is not defined for {dtype}")
 }
 
@@ -99,7 +123,7 @@ macro_rules! integer {
                 match op {
                     UnaryOp::Neg => x.wrapping_neg(),
                     UnaryOp::Abs => x.wrapping_abs(),
-                    UnaryOp::Sqrt | UnaryOp::Conj => undefined(&op, Self::DTYPE),
+                    _ => undefined(&op, Self::DTYPE),
                 }
             }
 
@@ -113,6 +137,7 @@ macro_rules! integer {
                     BinaryOp::Div => x.wrapping_div(y),
                     BinaryOp::Min => x.min(y),
                     BinaryOp::Max => x.max(y),
+                    _ => undefined(&op, Self::DTYPE),
                 }
             }
         }
@@ -128,7 +153,22 @@ macro_rules! float {
 
             #[inline(always)]
             fn fused_multiply_add(a: Self, b: Self, c: Self) -> Self {
-                a.mul_add(b, c)
+                Functions::fma(a, b, c)
+            }
+
+            #[inline(always)]
+            fn inlined_unary<Op: Constant<UnaryOp>>(x: Self) -> Self {
+                Functions::inline_unary::<Op>(x)
+            }
+
+            #[inline(always)]
+            fn is_rare_argument<Op: Constant<UnaryOp>>(x: Self) -> bool {
+                matches!(Op::OP, UnaryOp::Sin | UnaryOp::Cos | UnaryOp::Tan) && Functions::is_rare_angle(x)
+            }
+
+            #[inline(always)]
+            fn inlined_binary<Op: Constant<BinaryOp>>(x: Self, y: Self) -> Self {
+                Functions::inline_binary::<Op>(x, y)
             }
 
             #[inline(always)]
@@ -137,7 +177,7 @@ macro_rules! float {
                     UnaryOp::Neg => -x,
                     UnaryOp::Abs => x.abs(),
                     UnaryOp::Sqrt => x.sqrt(),
-                    UnaryOp::Conj => undefined(&op, Self::DTYPE),
+                    _ => Functions::call_unary(op, x),
                 }
             }
 
@@ -160,6 +200,7 @@ macro_rules! float {
                         let (first, second) = (first.to_bits(), second.to_bits());
                         Self::from_bits((first | second) ^ ((first ^ second) & Self::to_bits(-0.0)))
                     }
+                    _ => Functions::call_binary(op, x, y),
                 }
             }
         }
@@ -187,7 +228,7 @@ macro_rules! complex {
                 match op {
                     UnaryOp::Neg => Self::new(-x.re, -x.im),
                     UnaryOp::Conj => Self::new(x.re, -x.im),
-                    UnaryOp::Abs | UnaryOp::Sqrt => undefined(&op, Self::DTYPE),
+                    _ => undefined(&op, Self::DTYPE),
                 }
             }
 
@@ -209,7 +250,7 @@ macro_rules! complex {
                         let t = c * r + d;
                         Self::new((a * r + b) / t, (b * r - a) / t)
                     }
-                    BinaryOp::Min | BinaryOp::Max => undefined(&op, Self::DTYPE),
+                    _ => undefined(&op, Self::DTYPE),
                 }
             }
 

@@ -1,6 +1,6 @@
 //! The only way to make a [`Program`], so that every program is well typed.
 
-use std::fmt::Display;
+use std::fmt::{Debug, Display};
 
 use crate::program::Graph;
 use crate::{
@@ -83,14 +83,14 @@ impl ProgramBuilder {
     /// An operation on one value.
     pub fn unary(&mut self, op: UnaryOp, x: Value) -> Result<Value> {
         let dtype = self.dtype(x)?;
-        require(op.suits(dtype), format_args!("{dtype} has no {op:?}"))?;
+        require_operation(op, |dtype| op.suits(dtype), dtype)?;
         self.push(Node::Unary(op, x), dtype)
     }
 
     /// An operation on two values of one type.
     pub fn binary(&mut self, op: BinaryOp, x: Value, y: Value) -> Result<Value> {
         let dtype = self.common_type(x, y)?;
-        require(op.suits(dtype), format_args!("{dtype} has no {op:?}"))?;
+        require_operation(op, |dtype| op.suits(dtype), dtype)?;
         self.push(Node::Binary(op, x, y), dtype)
     }
 
@@ -186,6 +186,15 @@ fn require(holds: bool, message: impl Display) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::new(ErrorKind::InvalidArgument, message)) }
 }
 
+fn require_operation(op: impl Debug, suits: impl Fn(DType) -> bool, dtype: DType) -> Result<()> {
+    let remedy = match (suits(DType::F64) && !suits(DType::I64), dtype.is_complex()) {
+        (true, false) => "; convert the value to f32 or f64",
+        (true, true) => "; it takes f32 or f64, so work on the parts `re` and `im`",
+        (false, _) => "",
+    };
+    require(suits(dtype), format_args!("{dtype} has no {op:?}{remedy}"))
+}
+
 fn numbered<T: Copy>(items: &[T], number: usize, what: &str) -> Result<T> {
     items.get(number).copied().ok_or_else(|| {
         let count = items.len();
@@ -236,6 +245,8 @@ mod tests {
             (builder.binary(BinaryOp::Add, byte, byte).err(), "i8 has no Add"),
             (builder.compare(CompareOp::Lt, z, z).err(), "c32 has no Lt"),
             (builder.unary(UnaryOp::Sqrt, z).err(), "c32 has no Sqrt"),
+            (builder.unary(UnaryOp::Exp, byte).err(), "i8 has no Exp; convert the value"),
+            (builder.binary(BinaryOp::Pow, z, z).err(), "c32 has no Pow; it takes f32 or f64"),
             (builder.fma(z, z, z).err(), "c32 has no Fma"),
             (builder.fma(x, x, z).err(), "f64 and c32 differ"),
             (builder.select(x, x, x).err(), "a condition is an i32"),

@@ -25,6 +25,7 @@ pub mod exact;
 mod float_mode;
 #[doc(hidden)]
 pub mod fork;
+mod functions;
 mod handle;
 mod host_loop;
 mod info;
@@ -44,6 +45,8 @@ pub use builder::ProgramBuilder;
 pub use device::{Backend, Device};
 pub use error::{Error, ErrorKind, Result};
 pub use float_mode::DefaultFloatMode;
+#[doc(hidden)]
+pub use functions::Constant;
 pub use handle::{Event, Location, Memcpy, Memory, Pinned, Stream};
 pub use host_loop::HostLoop;
 #[doc(hidden)]

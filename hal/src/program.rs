@@ -28,6 +28,29 @@ pub enum UnaryOp {
     Sqrt,
     /// The conjugate of a complex number.
     Conj,
+    /// e to the power of a float. It and those that follow are devmath's own math functions, whose bits
+    /// [`Arithmetic`](crate::Arithmetic) gives.
+    Exp,
+    /// The natural logarithm.
+    Log,
+    /// The sine.
+    Sin,
+    /// The cosine.
+    Cos,
+    /// The tangent.
+    Tan,
+    /// The inverse sine.
+    Asin,
+    /// The inverse cosine.
+    Acos,
+    /// The hyperbolic tangent.
+    Tanh,
+    /// The cube root.
+    Cbrt,
+    /// The nearest whole number that is not above.
+    Floor,
+    /// The nearest whole number that is not below.
+    Ceil,
 }
 
 impl UnaryOp {
@@ -36,9 +59,16 @@ impl UnaryOp {
         match self {
             Self::Neg => dtype.has_arithmetic(),
             Self::Abs => dtype.has_arithmetic() && !dtype.is_complex(),
-            Self::Sqrt => dtype.is_float(),
             Self::Conj => dtype.is_complex(),
+            _ => dtype.is_float(),
         }
+    }
+
+    /// Whether it takes dozens of instructions, where others take a few.
+    #[doc(hidden)]
+    pub const fn is_costly(self) -> bool {
+        use UnaryOp::{Acos, Asin, Cbrt, Cos, Exp, Log, Sin, Tan, Tanh};
+        matches!(self, Exp | Log | Sin | Cos | Tan | Asin | Acos | Tanh | Cbrt)
     }
 }
 
@@ -58,12 +88,28 @@ pub enum BinaryOp {
     Min,
     /// The larger value. NaN propagates, and +0 is above -0.
     Max,
+    /// The float `x` to the power of `y`. It and those that follow are math functions too.
+    Pow,
+    /// The angle of the point whose ordinate is the first value, and whose abscissa the second.
+    Atan2,
+    /// The magnitude of `x` with the sign of `y`.
+    CopySign,
 }
 
 impl BinaryOp {
     /// Whether the type has this operation.
     pub const fn suits(self, dtype: DType) -> bool {
-        dtype.has_arithmetic() && !(dtype.is_complex() && matches!(self, Self::Min | Self::Max))
+        match self {
+            Self::Add | Self::Sub | Self::Mul | Self::Div => dtype.has_arithmetic(),
+            Self::Min | Self::Max => dtype.has_arithmetic() && !dtype.is_complex(),
+            Self::Pow | Self::Atan2 | Self::CopySign => dtype.is_float(),
+        }
+    }
+
+    /// As [`UnaryOp::is_costly`].
+    #[doc(hidden)]
+    pub const fn is_costly(self) -> bool {
+        matches!(self, Self::Pow | Self::Atan2)
     }
 }
 
@@ -217,6 +263,16 @@ impl Node {
             Self::Select(x, y, z) | Self::Fma(x, y, z) => [x, y, z].map(Some),
         };
         inputs.into_iter().flatten()
+    }
+
+    /// Whether it is a function such as `exp`, which takes dozens of instructions.
+    #[doc(hidden)]
+    pub const fn is_costly(self) -> bool {
+        match self {
+            Self::Unary(op, _) => op.is_costly(),
+            Self::Binary(op, ..) => op.is_costly(),
+            _ => false,
+        }
     }
 }
 

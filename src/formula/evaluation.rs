@@ -1,13 +1,16 @@
 //! What each bound node computes, once as a step of a program and once as host code.
 
+use std::convert::Infallible;
+
 use devmath_hal::{Arithmetic, BinaryOp, CompareOp, ProgramBuilder, Scalar, UnaryOp, Value};
 use devmath_host::compiled::Operands;
 
+use super::derived;
 use super::nodes::{
-    Binary, Compare, Convert, Gather, HostScalar, Imaginary, Index, Load, Node, Operation, Place, Select,
-    Unary, Uniform,
+    Binary, Compare, Convert, Denial, Fma, Gather, HostScalar, Imaginary, Index, Load, Node, Operation,
+    Place, Power, Remainder, Select, Unary, Uniform,
 };
-use crate::{ComplexNumber, Element, Result};
+use crate::{ComplexNumber, Element, Real, Result};
 
 impl<T: Element> Place for Load<T> {
     const MASKED: bool = false;
@@ -112,6 +115,7 @@ impl Node for Index {
 
 impl<Op: Operation<UnaryOp>, X: Node> Node for Unary<Op, X> {
     type Element = X::Element;
+    const IS_COSTLY: bool = Op::OP.is_costly() || X::IS_COSTLY;
 
     fn lower(&self, builder: &mut ProgramBuilder) -> Result<Value> {
         let x = self.1.lower(builder)?;
@@ -121,12 +125,18 @@ impl<Op: Operation<UnaryOp>, X: Node> Node for Unary<Op, X> {
     #[inline(always)]
     unsafe fn at(&self, frame: Operands<'_>, position: usize) -> X::Element {
         // SAFETY: the input was bound with this node, so `frame` has its operands at this position.
-        unsafe { Arithmetic::unary(Op::OP, self.1.at(frame, position)) }
+        let x = unsafe { self.1.at(frame, position) };
+        if const { Op::OP.is_costly() } {
+            let Some(has_met_rare) = frame.has_met_rare() else { return Arithmetic::unary(Op::OP, x) };
+            has_met_rare.set(has_met_rare.get() | Arithmetic::is_rare_argument::<Op>(x));
+        }
+        Arithmetic::inlined_unary::<Op>(x)
     }
 }
 
 impl<Op: Operation<BinaryOp>, X: Node, Y: Node<Element = X::Element>> Node for Binary<Op, X, Y> {
     type Element = X::Element;
+    const IS_COSTLY: bool = Op::OP.is_costly() || X::IS_COSTLY || Y::IS_COSTLY;
 
     fn lower(&self, builder: &mut ProgramBuilder) -> Result<Value> {
         let (x, y) = (self.1.lower(builder)?, self.2.lower(builder)?);
@@ -136,7 +146,94 @@ impl<Op: Operation<BinaryOp>, X: Node, Y: Node<Element = X::Element>> Node for B
     #[inline(always)]
     unsafe fn at(&self, frame: Operands<'_>, position: usize) -> X::Element {
         // SAFETY: the inputs were bound with this node, so `frame` has their operands at this position.
-        unsafe { Arithmetic::binary(Op::OP, self.1.at(frame, position), self.2.at(frame, position)) }
+        let (x, y) = unsafe { (self.1.at(frame, position), self.2.at(frame, position)) };
+        if const { Op::OP.is_costly() } && frame.has_met_rare().is_none() {
+            return Arithmetic::binary(Op::OP, x, y);
+        }
+        Arithmetic::inlined_binary::<Op>(x, y)
+    }
+}
+
+impl<T: Element, A: Node<Element = T>, B: Node<Element = T>, C: Node<Element = T>> Node for Fma<A, B, C> {
+    type Element = T;
+    const IS_COSTLY: bool = A::IS_COSTLY || B::IS_COSTLY || C::IS_COSTLY;
+
+    fn lower(&self, builder: &mut ProgramBuilder) -> Result<Value> {
+        let (a, b, c) = (self.0.lower(builder)?, self.1.lower(builder)?, self.2.lower(builder)?);
+        builder.fma(a, b, c)
+    }
+
+    #[inline(always)]
+    unsafe fn at(&self, frame: Operands<'_>, position: usize) -> T {
+        // SAFETY: the inputs were bound with this node, so `frame` has their operands at this position.
+        let (a, b, c) =
+            unsafe { (self.0.at(frame, position), self.1.at(frame, position), self.2.at(frame, position)) };
+        T::fused_multiply_add(a, b, c)
+    }
+}
+
+impl<const N: i32, T: Element, X: Node<Element = T>> Node for Power<N, X, Option<usize>> {
+    type Element = T;
+    const IS_COSTLY: bool = X::IS_COSTLY;
+
+    fn lower(&self, builder: &mut ProgramBuilder) -> Result<Value> {
+        let x = self.0.lower(builder)?;
+        let product = derived::power(x, N.unsigned_abs().max(1), |x, y| builder.binary(BinaryOp::Mul, x, y))?;
+        match self.1.map(|one| builder.scalar(one)).transpose()? {
+            None => Ok(product),
+            Some(one) if N == 0 => Ok(one),
+            Some(one) => builder.binary(BinaryOp::Div, one, product),
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn at(&self, frame: Operands<'_>, position: usize) -> T {
+        if N == 0 {
+            return T::one();
+        }
+        // SAFETY: the input was bound with this node, so `frame` has its operands at this position.
+        let x = unsafe { self.0.at(frame, position) };
+        let multiply = |x, y| Ok::<T, Infallible>(T::binary(BinaryOp::Mul, x, y));
+        let Ok(product) = derived::power(x, N.unsigned_abs(), multiply);
+        if N < 0 { T::binary(BinaryOp::Div, T::one(), product) } else { product }
+    }
+}
+
+impl<const FLOORED: bool, T: Real, X: Node<Element = T>, Y: Node<Element = T>> Node
+    for Remainder<FLOORED, X, Y>
+{
+    type Element = T;
+    const IS_COSTLY: bool = X::IS_COSTLY || Y::IS_COSTLY;
+
+    fn lower(&self, builder: &mut ProgramBuilder) -> Result<Value> {
+        let (x, y) = (self.0.lower(builder)?, self.1.lower(builder)?);
+        derived::remainder(builder, x, y, FLOORED)
+    }
+
+    #[inline(always)]
+    unsafe fn at(&self, frame: Operands<'_>, position: usize) -> T {
+        use BinaryOp::{Add, Div, Mul, Sub};
+        // SAFETY: the inputs were bound with this node, so `frame` has their operands at this position.
+        let (x, y) = unsafe { (self.0.at(frame, position), self.1.at(frame, position)) };
+        let truncated = T::binary(Sub, x, T::binary(Mul, T::binary(Div, x, y), y));
+        let has_wrong_sign = if y < T::zero() { T::zero() < truncated } else { truncated < T::zero() };
+        if FLOORED && has_wrong_sign { T::binary(Add, truncated, y) } else { truncated }
+    }
+}
+
+impl<C: Node<Element = i32>> Node for Denial<C> {
+    type Element = i32;
+    const IS_COSTLY: bool = C::IS_COSTLY;
+
+    fn lower(&self, builder: &mut ProgramBuilder) -> Result<Value> {
+        let condition = self.0.lower(builder)?;
+        derived::denial(builder, condition)
+    }
+
+    #[inline(always)]
+    unsafe fn at(&self, frame: Operands<'_>, position: usize) -> i32 {
+        // SAFETY: the input was bound with this node, so `frame` has its operands at this position.
+        (unsafe { self.0.at(frame, position) } == 0).into()
     }
 }
 
@@ -144,6 +241,7 @@ impl<T: Element, Op: Operation<CompareOp>, X: Node<Element = T>, Y: Node<Element
     for Compare<T, Op, X, Y>
 {
     type Element = i32;
+    const IS_COSTLY: bool = X::IS_COSTLY || Y::IS_COSTLY;
 
     fn lower(&self, builder: &mut ProgramBuilder) -> Result<Value> {
         let (x, y) = (self.2.lower(builder)?, self.3.lower(builder)?);
@@ -159,6 +257,7 @@ impl<T: Element, Op: Operation<CompareOp>, X: Node<Element = T>, Y: Node<Element
 
 impl<C: Node<Element = i32>, X: Node, Y: Node<Element = X::Element>> Node for Select<C, X, Y> {
     type Element = X::Element;
+    const IS_COSTLY: bool = C::IS_COSTLY || X::IS_COSTLY || Y::IS_COSTLY;
 
     fn lower(&self, builder: &mut ProgramBuilder) -> Result<Value> {
         let (condition, x, y) = (self.0.lower(builder)?, self.1.lower(builder)?, self.2.lower(builder)?);
@@ -177,6 +276,7 @@ impl<C: Node<Element = i32>, X: Node, Y: Node<Element = X::Element>> Node for Se
 
 impl<From: Element, To: Element, X: Node<Element = From>> Node for Convert<From, To, X> {
     type Element = To;
+    const IS_COSTLY: bool = X::IS_COSTLY;
 
     fn lower(&self, builder: &mut ProgramBuilder) -> Result<Value> {
         let x = self.1.lower(builder)?;
@@ -192,6 +292,7 @@ impl<From: Element, To: Element, X: Node<Element = From>> Node for Convert<From,
 
 impl<Z: ComplexNumber, X: Node<Element = Z>> Node for Imaginary<Z, X> {
     type Element = Z::Part;
+    const IS_COSTLY: bool = X::IS_COSTLY;
 
     fn lower(&self, builder: &mut ProgramBuilder) -> Result<Value> {
         let z = self.1.lower(builder)?;

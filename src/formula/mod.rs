@@ -4,8 +4,11 @@
 //! gives a tree that borrows nothing. That tree lowers to a program, and is also the host's loop body.
 
 pub mod bindings;
+pub mod derived;
 mod evaluation;
 pub mod functions;
+mod logic;
+pub mod math;
 pub mod nodes;
 pub mod number;
 mod operators;
@@ -21,10 +24,10 @@ use devmath_hal::{BinaryOp, CompareOp, UnaryOp};
 pub use self::bindings::Bindings;
 pub use self::nodes::Formula;
 use self::nodes::{
-    Binary, Compare, Convert, Gather, HostScalar, Imaginary, Index, Load, Node, Operation, Select, Unary,
-    Uniform,
+    Binary, Compare, Convert, Denial, Fma, Gather, HostScalar, Imaginary, Index, Load, Node, Operation,
+    Power, Remainder, Select, Unary, Uniform,
 };
-use crate::{Buffer, ComplexNumber, DeviceScalar, Element, Mask};
+use crate::{Buffer, ComplexNumber, DeviceScalar, Element, Mask, Real};
 
 /// Anything that has a `T` at each position of a run: a [`Buffer`] or a [`DeviceScalar`] or a reference to
 /// one, a scalar, or a [`Formula`]. It cannot be implemented outside this crate.
@@ -150,6 +153,42 @@ impl<T: Element, Op: Operation<BinaryOp>, X: Expr<T>, Y: Expr<T>> Expr<T> for Bi
     #[inline]
     fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
         Binary(self.0, self.1.bind(bindings), self.2.bind(bindings))
+    }
+}
+
+impl<T: Element, A: Expr<T>, B: Expr<T>, C: Expr<T>> Expr<T> for Fma<A, B, C> {
+    type Node = Fma<A::Node, B::Node, C::Node>;
+
+    #[inline]
+    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
+        Fma(self.0.bind(bindings), self.1.bind(bindings), self.2.bind(bindings))
+    }
+}
+
+impl<const N: i32, T: Element, X: Expr<T>> Expr<T> for Power<N, X> {
+    type Node = Power<N, X::Node, Option<usize>>;
+
+    #[inline]
+    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
+        Power(self.0.bind(bindings), (N <= 0).then(|| bindings.scalar(T::one().into())))
+    }
+}
+
+impl<const FLOORED: bool, T: Real, X: Expr<T>, Y: Expr<T>> Expr<T> for Remainder<FLOORED, X, Y> {
+    type Node = Remainder<FLOORED, X::Node, Y::Node>;
+
+    #[inline]
+    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
+        Remainder(self.0.bind(bindings), self.1.bind(bindings))
+    }
+}
+
+impl<C: Expr<i32>> Expr<i32> for Denial<C> {
+    type Node = Denial<C::Node>;
+
+    #[inline]
+    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Node {
+        Denial(self.0.bind(bindings))
     }
 }
 

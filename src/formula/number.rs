@@ -50,7 +50,18 @@ pub trait Inexact: Number + Element<Sum = Self> {
 /// A number with an order: `i32`, `i64`, `f32` or `f64`.
 pub trait Real: Number + PartialOrd {}
 
+/// `i32` or `i64`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not `i32` or `i64`",
+    note = "only integers have a remainder; for floats, write `x - y * floor(x / y)`"
+)]
+pub trait Integer: Real {}
+
 /// `f32` or `f64`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not `f32` or `f64`",
+    note = "`devmath::convert` makes a float of an integer, and `re` and `im` give the parts of a complex number"
+)]
 pub trait Float: Real + Inexact + num_traits::Float {}
 
 /// `Complex<f32>` or `Complex<f64>`.
@@ -67,6 +78,7 @@ classes! {
     Number: i32, i64, f32, f64, Complex<f32>, Complex<f64>;
     Inexact: f32, f64, Complex<f32>, Complex<f64>;
     Real: i32, i64, f32, f64;
+    Integer: i32, i64;
     Float: f32, f64;
 }
 

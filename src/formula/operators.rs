@@ -1,10 +1,11 @@
-//! `+ - * /` and negation on buffers, formulas and scalars.
+//! `+ - * / %` and negation on buffers, formulas and scalars.
 
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, Div, Mul, Neg, Rem, Sub};
 
 use num_complex::Complex;
 
-use super::nodes::{Applied, Binary, Minus, Negative, Over, Plus, Times, Unary};
+use super::nodes::{Applied, Binary, Minus, Negative, Over, Plus, Remainder, Times, Unary};
+use super::number::Integer;
 use super::{Expr, Formula};
 use crate::{Buffer, DeviceScalar, Number};
 
@@ -79,6 +80,34 @@ macro_rules! negation {
     )*};
 }
 
+macro_rules! remainder {
+    ($([$($generics:tt)*] $left:ty),*) => {$(
+        impl<T: Integer, Y: Expr<T>, $($generics)*> Rem<Y> for $left {
+            type Output = Formula<T, Remainder<false, Self, Y>>;
+
+            #[inline]
+            fn rem(self, right: Y) -> Self::Output {
+                Formula::new(Remainder(self, right))
+            }
+        }
+    )*};
+    ($scalar:ty: $([$($generics:tt)*] $right:ty),*) => {$(
+        #[doc(hidden)]
+        impl<$($generics)*> Rem<$right> for $scalar {
+            type Output = Formula<$scalar, Remainder<false, $scalar, $right>>;
+
+            #[inline]
+            fn rem(self, right: $right) -> Self::Output {
+                Formula::new(Remainder(self, right))
+            }
+        }
+    )*};
+    ($($scalar:ty),*) => {$(
+        remainder!($scalar: [] Buffer<$scalar>, ['a] &'a Buffer<$scalar>, ['a, 'b] &'a &'b Buffer<$scalar>);
+        remainder!($scalar: ['a] &'a DeviceScalar<$scalar>, [E] Formula<$scalar, E>);
+    )*};
+}
+
 each_operator!(formula_on_the_left!());
 each_operator!(buffer_on_the_left!(Buffer<T>));
 each_operator!(buffer_on_the_left!(&Buffer<T>));
@@ -89,3 +118,6 @@ each_operator!(buffer_on_the_left!(&&DeviceScalar<T>));
 each_operator!(scalar_on_the_left!(i32, i64, f32, f64, Complex<f32>, Complex<f64>));
 negation!([] Buffer<T>, [] &Buffer<T>, [] &&Buffer<T>, [E] Formula<T, E>);
 negation!([] DeviceScalar<T>, [] &DeviceScalar<T>, [] &&DeviceScalar<T>);
+remainder!([] Buffer<T>, [] &Buffer<T>, [] &&Buffer<T>, [E] Formula<T, E>);
+remainder!([] DeviceScalar<T>, [] &DeviceScalar<T>, [] &&DeviceScalar<T>);
+remainder!(i32, i64);

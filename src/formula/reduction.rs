@@ -7,7 +7,7 @@ use devmath_hal::tree::{LANES, fold_lanes};
 use devmath_hal::{Arithmetic, BinaryOp, ProgramBuilder, ReduceOp, Scalar, Terms};
 use devmath_host::compiled::{Body, Operands};
 
-use super::nodes::{Binary, Node, Times};
+use super::nodes::{Binary, Node, Times, costly_row};
 use super::statement::{Statement, Step};
 use super::values::Values;
 use super::{Bindings, Expr};
@@ -180,12 +180,31 @@ impl<T: Element, K: Kind<T>, X: Expr<T>> Statement for Store<'_, T, K, X> {
 }
 
 impl<T: Element, K: Kind<T>, X: Node<Element = T>> Reduce<T, K, X> {
+    /// The values at `N` positions from `first`, if they must be computed together.
+    ///
     /// # Safety
-    /// As for [`Node::at`].
+    /// As for [`costly_row`].
     #[inline(always)]
-    unsafe fn term(&self, frame: Operands<'_>, position: usize) -> K::Accumulator {
-        // SAFETY: `frame` has the term's operands, and `position` is below the run's length.
-        let x = unsafe { self.1.at(frame, position) };
+    unsafe fn ahead<const N: usize>(&self, frame: Operands<'_>, first: usize) -> Option<[T; N]> {
+        // SAFETY: `frame` has the term's operands, and the run has those positions.
+        if const { X::IS_COSTLY } { Some(unsafe { costly_row(&self.1, frame, first) }) } else { None }
+    }
+
+    /// # Safety
+    /// As for [`Node::at`], at `first + offset`.
+    #[inline(always)]
+    unsafe fn term<const N: usize>(
+        &self,
+        ahead: &Option<[T; N]>,
+        frame: Operands<'_>,
+        first: usize,
+        offset: usize,
+    ) -> K::Accumulator {
+        let x = match ahead {
+            Some(row) if const { X::IS_COSTLY } => row[offset],
+            // SAFETY: `frame` has the term's operands, and the position is below the run's length.
+            _ => unsafe { self.1.at(frame, first + offset) },
+        };
         let term = if K::EUCLIDEAN { T::binary(BinaryOp::Mul, x, x) } else { x };
         Arithmetic::convert_from(term.into())
     }
@@ -198,6 +217,7 @@ unsafe impl<T: Element, K: Kind<T>, X: Node<Element = T>> Body for Reduce<T, K, 
     const REDUCTIONS: usize = 1;
     const SCATTERS: bool = false;
     const SUMS_FLOATS: bool = matches!(K::OP, ReduceOp::Sum) && ReduceOp::ExactSum.suits(T::DTYPE);
+    const IS_COSTLY: bool = X::IS_COSTLY;
 
     #[inline(always)]
     fn start() -> Self::Lanes {
@@ -213,9 +233,11 @@ unsafe impl<T: Element, K: Kind<T>, X: Node<Element = T>> Body for Reduce<T, K, 
         lane: usize,
     ) {
         let mut complex_terms = [K::Accumulator::zeroed(); N];
+        // SAFETY: `frame` has the term's operands, and the run has the `N` positions from `first`.
+        let ahead = unsafe { self.ahead::<N>(frame, first) };
         for offset in 0..N {
-            // SAFETY: `frame` has the term's operands, and the run has the `N` positions from `first`.
-            let term = unsafe { self.term(frame, first + offset) };
+            // SAFETY: as above.
+            let term = unsafe { self.term(&ahead, frame, first, offset) };
             if const { T::DTYPE.is_complex() } {
                 complex_terms[offset] = term;
             } else {
@@ -243,9 +265,11 @@ unsafe impl<T: Element, K: Kind<T>, X: Node<Element = T>> Body for Reduce<T, K, 
         at: usize,
     ) {
         let row = &mut terms[0].values_mut()[at..][..N];
+        // SAFETY: `frame` has the term's operands, and the run has the `N` positions from `first`.
+        let ahead = unsafe { self.ahead::<N>(frame, first) };
         for offset in 0..N {
-            // SAFETY: `frame` has the term's operands, and the run has the `N` positions from `first`.
-            row[offset] = unsafe { self.term(frame, first + offset) };
+            // SAFETY: as above.
+            row[offset] = unsafe { self.term(&ahead, frame, first, offset) };
         }
     }
 

@@ -63,6 +63,7 @@ tuples!(A B C D E F G H I J K L);
 
 impl<A: Stores, B: Stores> Stores for Then<A, B> {
     const MASKED: bool = A::MASKED || B::MASKED;
+    const IS_COSTLY: bool = A::IS_COSTLY || B::IS_COSTLY;
 
     type Row<const N: usize> = (A::Row<N>, B::Row<N>);
 
@@ -103,6 +104,7 @@ unsafe impl<A: Body, B: Body> Body for Then<A, B> {
     const REDUCTIONS: usize = A::REDUCTIONS + B::REDUCTIONS;
     const SCATTERS: bool = A::SCATTERS || B::SCATTERS;
     const SUMS_FLOATS: bool = A::SUMS_FLOATS || B::SUMS_FLOATS;
+    const IS_COSTLY: bool = A::IS_COSTLY || B::IS_COSTLY;
     const STREAMS: bool = A::STREAMS && B::STREAMS;
 
     #[inline(always)]
@@ -210,6 +212,7 @@ unsafe impl<S: Body, const COUNT: usize> Body for Each<S, COUNT> {
     const REDUCTIONS: usize = COUNT * S::REDUCTIONS;
     const SCATTERS: bool = S::SCATTERS;
     const SUMS_FLOATS: bool = S::SUMS_FLOATS;
+    const IS_COSTLY: bool = S::IS_COSTLY;
 
     #[inline(always)]
     fn start() -> Self::Lanes {

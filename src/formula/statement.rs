@@ -6,7 +6,7 @@ use std::ops::Range;
 use devmath_hal::{HostLoop, ProgramBuilder, STREAMING_STEP, Scalar, Terms, Value};
 use devmath_host::compiled::{Body, BodyLoop, Operands, store_streaming};
 
-use super::nodes::{Node, Place};
+use super::nodes::{Node, Place, costly_row};
 use super::values::Values;
 use super::{Bindings, Expr, Formula, Masked};
 use crate::reduce::{Reduction, Summing};
@@ -96,6 +96,7 @@ impl<S: Step> Pass for BodyLoop<S> {
 /// The bound stores of one statement, which reads everything before it writes anything.
 pub trait Stores: Copy + Sync + 'static {
     const MASKED: bool;
+    const IS_COSTLY: bool;
 
     /// The values for `N` positions.
     type Row<const N: usize>;
@@ -223,6 +224,7 @@ impl<A: Assignment> Statement for Together<A> {
 
 impl<T: Element, P: Place<Element = T>, E: Node<Element = T>> Stores for Set<T, P, E> {
     const MASKED: bool = P::MASKED;
+    const IS_COSTLY: bool = E::IS_COSTLY;
 
     type Row<const N: usize> = [T; N];
 
@@ -237,6 +239,10 @@ impl<T: Element, P: Place<Element = T>, E: Node<Element = T>> Stores for Set<T, 
         reason = "an iterator would be more code to optimise in every formula"
     )]
     unsafe fn read<const N: usize>(&self, frame: Operands<'_>, first: usize) -> [T; N] {
+        if const { E::IS_COSTLY } {
+            // SAFETY: `frame` has the value's operands, and the run has the `N` positions from `first`.
+            return unsafe { costly_row(&self.value, frame, first) };
+        }
         let mut row = [T::zeroed(); N];
         for lane in 0..N {
             // SAFETY: `frame` has the value's operands, and the run has the `N` positions from `first`.
@@ -282,6 +288,7 @@ unsafe impl<S: Stores> Body for Together<S> {
     const REDUCTIONS: usize = 0;
     const SCATTERS: bool = S::MASKED;
     const SUMS_FLOATS: bool = false;
+    const IS_COSTLY: bool = S::IS_COSTLY;
     const STREAMS: bool = !S::MASKED;
 
     #[inline(always)]

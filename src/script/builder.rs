@@ -1,16 +1,17 @@
 //! The only way to make a [`Script`], so that every script is well typed, whether it came from text or not.
 
+use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use devmath_hal::{Indexing, Operand, ProgramBuilder, ReduceOp, Value};
+use devmath_hal::{BinaryOp, Indexing, Operand, ProgramBuilder, ReduceOp, Value};
 
 use super::operation::{Effect, Line, Operation, Place};
 use super::tokens::mistake;
 use super::{Contents, Declared, Script};
 use crate::argument::Kind;
 use crate::reduce::{Reduction, Summing};
-use crate::{DType, Error, ErrorKind, Result, Sums};
+use crate::{DType, Error, ErrorKind, Result, Scalar, Sums};
 
 /// Room for as many arrays, scalars and masks as one run may have.
 pub const MAX_PARAMETERS: usize = 160;
@@ -80,6 +81,7 @@ impl ScriptBuilder {
 
     /// Adds a step to this statement, and gives its number there. A device scalar is loaded as an array is.
     pub fn push(&mut self, operation: Operation) -> Result<usize> {
+        self.check_inputs(operation).map_err(|message| Error::new(ErrorKind::TypeMismatch, message))?;
         let leaf = match operation {
             Operation::Load(place) => Some(self.element_type(place)?),
             Operation::Literal(value) => Some(value.dtype()),
@@ -98,6 +100,50 @@ impl ScriptBuilder {
         self.values.push(value);
         self.operations.push(operation);
         Ok(self.values.len() - 1)
+    }
+
+    /// Adds the steps of `x ** n`, which multiply, and gives the number of the last.
+    pub fn power(&mut self, x: usize, n: i32) -> Result<usize> {
+        let dtype = self.dtype(x);
+        if !dtype.has_arithmetic() || dtype.is_integer() && n < 0 {
+            let message = format!("{dtype} has no power of {n}; convert the value to f32 or f64");
+            return Err(Error::new(ErrorKind::TypeMismatch, message));
+        }
+        let one = Operation::Literal(Scalar::I32(1).convert(dtype));
+        let Some(magnitude) = NonZero::new(n.unsigned_abs()) else { return self.push(one) };
+        let product = self.push(Operation::Power(x, magnitude))?;
+        if n > 0 {
+            return Ok(product);
+        }
+        let one = self.push(one)?;
+        self.push(Operation::Binary(BinaryOp::Div, one, product))
+    }
+
+    /// What the checker cannot tell, since it sees only the nodes that an operation is written with.
+    fn check_inputs(&self, operation: Operation) -> Result<(), String> {
+        use Operation::{And, Binary, Compare, Modulo, Not, Or, Remainder};
+        let is_condition =
+            |step: usize| matches!(self.operations[step], Compare(..) | And(..) | Or(..) | Not(_));
+        let takes_conditions = |sign: &str, example: &str| {
+            Err(format!("`{sign}` takes comparisons, not numbers or their bits; write one as in `{example}`"))
+        };
+        match operation {
+            And(x, y) if !is_condition(x) || !is_condition(y) => takes_conditions("&", "(x != 0) & (y < z)"),
+            Or(x, y) if !is_condition(x) || !is_condition(y) => takes_conditions("|", "(x != 0) | (y < z)"),
+            Not(x) if !is_condition(x) => takes_conditions("~", "~(x < y)"),
+            Remainder(x, _) | Modulo(x, _) => match self.dtype(x) {
+                DType::I32 | DType::I64 => Ok(()),
+                dtype if dtype.is_float() => {
+                    Err(format!("a remainder takes integers, not {dtype}; write `x - y * floor(x / y)`"))
+                }
+                dtype => Err(format!("a remainder takes i32 or i64, not {dtype}; convert the values")),
+            },
+            Binary(BinaryOp::Pow, x, _) if !self.dtype(x).is_float() => Err(format!(
+                "{} has only powers with a literal integer, as in `x ** 2`; others take f32 or f64",
+                self.dtype(x)
+            )),
+            _ => Ok(()),
+        }
     }
 
     /// The type of a step of this statement.

@@ -1,141 +1,121 @@
-//! Reads a script's expressions into operations, and gives each number the type of what it meets.
+//! Reads a script's expressions into terms.
 
 use devmath_hal::{BinaryOp, CompareOp, UnaryOp};
 
-use super::builder::ScriptBuilder;
 use super::operation::{Operation, Place};
+use super::terms::{Function, Term, Terms};
 use super::tokens::{Tokens, element_type, is_name, is_number, mistake};
 use crate::argument::Kind;
-use crate::{DType, Error, ErrorKind, Result, Scalar};
+use crate::{DType, Error, ErrorKind, Result};
 
 /// Reading recurses. At this depth, an unoptimised build still fits a stack of 1 MiB.
 const MAX_NESTING: usize = 100;
 
-/// Giving them a type recurses too.
-const MAX_UNTYPED_STEPS: usize = 200;
-
-#[derive(Clone, Copy)]
-pub enum Term<'t> {
-    /// The number of an operation.
-    Typed(usize),
-    /// It takes the type of what it meets.
-    Literal { digits: &'t str, negative: bool },
-    /// So does the step on literals with this number.
-    Untyped(usize),
+/// How tightly an operator binds, from the loosest. Signs and `**` bind tighter than all of these.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Or,
+    And,
+    Comparison,
+    Sum,
+    Product,
 }
 
 #[derive(Clone, Copy)]
-enum Step<'t> {
-    Negation(Term<'t>),
-    Binary(BinaryOp, Term<'t>, Term<'t>),
-    Select(usize, Term<'t>, Term<'t>),
+enum Infix {
+    Or,
+    And,
+    Compare(CompareOp),
+    /// The comparison with its sides exchanged.
+    Mirrored(CompareOp),
+    Arithmetic(Function),
 }
+
+fn infix(sign: &str) -> Option<(Level, Infix)> {
+    let binary = |op| Infix::Arithmetic(Function::Binary(op));
+    Some(match sign {
+        "|" => (Level::Or, Infix::Or),
+        "&" => (Level::And, Infix::And),
+        "==" => (Level::Comparison, Infix::Compare(CompareOp::Eq)),
+        "!=" | "/=" => (Level::Comparison, Infix::Compare(CompareOp::Ne)),
+        "<" => (Level::Comparison, Infix::Compare(CompareOp::Lt)),
+        "<=" => (Level::Comparison, Infix::Compare(CompareOp::Le)),
+        ">" => (Level::Comparison, Infix::Mirrored(CompareOp::Lt)),
+        ">=" => (Level::Comparison, Infix::Mirrored(CompareOp::Le)),
+        "+" => (Level::Sum, binary(BinaryOp::Add)),
+        "-" => (Level::Sum, binary(BinaryOp::Sub)),
+        "*" => (Level::Product, binary(BinaryOp::Mul)),
+        "/" => (Level::Product, binary(BinaryOp::Div)),
+        "%" => (Level::Product, Infix::Arithmetic(Function::Remainder)),
+        _ => return None,
+    })
+}
+
+/// The functions whose result has the type of their inputs, even if those are numbers alone.
+const FUNCTIONS: &[(&str, Function)] = &[
+    ("min", Function::Binary(BinaryOp::Min)),
+    ("max", Function::Binary(BinaryOp::Max)),
+    ("minimum", Function::Binary(BinaryOp::Min)),
+    ("maximum", Function::Binary(BinaryOp::Max)),
+    ("mod", Function::Remainder),
+    ("modulo", Function::Modulo),
+    ("exp", Function::Unary(UnaryOp::Exp)),
+    ("log", Function::Unary(UnaryOp::Log)),
+    ("pow", Function::Binary(BinaryOp::Pow)),
+    ("sin", Function::Unary(UnaryOp::Sin)),
+    ("cos", Function::Unary(UnaryOp::Cos)),
+    ("tan", Function::Unary(UnaryOp::Tan)),
+    ("asin", Function::Unary(UnaryOp::Asin)),
+    ("acos", Function::Unary(UnaryOp::Acos)),
+    ("atan2", Function::Binary(BinaryOp::Atan2)),
+    ("tanh", Function::Unary(UnaryOp::Tanh)),
+    ("cbrt", Function::Unary(UnaryOp::Cbrt)),
+    ("floor", Function::Unary(UnaryOp::Floor)),
+    ("ceil", Function::Unary(UnaryOp::Ceil)),
+    ("copysign", Function::Binary(BinaryOp::CopySign)),
+    ("fma", Function::Fma),
+];
 
 pub struct Reader<'t> {
     pub tokens: Tokens<'t>,
-    pub builder: ScriptBuilder,
-    untyped: Vec<Step<'t>>,
+    pub terms: Terms<'t>,
     nesting: usize,
 }
 
 impl<'t> Reader<'t> {
-    pub fn new(tokens: Tokens<'t>, builder: ScriptBuilder) -> Self {
-        Self { tokens, builder, untyped: Vec::new(), nesting: 0 }
-    }
-
-    pub fn begin_statement(&mut self) {
-        self.untyped.clear();
-    }
-
-    fn apply(&mut self, operation: Operation) -> Result<Term<'t>> {
-        self.builder.push(operation).map(Term::Typed)
-    }
-
-    fn put_off(&mut self, step: Step<'t>) -> Result<Term<'t>> {
-        if self.untyped.len() == MAX_UNTYPED_STEPS {
-            let message =
-                format!("it has more operations on numbers alone than the limit of {MAX_UNTYPED_STEPS}");
-            return Err(Error::new(ErrorKind::LimitExceeded, message));
-        }
-        self.untyped.push(step);
-        Ok(Term::Untyped(self.untyped.len() - 1))
-    }
-
-    /// The term's operation. A literal gets one in the type given.
-    pub fn typed(&mut self, term: Term<'_>, dtype: DType) -> Result<usize> {
-        match term {
-            Term::Typed(operation) => Ok(operation),
-            Term::Untyped(step) => {
-                let operation = match self.untyped[step] {
-                    Step::Negation(x) => Operation::Unary(UnaryOp::Neg, self.typed(x, dtype)?),
-                    Step::Binary(op, x, y) => {
-                        Operation::Binary(op, self.typed(x, dtype)?, self.typed(y, dtype)?)
-                    }
-                    Step::Select(condition, x, y) => {
-                        Operation::Select(condition, self.typed(x, dtype)?, self.typed(y, dtype)?)
-                    }
-                };
-                self.builder.push(operation)
-            }
-            Term::Literal { digits, negative } => {
-                let text = format!("{}{digits}", if negative { "-" } else { "" });
-                let value = literal(&text, dtype)
-                    .ok_or_else(|| mistake(format_args!("`{text}` is not a number of {dtype}")))?;
-                self.builder.push(Operation::Literal(value))
-            }
-        }
-    }
-
-    fn typed_pair(&mut self, x: Term<'_>, y: Term<'_>) -> Result<(usize, usize)> {
-        let dtype = match (x, y) {
-            (Term::Typed(known), _) | (_, Term::Typed(known)) => self.builder.dtype(known),
-            _ => DType::F64,
-        };
-        Ok((self.typed(x, dtype)?, self.typed(y, dtype)?))
-    }
-
-    pub fn binary(&mut self, op: BinaryOp, x: Term<'t>, y: Term<'t>) -> Result<Term<'t>> {
-        if are_untyped(x, y) {
-            return self.put_off(Step::Binary(op, x, y));
-        }
-        let (x, y) = self.typed_pair(x, y)?;
-        self.apply(Operation::Binary(op, x, y))
+    pub fn new(tokens: Tokens<'t>, terms: Terms<'t>) -> Self {
+        Self { tokens, terms, nesting: 0 }
     }
 
     pub fn expression(&mut self) -> Result<Term<'t>> {
-        let left = self.sum()?;
-        let (op, is_mirrored) = match self.tokens.peek(0) {
-            "==" => (CompareOp::Eq, false),
-            "!=" | "/=" => (CompareOp::Ne, false),
-            sign @ ("<" | ">") => (CompareOp::Lt, sign == ">"),
-            sign @ ("<=" | ">=") => (CompareOp::Le, sign == ">="),
-            _ => return Ok(left),
-        };
-        self.tokens.take();
-        let right = self.sum()?;
-        let (x, y) = if is_mirrored { self.typed_pair(right, left)? } else { self.typed_pair(left, right)? };
-        self.apply(Operation::Compare(op, x, y))
+        self.chain(None)
     }
 
-    fn sum(&mut self) -> Result<Term<'t>> {
-        self.chain([("+", BinaryOp::Add), ("-", BinaryOp::Sub)], Self::product)
-    }
-
-    fn product(&mut self) -> Result<Term<'t>> {
-        self.chain([("*", BinaryOp::Mul), ("/", BinaryOp::Div)], Self::factor)
-    }
-
-    fn chain(
-        &mut self,
-        signs: [(&str, BinaryOp); 2],
-        link: fn(&mut Self) -> Result<Term<'t>>,
-    ) -> Result<Term<'t>> {
-        let mut left = link(self)?;
-        while let Some((_, op)) = signs.into_iter().find(|(sign, _)| self.tokens.take_if(sign)) {
-            let right = link(self)?;
-            left = self.binary(op, left, right)?;
+    /// Reads factors, and the operators between them that bind tighter than `outer`.
+    fn chain(&mut self, outer: Option<Level>) -> Result<Term<'t>> {
+        let (mut left, mut previous) = (self.factor()?, None);
+        while let Some((level, infix)) = infix(self.tokens.peek(0)).filter(|&(level, _)| Some(level) > outer)
+        {
+            if previous.replace(level) == Some(level) && level == Level::Comparison {
+                return Err(mistake("comparisons do not chain; write `a < b & b < c`"));
+            }
+            self.tokens.take();
+            let right = self.chain(Some(level))?;
+            left = self.join(infix, left, right)?;
         }
         Ok(left)
+    }
+
+    fn join(&mut self, infix: Infix, left: Term<'t>, right: Term<'t>) -> Result<Term<'t>> {
+        let mut pair = |x, y| self.terms.typed_pair(x, y);
+        let operation = match infix {
+            Infix::Arithmetic(function) => return self.terms.combine(function, &[left, right]),
+            Infix::Or => pair(left, right).map(|(x, y)| Operation::Or(x, y)),
+            Infix::And => pair(left, right).map(|(x, y)| Operation::And(x, y)),
+            Infix::Compare(op) => pair(left, right).map(|(x, y)| Operation::Compare(op, x, y)),
+            Infix::Mirrored(op) => pair(right, left).map(|(x, y)| Operation::Compare(op, x, y)),
+        };
+        self.terms.apply(operation?)
     }
 
     fn factor(&mut self) -> Result<Term<'t>> {
@@ -144,35 +124,56 @@ impl<'t> Reader<'t> {
             return Err(Error::new(ErrorKind::LimitExceeded, message));
         }
         self.nesting += 1;
-        let term = self.nested_factor();
+        let term = if ["+", "-", "~"].contains(&self.tokens.peek(0)) { self.signed() } else { self.power() };
         self.nesting -= 1;
         term
     }
 
-    fn nested_factor(&mut self) -> Result<Term<'t>> {
+    fn signed(&mut self) -> Result<Term<'t>> {
+        match (self.tokens.take(), self.factor()?) {
+            ("+", term) => Ok(term),
+            ("-", Term::Literal { digits, negative }) => Ok(Term::Literal { digits, negative: !negative }),
+            ("-", term) => self.terms.combine(Function::Unary(UnaryOp::Neg), &[term]),
+            (_, term) => {
+                let condition = self.terms.typed(term, DType::F64)?;
+                self.terms.apply(Operation::Not(condition))
+            }
+        }
+    }
+
+    /// The exponent is a factor, so it may have a sign, and `a ** b ** c` is `a ** (b ** c)`.
+    fn power(&mut self) -> Result<Term<'t>> {
+        let base = self.primary()?;
+        if !self.tokens.take_if("**") {
+            return Ok(base);
+        }
+        match self.factor()? {
+            Term::Literal { digits, negative } if digits.bytes().all(|digit| digit.is_ascii_digit()) => {
+                self.terms.combine(Function::Power(exponent(digits, negative)?), &[base])
+            }
+            exponent => self.terms.combine(Function::Binary(BinaryOp::Pow), &[base, exponent]),
+        }
+    }
+
+    fn primary(&mut self) -> Result<Term<'t>> {
         match self.tokens.peek(0) {
             "(" => self.inputs("a bracket").map(|[inner]| inner),
-            "+" | "-" => match (self.tokens.take() == "-", self.factor()?) {
-                (false, term) => Ok(term),
-                (_, Term::Literal { digits, negative }) => Ok(Term::Literal { digits, negative: !negative }),
-                (_, Term::Typed(x)) => self.apply(Operation::Unary(UnaryOp::Neg, x)),
-                (_, untyped) => self.put_off(Step::Negation(untyped)),
-            },
             token if is_number(token) => Ok(Term::Literal { digits: self.tokens.take(), negative: false }),
             token if is_name(token) && self.tokens.peek(1) == "(" => self.function(),
             _ => match self.parameter()? {
                 (number, Kind::Value(_)) => {
                     self.tokens.take();
-                    self.apply(Operation::Scalar(number))
+                    self.terms.apply(Operation::Scalar(number))
                 }
-                _ => self.place().and_then(|(place, _)| self.apply(Operation::Load(place))),
+                _ => self.place().and_then(|(place, _)| self.terms.apply(Operation::Load(place))),
             },
         }
     }
 
     /// The parameter that the next token names.
     fn parameter(&self) -> Result<(usize, Kind)> {
-        self.builder
+        self.terms
+            .builder
             .parameter(self.tokens.peek(0))
             .ok_or_else(|| self.tokens.unexpected("one of the parameters"))
     }
@@ -209,9 +210,26 @@ impl<'t> Reader<'t> {
         terms.try_into().map_err(|_| mistake(format_args!("{name} takes {N} in its brackets, not {count}")))
     }
 
+    /// Only brackets make a name a function's, so a parameter may have any name.
     fn function(&mut self) -> Result<Term<'t>> {
         let name = self.tokens.take();
-        let mut only_input = |dtype| self.inputs(name).and_then(|[x]| self.typed(x, dtype));
+        let Some(&(_, function)) = FUNCTIONS.iter().find(|(known, _)| *known == name) else {
+            return self.other_function(name);
+        };
+        match function {
+            Function::Unary(_) => self.call::<1>(name, function),
+            Function::Fma => self.call::<3>(name, function),
+            _ => self.call::<2>(name, function),
+        }
+    }
+
+    fn call<const N: usize>(&mut self, name: &str, function: Function) -> Result<Term<'t>> {
+        let inputs = self.inputs::<N>(name)?;
+        self.terms.combine(function, &inputs)
+    }
+
+    fn other_function(&mut self, name: &str) -> Result<Term<'t>> {
+        let mut only_input = |dtype| self.inputs(name).and_then(|[x]| self.terms.typed(x, dtype));
         let operation = match name {
             "abs" => Operation::Unary(UnaryOp::Abs, only_input(DType::F64)?),
             "sqrt" => Operation::Unary(UnaryOp::Sqrt, only_input(DType::F64)?),
@@ -219,57 +237,41 @@ impl<'t> Reader<'t> {
             "im" => Operation::Imaginary(only_input(DType::C64)?),
             "re" => {
                 let z = only_input(DType::C64)?;
-                Operation::Convert(z, self.builder.dtype(z).part())
+                Operation::Convert(z, self.terms.builder.dtype(z).part())
             }
             "index" => self.inputs(name).map(|[]| Operation::Index)?,
-            "minimum" | "maximum" | "min" | "max" => {
-                let [x, y] = self.inputs(name)?;
-                return self.binary(
-                    if name.starts_with("min") { BinaryOp::Min } else { BinaryOp::Max },
-                    x,
-                    y,
-                );
-            }
-            "sum" | "dot" | "norm" => {
-                return Err(mistake(format_args!(
-                    "`{name}` is a statement of its own, or all that a device scalar `f64 &s` is set to"
-                )));
-            }
             "select" => {
                 let [condition, x, y] = self.inputs(name)?;
-                let condition = self.typed(condition, DType::I32)?;
-                if are_untyped(x, y) {
-                    return self.put_off(Step::Select(condition, x, y));
-                }
-                let (x, y) = self.typed_pair(x, y)?;
-                Operation::Select(condition, x, y)
+                let condition = self.terms.typed(condition, DType::I32)?;
+                return self.terms.combine(Function::Select(condition), &[x, y]);
             }
             _ => {
-                let dtype = element_type(name).ok_or_else(|| {
-                    mistake(format_args!(
-                        "there is no function `{name}`; there are abs, sqrt, conj, re, im, min, max, select, index and \
-                         the types, and a mask goes in square brackets"
-                    ))
-                })?;
+                let dtype = element_type(name).ok_or_else(|| no_function(name))?;
                 Operation::Convert(only_input(dtype)?, dtype)
             }
         };
-        self.apply(operation)
+        self.terms.apply(operation)
     }
 }
 
-fn are_untyped(x: Term<'_>, y: Term<'_>) -> bool {
-    !matches!((x, y), (Term::Typed(_), _) | (_, Term::Typed(_)))
+fn no_function(name: &str) -> Error {
+    if ["sum", "dot", "norm"].contains(&name) {
+        return mistake(format_args!(
+            "`{name}` is a statement of its own, or all that a device scalar `f64 &s` is set to"
+        ));
+    }
+    let listed: Vec<_> = FUNCTIONS.iter().map(|(name, _)| *name).collect();
+    mistake(format_args!(
+        "there is no function `{name}`; there are abs, sqrt, conj, re, im, select, index, {} and the types, and a \
+         mask goes in square brackets",
+        listed.join(", ")
+    ))
 }
 
-/// The nearest float, or the integer itself. Fortran writes the exponent of a double with `d`.
-fn literal(text: &str, dtype: DType) -> Option<Scalar> {
-    let text = text.replace('d', "e");
-    let value = match dtype.part() {
-        DType::F32 => Scalar::F32(text.parse().ok()?),
-        DType::F64 => Scalar::F64(text.parse().ok()?),
-        _ => Some(Scalar::I64(text.parse().ok()?))
-            .filter(|whole| whole.convert(dtype).convert(DType::I64) == *whole)?,
-    };
-    Some(value.convert(dtype))
+fn exponent(digits: &str, negative: bool) -> Result<i32> {
+    let text = format!("{}{digits}", if negative { "-" } else { "" });
+    text.parse().map_err(|_| {
+        let message = format!("the exponent {text} does not fit an i32; write `{text}.0`, which takes `pow`");
+        Error::new(ErrorKind::OutOfRange, message)
+    })
 }

@@ -6,6 +6,7 @@ mod expression;
 mod operation;
 mod parser;
 mod running;
+mod terms;
 mod tokens;
 
 use std::sync::Arc;

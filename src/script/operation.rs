@@ -1,7 +1,10 @@
 //! What a script's statements are once they have been read.
 
+use std::num::NonZero;
+
 use devmath_hal::{BinaryOp, CompareOp, ProgramBuilder, UnaryOp, Value};
 
+use crate::formula::derived;
 use crate::reduce::{Reduction, Summing};
 use crate::{DType, Result, Scalar};
 
@@ -16,7 +19,7 @@ pub struct Place {
 
 /// A step of a statement. Its inputs are the numbers of earlier steps of that statement.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "the variants are those of a program's nodes")]
+#[allow(missing_docs, reason = "the variants are named after a program's nodes and a script's operators")]
 pub enum Operation {
     Load(Place),
     /// The parameter with this number.
@@ -29,6 +32,16 @@ pub enum Operation {
     Select(usize, usize, usize),
     Convert(usize, DType),
     Imaginary(usize),
+    Fma(usize, usize, usize),
+    /// By products. [`ScriptBuilder::power`](super::ScriptBuilder::power) takes any exponent.
+    Power(usize, NonZero<u32>),
+    /// It has the sign of the first input.
+    Remainder(usize, usize),
+    /// It has the sign of the second.
+    Modulo(usize, usize),
+    And(usize, usize),
+    Or(usize, usize),
+    Not(usize),
 }
 
 impl Operation {
@@ -49,6 +62,16 @@ impl Operation {
             Self::Select(condition, x, y) => builder.select(values[condition], values[x], values[y]),
             Self::Convert(x, dtype) => builder.convert(values[x], dtype),
             Self::Imaginary(x) => builder.imaginary(values[x]),
+            Self::Fma(a, b, c) => builder.fma(values[a], values[b], values[c]),
+            Self::Power(x, n) => {
+                derived::power(values[x], n.get(), |x, y| builder.binary(BinaryOp::Mul, x, y))
+            }
+            Self::Remainder(x, y) => derived::remainder(builder, values[x], values[y], false),
+            Self::Modulo(x, y) => derived::remainder(builder, values[x], values[y], true),
+            // Conditions are 0 or 1.
+            Self::And(x, y) => builder.binary(BinaryOp::Min, values[x], values[y]),
+            Self::Or(x, y) => builder.binary(BinaryOp::Max, values[x], values[y]),
+            Self::Not(x) => derived::denial(builder, values[x]),
         }
     }
 }

@@ -6,6 +6,7 @@ use super::Script;
 use super::builder::ScriptBuilder;
 use super::expression::Reader;
 use super::operation::Place;
+use super::terms::{Function, Terms};
 use super::tokens::{Tokens, element_type, is_name, lower_case, mistake};
 use crate::argument::Kind;
 use crate::{DType, Result};
@@ -23,7 +24,7 @@ fn parse(parameters: &str, statements: &str) -> Result<Script> {
     let (parameters, statements) = (lower_case(parameters)?, lower_case(statements)?);
     let builder = declarations(Tokens::new(&parameters.replace('\n', " ")))
         .map_err(|error| error.during("parameters"))?;
-    let mut reader = Reader::new(Tokens::new(&statements), builder);
+    let mut reader = Reader::new(Tokens::new(&statements), Terms::new(builder));
     for number in 1.. {
         while reader.tokens.take_if(";") || reader.tokens.take_if("\n") {}
         if reader.tokens.peek(0).is_empty() {
@@ -31,7 +32,7 @@ fn parse(parameters: &str, statements: &str) -> Result<Script> {
         }
         statement(&mut reader).map_err(|error| error.during(format_args!("statement {number}")))?;
     }
-    reader.builder.finish()
+    reader.terms.builder.finish()
 }
 
 fn declarations(mut tokens: Tokens<'_>) -> Result<ScriptBuilder> {
@@ -63,7 +64,7 @@ fn declarations(mut tokens: Tokens<'_>) -> Result<ScriptBuilder> {
 }
 
 fn statement(reader: &mut Reader<'_>) -> Result<()> {
-    reader.begin_statement();
+    reader.terms.begin_statement();
     if reader.tokens.peek(1) == "(" {
         reduction(reader, None)?;
     } else {
@@ -81,7 +82,7 @@ fn assignment(reader: &mut Reader<'_>) -> Result<()> {
     let mut places = Vec::new();
     while places.is_empty() || reader.tokens.take_if(",") {
         let (place, dtype) = reader.place()?;
-        reader.builder.writable(place.array)?;
+        reader.terms.builder.writable(place.array)?;
         places.push((place, dtype));
     }
     reader.tokens.expect("=")?;
@@ -98,9 +99,9 @@ fn assignment(reader: &mut Reader<'_>) -> Result<()> {
                 .unexpected(format_args!("a value for each of {} outputs", places.len())));
         }
         let term = reader.expression()?;
-        outputs.push((place, reader.typed(term, dtype)?));
+        outputs.push((place, reader.terms.typed(term, dtype)?));
     }
-    reader.builder.store(&outputs)
+    reader.terms.builder.store(&outputs)
 }
 
 /// Whether a reduction comes next, to set this parameter. Of two values, `min` and `max` are functions.
@@ -111,7 +112,7 @@ fn is_reduction(reader: &Reader<'_>, target: usize) -> bool {
         "min" | "max" => !tokens.has_several_inputs(),
         _ => false,
     };
-    names_one && tokens.peek(1) == "(" && matches!(reader.builder.kind(target), Kind::DeviceScalar(_))
+    names_one && tokens.peek(1) == "(" && matches!(reader.terms.builder.kind(target), Kind::DeviceScalar(_))
 }
 
 fn reduction(reader: &mut Reader<'_>, target: Option<usize>) -> Result<()> {
@@ -124,14 +125,16 @@ fn reduction(reader: &mut Reader<'_>, target: Option<usize>) -> Result<()> {
     };
     reader.tokens.take();
     let term = match name {
-        "dot" => reader.inputs(name).and_then(|[x, y]| reader.binary(BinaryOp::Mul, x, y))?,
+        "dot" => reader
+            .inputs(name)
+            .and_then(|[x, y]| reader.terms.combine(Function::Binary(BinaryOp::Mul), &[x, y]))?,
         _ => reader.inputs(name).map(|[x]| x)?,
     };
-    let term = reader.typed(term, DType::F64)?;
-    if ["+", "-", "*", "/"].contains(&reader.tokens.peek(0)) {
+    let term = reader.terms.typed(term, DType::F64)?;
+    if ["+", "-", "*", "/", "%", "**"].contains(&reader.tokens.peek(0)) {
         return Err(mistake(format_args!(
             "`{name}` gives its result when the run ends; use that in a later run"
         )));
     }
-    reader.builder.reduce(op, name == "norm", term, target)
+    reader.terms.builder.reduce(op, name == "norm", term, target)
 }

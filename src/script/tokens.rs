@@ -100,7 +100,7 @@ pub fn mistake(message: impl Display) -> Error {
 }
 
 fn token_len(text: &str) -> usize {
-    if ["<=", ">=", "==", "!=", "/="].iter().any(|sign| text.starts_with(sign)) {
+    if ["<=", ">=", "==", "!=", "/=", "**"].iter().any(|sign| text.starts_with(sign)) {
         return 2;
     }
     if !is_name(text) && !is_number(text) {

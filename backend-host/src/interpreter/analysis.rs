@@ -110,7 +110,11 @@ fn usual_update(program: &Program, phases: &[Phase]) -> Option<(BinaryOp, Value)
     let &[(operand, value)] = program.stores() else { return None };
     let node = |value: Value| program.nodes()[value.index()].0;
     let Node::Binary(op, x, y) = node(value) else { return None };
-    let commutes = matches!(op, BinaryOp::Add | BinaryOp::Mul | BinaryOp::Min | BinaryOp::Max);
+    let commutes = match op {
+        BinaryOp::Add | BinaryOp::Mul | BinaryOp::Min | BinaryOp::Max => true,
+        BinaryOp::Sub | BinaryOp::Div => false,
+        _ => return None,
+    };
     let (element, term) = if commutes && node(y) == Node::Load(operand) { (y, x) } else { (x, y) };
     let is_serial = |value: Value| phases[value.index()] == Phase::Entry;
     (node(element) == Node::Load(operand) && is_serial(element) && !is_serial(term)).then_some((op, term))

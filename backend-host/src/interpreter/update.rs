@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use devmath_hal::{Arithmetic, BinaryOp, DType, Error, Result, with_type};
+use devmath_hal::{Arithmetic, BinaryOp, Constant, DType, Error, Result, with_type};
 
-use crate::rows::{Constant, with_op};
+use crate::rows::with_op;
 
 /// Both loops take the array, and a term for each entry of the batch.
 ///

@@ -32,7 +32,8 @@ pub fn of(program: &Program) -> Result<String> {
     } else {
         include_str!("../../loops/map.c")
     };
-    let shared = [include_str!("../../loops/c.h"), ARITHMETIC, include_str!("../../loops/program.h")];
+    let arithmetic = ARITHMETIC.to_owned() + &text::math_functions([program]);
+    let shared = [include_str!("../../loops/c.h"), &arithmetic, include_str!("../../loops/program.h")];
     Ok(shared.join("\n") + &text::instance(&definitions, loops))
 }
 
