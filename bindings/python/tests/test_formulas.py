@@ -1,5 +1,6 @@
 """Fused runs, against the same expressions in NumPy."""
 
+import math
 import operator
 
 import numpy as np
@@ -101,6 +102,56 @@ def test_functions(ctx):
     ctx.run([out.set(formula) for out, (formula, _) in zip(outs, cases, strict=True)])
     for out, (_, expected) in zip(outs, cases, strict=True):
         assert_same(out, expected, computed=True)
+
+
+def test_each_math_function_is_the_one_that_it_names(ctx):
+    # With these arguments, no two functions have results that are close.
+    x, y = ctx.array([0.3, 0.7]), ctx.array([-2.5, 1.5])
+    of_one = ["exp", "log", "sin", "cos", "tan", "asin", "acos", "tanh", "cbrt", "floor", "ceil"]
+    inputs = dict.fromkeys(of_one, (x,)) | dict.fromkeys(["pow", "atan2", "copysign"], (x, y))
+    outs = {name: ctx.zeros(2) for name in inputs}
+    ctx.run([outs[name].set(getattr(devmath, name)(*given)) for name, given in inputs.items()])
+    for name, given in inputs.items():
+        expected = list(map(getattr(math, name), *(array.numpy() for array in given)))
+        np.testing.assert_array_max_ulp(outs[name].numpy(), expected, 2)
+
+
+def test_fma_rounds_once(ctx):
+    x = ctx.array(np.float32([1 + 2**-20]))
+    assert_same(ctx.run(devmath.max(devmath.fma(x, 1 - 2**-20, -1))), np.float32(-(2**-40)))
+
+
+def test_an_integer_exponent_multiplies_and_any_other_takes_pow(ctx):
+    a = abs(sample(N))
+    x, outs = ctx.array(a), [ctx.zeros(N) for _ in range(8)]
+    powers = x**5, x ** np.int8(-2), x**0, x**5.0, devmath.pow(x, 5), 2**x, devmath.pow(2, x), -(x**2)
+    ctx.run([out.set(power) for out, power in zip(outs, powers, strict=True)])
+    square = a * a
+    expected = {0: square * square * a, 1: 1 / square, 2: np.ones(N), 3: outs[4].numpy(), 5: outs[6].numpy()}
+    for number, values in (expected | {7: -square}).items():
+        assert_same(outs[number], values)
+    assert not np.array_equal(outs[0].numpy(), outs[3].numpy())
+
+
+def test_each_integer_exponent_has_a_form_of_its_own(ctx):
+    k = ctx.array([-3])
+    assert [ctx.run(devmath.sum(k**n)) for n in (2, 3, 2)] == [9, -27, 9]
+
+
+def test_percent_is_pythons_and_fmod_goes_with_quotient(ctx):
+    k, divisors = ctx.array([7, -7, 7, -7, 7, -(2**63)]), ctx.array([3, 3, -3, -3, 0, -1])
+    outs = [ctx.zeros(6, "int64") for _ in range(3)]
+    ctx.run(outs[0].set(k % divisors), outs[1].set(devmath.fmod(k, divisors)), outs[2].set(-1 % divisors))
+    assert_same(outs[0], [1, 2, -2, -1, 7, 0])
+    assert_same(outs[1], [1, -1, 1, -1, 7, 0])
+    assert_same(outs[2], [2, 2, -1, -1, -1, 0])
+
+
+def test_comparisons_combine(ctx):
+    a, b = sample(N, seed=1, special=True), sample(N, seed=2, special=True)
+    x, y, out = ctx.array(a), ctx.array(b), ctx.zeros(N, "int32")
+    ctx.run(out.set((x < y) & ~(x < 0) | (y == 0)))
+    assert_same(out, ((a < b) & ~(a < 0) | (b == 0)).astype(np.int32))
 
 
 def test_conversion_to_an_integer_saturates(ctx):

@@ -18,6 +18,8 @@ import devmath
 HERE = Path(__file__).parent
 PAGE = HERE / "python.md" if (HERE / "python.md").exists() else HERE / "../../../docs/python.md"
 
+MATH_FUNCTIONS = set(re.search(r"likewise `(.*?)`", devmath.__doc__, re.S)[1].split()) | {"exp"}
+
 
 def test_the_wheel_is_abi3_and_typed():
     wheel = importlib.metadata.distribution("devmath")
@@ -27,14 +29,22 @@ def test_the_wheel_is_abi3_and_typed():
 
 
 def test_everything_public_is_listed_and_has_a_docstring():
-    assert {name for name in vars(devmath) if not name.startswith("_")} == set(devmath.__all__)
-    for name in devmath.__all__:
+    public = {name for name in vars(devmath) if not name.startswith("_")}
+    assert public == set(devmath.__all__) | MATH_FUNCTIONS
+    for name in public:
         item = getattr(devmath, name)
         assert item.__doc__, name
         for member_name, member in inspect.getmembers(item):
             is_ours = inspect.isroutine(member) or type(member) is property
             if is_ours and not member_name.startswith("_"):
                 assert member.__doc__, f"{name}.{member_name}"
+
+
+def test_importing_everything_hides_no_math_function():
+    names = {}
+    exec("from math import *\nfrom devmath import *\nfound = exp(0) + pow(2, 3) + floor(0.5)", names)
+    assert names["found"] == 9
+    assert not MATH_FUNCTIONS & set(devmath.__all__)
 
 
 def test_an_error_can_cross_to_another_process():

@@ -6,6 +6,9 @@
 >>> ctx.add2s2(y, x, 2.0)  # y = y + 2 x
 >>> float(ctx.run(y.set(y - 11 * x), devmath.sum(y * y)))  # both in one pass over memory
 14.0
+
+Formulas also have `devmath.exp`, and likewise `log pow sin cos tan asin acos atan2 tanh cbrt floor ceil
+copysign fma fmod`. `from devmath import *` leaves these out, so it never hides those of `math` or NumPy.
 """
 
 from ._bare import Mask, Stream
@@ -49,6 +52,22 @@ from ._formula import (
     sum,
     together,
 )
+from ._math import acos as acos
+from ._math import asin as asin
+from ._math import atan2 as atan2
+from ._math import cbrt as cbrt
+from ._math import ceil as ceil
+from ._math import copysign as copysign
+from ._math import cos as cos
+from ._math import exp as exp
+from ._math import floor as floor
+from ._math import fma as fma
+from ._math import fmod as fmod
+from ._math import log as log
+from ._math import pow as pow
+from ._math import sin as sin
+from ._math import tan as tan
+from ._math import tanh as tanh
 from ._native import VERSION as _VERSION
 from ._native import Formula, Pending, Place, Reduction, Statement
 
@@ -102,5 +121,6 @@ __all__ = [
 ]
 
 # Tracebacks and `help` then show the names that programs use.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+for _name in dir():
+    if not _name.startswith("_"):
+        globals()[_name].__module__ = __name__

@@ -24,10 +24,11 @@ use crate::values::mistyped;
 
 type Object<'py> = Bound<'py, PyAny>;
 
-/// A value for each element, built from arrays and scalars with `+ - * /`, comparisons and functions.
+/// A value for each element, built from arrays and scalars with `+ - * / ** %`, comparisons and functions.
 ///
 /// Both sides of an operator have one element type, and a scalar takes the type of what it meets. A
-/// comparison gives the int32 1 or 0. Integers are divided with `devmath.quotient`.
+/// comparison gives the int32 1 or 0, and `& | ~` combine comparisons. Integers are divided with
+/// `devmath.quotient`.
 #[pyclass(frozen, subclass, module = "devmath")]
 pub struct Formula;
 
@@ -70,6 +71,46 @@ impl Formula {
         infix(Operator::DIV, [other, this], other)
     }
 
+    fn __mod__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::Modulo, [this, other], other)
+    }
+
+    fn __rmod__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::Modulo, [other, this], other)
+    }
+
+    fn __pow__<'py>(
+        this: &Bound<'py, Self>,
+        other: &Object<'py>,
+        modulus: &Object<'py>,
+    ) -> PyResult<Object<'py>> {
+        refuse_modulus(modulus).and_then(|()| infix(Operator::Raise, [this, other], other))
+    }
+
+    fn __rpow__<'py>(
+        this: &Bound<'py, Self>,
+        other: &Object<'py>,
+        modulus: &Object<'py>,
+    ) -> PyResult<Object<'py>> {
+        refuse_modulus(modulus).and_then(|()| infix(Operator::Raise, [other, this], other))
+    }
+
+    fn __and__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::And, [this, other], other)
+    }
+
+    fn __rand__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::And, [other, this], other)
+    }
+
+    fn __or__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::Or, [this, other], other)
+    }
+
+    fn __ror__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        infix(Operator::Or, [other, this], other)
+    }
+
     fn __richcmp__<'py>(
         this: &Bound<'py, Self>,
         other: &Object<'py>,
@@ -80,6 +121,10 @@ impl Formula {
 
     fn __neg__(this: Bound<'_, Self>) -> PyResult<Object<'_>> {
         Operation::object(this.py(), Operator::NEG, smallvec![this.into()])
+    }
+
+    fn __invert__(this: Bound<'_, Self>) -> PyResult<Object<'_>> {
+        Operation::object(this.py(), Operator::Not, smallvec![this.into()])
     }
 
     fn __pos__(this: Bound<'_, Self>) -> Bound<'_, Self> {
@@ -93,7 +138,7 @@ impl Formula {
     fn __bool__(&self) -> PyResult<bool> {
         Err(mistyped(
             "a formula has a value for each element, and so no truth value; use `devmath.select`, or \
-             multiply comparisons in place of `and`",
+             `&`, `|` and `~` on comparisons in brackets in place of `and`, `or` and `not`",
         ))
     }
 
@@ -111,6 +156,10 @@ impl Formula {
     fn __array__(&self, _args: &Bound<'_, PyTuple>, _kwargs: Option<&Bound<'_, PyDict>>) -> PyResult<()> {
         Err(mistyped("a formula has no elements yet; compute it with `ctx.run(x.set(formula))`"))
     }
+}
+
+fn refuse_modulus(modulus: &Object<'_>) -> PyResult<()> {
+    if modulus.is_none() { Ok(()) } else { Err(mistyped("`pow` takes no modulus in a formula; use `%`")) }
 }
 
 /// `other` is the side that need not be a formula.

@@ -14,6 +14,17 @@ pub enum Operator {
     /// Its `Div` refuses integers, since Python's `/` never truncates.
     Binary(BinaryOp),
     Quotient,
+    /// `**` as it is written. A run makes it a `Power` if its exponent is an integer, and otherwise it is `pow`.
+    Raise,
+    Power(i32),
+    /// It has the sign of its left side, and so goes with `Quotient`.
+    Remainder,
+    /// Python's `%`, which has the sign of its right side.
+    Modulo,
+    Fma,
+    And,
+    Or,
+    Not,
     Compare(CompareOp),
     /// The comparison with its sides exchanged.
     Mirrored(CompareOp),
@@ -26,6 +37,11 @@ const NAMES: &[(&str, Operator)] = &[
     ("-", Operator::SUB),
     ("*", Operator::MUL),
     ("/", Operator::DIV),
+    ("**", Operator::Raise),
+    ("%", Operator::Modulo),
+    ("&", Operator::And),
+    ("|", Operator::Or),
+    ("~", Operator::Not),
     ("==", Operator::Compare(CompareOp::Eq)),
     ("!=", Operator::Compare(CompareOp::Ne)),
     ("<", Operator::Compare(CompareOp::Lt)),
@@ -35,12 +51,28 @@ const NAMES: &[(&str, Operator)] = &[
     ("negative", Operator::NEG),
     ("abs", Operator::ABS),
     ("sqrt", Operator::Unary(UnaryOp::Sqrt)),
+    ("exp", Operator::Unary(UnaryOp::Exp)),
+    ("log", Operator::Unary(UnaryOp::Log)),
+    ("sin", Operator::Unary(UnaryOp::Sin)),
+    ("cos", Operator::Unary(UnaryOp::Cos)),
+    ("tan", Operator::Unary(UnaryOp::Tan)),
+    ("asin", Operator::Unary(UnaryOp::Asin)),
+    ("acos", Operator::Unary(UnaryOp::Acos)),
+    ("tanh", Operator::Unary(UnaryOp::Tanh)),
+    ("cbrt", Operator::Unary(UnaryOp::Cbrt)),
+    ("floor", Operator::Unary(UnaryOp::Floor)),
+    ("ceil", Operator::Unary(UnaryOp::Ceil)),
+    ("pow", Operator::Binary(BinaryOp::Pow)),
+    ("atan2", Operator::Binary(BinaryOp::Atan2)),
+    ("copysign", Operator::Binary(BinaryOp::CopySign)),
+    ("fma", Operator::Fma),
     ("conj", Operator::Unary(UnaryOp::Conj)),
     ("re", Operator::Re),
     ("im", Operator::Im),
     ("minimum", Operator::Binary(BinaryOp::Min)),
     ("maximum", Operator::Binary(BinaryOp::Max)),
     ("quotient", Operator::Quotient),
+    ("fmod", Operator::Remainder),
     ("select", Operator::Select),
     ("index", Operator::Index),
 ];
@@ -61,6 +93,7 @@ impl Operator {
     pub fn name(self) -> &'static str {
         match self {
             Self::Convert(dtype) => dtype.name(),
+            Self::Power(_) => Self::Raise.name(),
             _ => NAMES.iter().find(|(_, known)| *known == self).expect("every operator is listed").0,
         }
     }
@@ -68,9 +101,10 @@ impl Operator {
     pub fn input_count(self) -> usize {
         match self {
             Self::Index => 0,
-            Self::Unary(_) | Self::Re | Self::Im | Self::Convert(_) => 1,
+            Self::Unary(_) | Self::Re | Self::Im | Self::Convert(_) | Self::Power(_) | Self::Not => 1,
             Self::Binary(_) | Self::Quotient | Self::Compare(_) | Self::Mirrored(_) => 2,
-            Self::Select => 3,
+            Self::Raise | Self::Remainder | Self::Modulo | Self::And | Self::Or => 2,
+            Self::Select | Self::Fma => 3,
         }
     }
 }

@@ -40,6 +40,22 @@ impl Place {
     fn __itruediv__(&self, _other: &Object<'_>) -> PyResult<()> {
         refuse_update()
     }
+
+    fn __ipow__(&self, _other: &Object<'_>, _modulus: &Object<'_>) -> PyResult<()> {
+        refuse_update()
+    }
+
+    fn __imod__(&self, _other: &Object<'_>) -> PyResult<()> {
+        refuse_update()
+    }
+
+    fn __iand__(&self, _other: &Object<'_>) -> PyResult<()> {
+        refuse_update()
+    }
+
+    fn __ior__(&self, _other: &Object<'_>) -> PyResult<()> {
+        refuse_update()
+    }
 }
 
 /// Python would otherwise bind the name to a formula, and leave the array as it was.

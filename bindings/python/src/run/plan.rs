@@ -62,7 +62,7 @@ impl Writer<'_> {
                 Parameter::Scalar(_) => Operation::Scalar(access.parameter.into()),
                 _ => Operation::Load(place(access)),
             },
-            Step::Apply(operator) => self.operation(operator),
+            Step::Apply(operator) => return self.apply(operator),
             Step::Output(access) => {
                 let value = self.take();
                 self.outputs.push((place(access), value));
@@ -79,13 +79,12 @@ impl Writer<'_> {
                 );
             }
         };
-        self.terms.push(self.builder.push(operation)?);
-        Ok(())
+        self.builder.push(operation).map(|term| self.terms.push(term))
     }
 
-    fn operation(&mut self, operator: Operator) -> Operation {
+    fn apply(&mut self, operator: Operator) -> Result<()> {
         let inputs = self.terms.split_off(self.terms.len() - operator.input_count());
-        match operator {
+        let operation = match operator {
             Operator::Index => Operation::Index,
             Operator::Unary(op) => Operation::Unary(op, inputs[0]),
             Operator::Re => Operation::Convert(inputs[0], self.builder.dtype(inputs[0]).part()),
@@ -93,10 +92,19 @@ impl Writer<'_> {
             Operator::Convert(dtype) => Operation::Convert(inputs[0], dtype),
             Operator::Binary(op) => Operation::Binary(op, inputs[0], inputs[1]),
             Operator::Quotient => Operation::Binary(BinaryOp::Div, inputs[0], inputs[1]),
+            Operator::Raise => Operation::Binary(BinaryOp::Pow, inputs[0], inputs[1]),
+            Operator::Power(n) => return self.builder.power(inputs[0], n).map(|term| self.terms.push(term)),
+            Operator::Remainder => Operation::Remainder(inputs[0], inputs[1]),
+            Operator::Modulo => Operation::Modulo(inputs[0], inputs[1]),
+            Operator::Fma => Operation::Fma(inputs[0], inputs[1], inputs[2]),
+            Operator::And => Operation::And(inputs[0], inputs[1]),
+            Operator::Or => Operation::Or(inputs[0], inputs[1]),
+            Operator::Not => Operation::Not(inputs[0]),
             Operator::Compare(op) => Operation::Compare(op, inputs[0], inputs[1]),
             Operator::Mirrored(op) => Operation::Compare(op, inputs[1], inputs[0]),
             Operator::Select => Operation::Select(inputs[0], inputs[1], inputs[2]),
-        }
+        };
+        self.builder.push(operation).map(|term| self.terms.push(term))
     }
 
     fn take(&mut self) -> usize {

@@ -90,7 +90,7 @@ impl<'a> Typing<'a> {
     fn apply(&mut self, operator: Operator) -> Result<Term> {
         Ok(match operator {
             Operator::Index => Term::Typed(DType::I64),
-            Operator::Unary(_) => self.take(),
+            Operator::Unary(_) | Operator::Power(_) => self.take(),
             Operator::Re | Operator::Im => Term::Typed(self.take_typed(Some(DType::C64))?.part()),
             Operator::Convert(dtype) => self.take_typed(None).map(|_| Term::Typed(dtype))?,
             Operator::DIV => match self.take_pair(operator)? {
@@ -101,7 +101,19 @@ impl<'a> Typing<'a> {
                     ..scalars
                 }),
             },
-            Operator::Binary(_) => self.take_pair(operator)?,
+            Operator::Binary(_) | Operator::Raise | Operator::Remainder | Operator::Modulo => {
+                self.take_pair(operator)?
+            }
+            Operator::Fma => {
+                let last_two = self.take_pair(operator)?;
+                self.terms.push(last_two);
+                self.take_pair(operator)?
+            }
+            // The core refuses what is no comparison.
+            Operator::And | Operator::Or => {
+                self.take_typed(None).and(self.take_typed(None)).map(|_| Term::Typed(DType::I32))?
+            }
+            Operator::Not => self.take_typed(None).map(|_| Term::Typed(DType::I32))?,
             Operator::Quotient => match self.take_pair(operator).and_then(|both| self.typed(both, None))? {
                 dtype if dtype.is_integer() => Term::Typed(dtype),
                 dtype => return Err(mismatch(format!("`quotient` takes integers, not {dtype}; use `/`"))),

@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::form::{Access, Number, Parameter, Step};
 use crate::array::ArrayBase;
-use crate::formula::{DeviceScalarBase, Masked, Operation, Operator, Reduction, Statement, Store};
+use crate::formula::{DeviceScalarBase, Formula, Masked, Operation, Operator, Reduction, Statement, Store};
 use crate::handles::{Mask, is_same_family};
 use crate::package::{AS_ARRAY, CHECK_LAYOUT, CHECK_WRITABLE, SCALAR_TYPE};
 use crate::values::{Failure, mistyped, refusal, scalar};
@@ -132,6 +132,13 @@ impl<'a, 'py> Walk<'a, 'py> {
                     self.count_node()?;
                     if let Ok(operation) = node.cast_exact::<Operation>() {
                         let Operation { operator, inputs } = operation.get();
+                        if *operator == Operator::Raise
+                            && let Some(n) = self.integer_exponent(inputs[1].bind(root.py()))?
+                        {
+                            tasks.push(Task::Apply(Operator::Power(n)));
+                            tasks.push(Task::Visit(inputs[0].bind(root.py())));
+                            continue;
+                        }
                         tasks.push(Task::Apply(*operator));
                         inputs.iter().rev().for_each(|input| tasks.push(Task::Visit(input.bind(root.py()))));
                     } else {
@@ -142,6 +149,18 @@ impl<'a, 'py> Walk<'a, 'py> {
             }
         }
         Ok(())
+    }
+
+    /// Such an exponent is no argument but part of the form, since it decides the products.
+    fn integer_exponent(&self, exponent: &Object<'py>) -> PyResult<Option<i32>> {
+        if exponent.is_instance_of::<Formula>() || self.scalar_type(exponent)? != Some(DType::I64) {
+            return Ok(None);
+        }
+        let whole = exponent.py().get_type::<PyInt>().call1((exponent,))?;
+        whole.extract().map(Some).map_err(|_| {
+            let message = "an integer exponent of `**` must fit an int32; give a float, which takes `pow`";
+            refusal(ErrorKind::OutOfRange, format_args!("{}: {message}", self.routine))
+        })
     }
 
     /// A formula that shares its parts is written out in full, so counting stops at the core's limit.
