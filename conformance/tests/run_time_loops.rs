@@ -39,14 +39,18 @@ fn every_case_passes_on_the_interpreter() {
 }
 
 #[test]
-fn random_programs_pass_on_the_interpreter_with_baseline_instructions() {
-    passes_without_loops(&Matrix::new().filter("random/"), Jit::Off, true);
+fn random_programs_and_math_functions_pass_on_the_interpreter_with_baseline_instructions() {
+    for filter in ["random/", "math/"] {
+        passes_without_loops(&Matrix::new().filter(filter), Jit::Off, true);
+    }
 }
 
 /// The plain run of the matrix compiles the random programs and the scripts. These are the kinds that it leaves out.
 #[test]
 fn each_kind_of_loop_passes_when_compiled() {
-    for filter in ["/copy/", "/add3/", "masked_scatter_add/f64", "/glsc2/f32", "numerics/"] {
+    for filter in
+        ["/copy/", "/add3/", "masked_scatter_add/f64", "/glsc2/f32", "numerics/", "math/functions/f64"]
+    {
         passes_without_loops(&Matrix::new().filter(filter), Jit::Required, false);
     }
     passes_without_loops(&Matrix::new().filter("random/0"), Jit::Required, true);

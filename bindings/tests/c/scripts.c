@@ -1,4 +1,4 @@
-/* Scripts with device scalars and outputs set together, and those that are started, prepared or shown. */
+/* Scripts with device scalars and outputs set together or with math functions, and those that are started, prepared or shown. */
 
 #include "check.h"
 
@@ -28,6 +28,19 @@ void test_device_scalars(void) {
     double *arrays[] = {x, y, s};
     for (int k = 0; k < 3; k++) OK(devmath_release(scripts[k]));
     for (int k = 0; k < 3; k++) OK(devmath_free(arrays[k]));
+}
+
+void test_functions(void) {
+    devmath_script *script;
+    devmath_number inside;
+    double *x = uploaded((double[]){0, 1, 8}, 24);
+    const devmath_argument xs = {DEVMATH_F64, x, 3};
+    REFUSED(devmath_script_create("i32 *k", "k = exp(k)", &script), TYPE_MISMATCH, "convert the value to f32 or f64");
+    OK(devmath_script_create("f64 *exp", "exp = -exp**2 + cbrt(exp) * exp(0) + f64(index() % 2); sum(exp > -9 & ~(exp == 0))", &script));
+    OK(devmath_script_run(ctx, script, &xs, 1, &inside, 1, 0));
+    CHECK(inside.whole == 1 && holds(x, (double[]){0, 1, -62}, 24));
+    OK(devmath_release(script));
+    OK(devmath_free(x));
 }
 
 void test_started(void) {

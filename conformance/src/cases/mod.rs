@@ -10,7 +10,10 @@ mod fused;
 mod kernels;
 mod many;
 mod masks;
+mod math;
 mod numerics;
+mod operators;
+mod pointwise;
 mod pool;
 mod programs;
 mod ranks;
@@ -124,6 +127,8 @@ pub fn all() -> Vec<Case> {
         reductions::add,
         many::add,
         fused::add,
+        math::add,
+        operators::add,
         programs::add,
         scripts::add,
         exact::add,

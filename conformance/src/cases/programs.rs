@@ -167,6 +167,7 @@ impl Generator<'_> {
                 self.builder.select(condition, x, otherwise)?
             }
             4 if dtype.is_complex() => self.builder.imaginary(x)?,
+            4 | 5 if dtype.is_float() => self.math_function(x, y, dtype)?,
             _ => {
                 let op = self.suitable(&[Add, Sub, Mul, Div, Min, Max], |op| op.suits(dtype));
                 self.builder.binary(op, x, y)?
@@ -174,6 +175,24 @@ impl Generator<'_> {
         };
         self.values.push(value);
         Ok(())
+    }
+
+    fn math_function(&mut self, x: Value, y: Value, dtype: DType) -> Result<Value> {
+        use UnaryOp::{Acos, Asin, Cbrt, Ceil, Cos, Exp, Floor, Log, Sin, Tan, Tanh};
+        match self.rng.u8(..8) {
+            0 => self.builder.binary(pick(self.rng, &[BinaryOp::Pow, BinaryOp::Atan2]), x, y),
+            1 => {
+                // The sign of a computed NaN is not defined.
+                let is_number = self.builder.compare(CompareOp::Eq, y, y)?;
+                let sign = self.builder.select(is_number, y, x)?;
+                self.builder.binary(BinaryOp::CopySign, x, sign)
+            }
+            2 | 3 => self.any(dtype).and_then(|addend| self.builder.fma(x, y, addend)),
+            _ => {
+                let op = pick(self.rng, &[Exp, Log, Sin, Cos, Tan, Asin, Acos, Tanh, Cbrt, Floor, Ceil]);
+                self.builder.unary(op, x)
+            }
+        }
     }
 
     fn reduce(&mut self, dtype: DType) -> Result<()> {

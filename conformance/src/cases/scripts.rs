@@ -1,5 +1,6 @@
 //! Scripts give the bits of the same formulas, written in Rust and run on `reference`.
 
+use devmath::math::{atan2, exp, fma, powi, sin};
 use devmath::{
     Argument, Buffer, Complex, Context, DeviceScalar, Mask, Result, Scalar, Script, Sums, Variable, abs,
     conj, convert, dot, ge, gt, im, index, le, lt, max, maximum, min, minimum, ne, norm, re, select, sqrt,
@@ -74,6 +75,20 @@ pub fn add(cases: &mut Cases) {
             ctx.run(c.at(m).set(select(lt(c.at(m), a), b, c.at(m) - a * s) + convert(index())))
                 .map(|()| vec![])
         },
+    );
+    add_script::<f64>(
+        cases,
+        "functions",
+        "a = exp(-b ** 2 / 9000); dot(a, sin(1e6 * b))",
+        |ctx, [a, b, _], _, _| {
+            Ok(vec![ctx.run((a.set(exp(-powi::<2, _, _>(b) / 9000.0)), dot(a, sin(1e6 * b))))?.into()])
+        },
+    );
+    add_script::<f32>(
+        cases,
+        "scattered-function",
+        "c[m] = atan2(c[m], fma(a, b, s))",
+        |ctx, [a, b, c], s, m| ctx.run(c.at(m).set(atan2(c.at(m), fma(a, b, s)))).map(|()| vec![]),
     );
     cases.add_for::<f64>("script", "device-scalars", device_scalars);
     cases.add("script/source", source);

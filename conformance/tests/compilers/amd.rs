@@ -9,10 +9,10 @@ use crate::{
     NAMED, broken_user_module, every_kind, module, multiply_adds, read_with, section, streams, user_modules,
 };
 
-const ARCHITECTURES: [&str; 3] = ["gfx90a:sramecc+:xnack-", "gfx942", "gfx1100"];
+pub const ARCHITECTURES: [&str; 3] = ["gfx90a:sramecc+:xnack-", "gfx942", "gfx1100"];
 
 /// hiprtc, and the folder of LLVM's tools.
-fn rocm() -> Option<(RuntimeCompiler, PathBuf)> {
+pub fn rocm() -> Option<(RuntimeCompiler, PathBuf)> {
     let home = tool("rocm6")?;
     // SAFETY: the library is hiprtc.
     let compiler = unsafe {

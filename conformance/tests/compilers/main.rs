@@ -1,6 +1,7 @@
 //! NVIDIA's and AMD's own compilers on the matrix's kernels. No GPU is needed: the tests read the output.
 
 mod amd;
+mod math;
 mod nvidia;
 
 use std::collections::HashSet;

@@ -5,6 +5,7 @@ use devmath_conformance::tool;
 use devmath_cuda::nvrtc::Nvrtc;
 use devmath_gpu::SharedLibrary;
 
+use crate::math::fuses;
 use crate::{
     NAMED, broken_user_module, every_kind, module, multiply_adds, programs, read_with, section, streams,
     user_modules,
@@ -16,7 +17,7 @@ fn try_nvrtc(major: i32, driver_major: i32, capability: i32) -> Option<devmath::
     Some(unsafe { Nvrtc::new(SharedLibrary::load(&file).unwrap(), driver_major, capability) })
 }
 
-fn nvrtc(major: i32, capability: i32) -> Option<Nvrtc> {
+pub fn nvrtc(major: i32, capability: i32) -> Option<Nvrtc> {
     try_nvrtc(major, major, capability).map(Result::unwrap)
 }
 
@@ -49,7 +50,13 @@ fn faults(nvrtc: &Nvrtc, programs: &[Program], with_others: bool) -> Vec<String>
     let (ptx, log) = (String::from_utf8(compilation.ptx().unwrap()).unwrap(), compilation.log());
     assert!(compilation.cubin().unwrap().starts_with(b"\x7fELF"));
 
-    let mut faults: Vec<String> = loose_arithmetic(&ptx).into_iter().map(String::from).collect();
+    // Only the kernels of programs that ask for fused operations may have any.
+    let mut unfused = ptx.clone();
+    for (_, name) in programs.iter().zip(&names).filter(|(program, _)| fuses(program)) {
+        let code = section(&ptx, &format!(".entry {name}("), ".entry");
+        unfused = unfused.replace(code, &code.replace("fma.rn.f", ""));
+    }
+    let mut faults: Vec<String> = loose_arithmetic(&unfused).into_iter().map(String::from).collect();
     let loading = ptx.split(".entry").filter(|code| code.contains("ld.global")).count();
     assert!(loading > programs.len() / 2, "loads are spelled in a way that this test does not know");
     for (program, name) in programs.iter().zip(&names) {

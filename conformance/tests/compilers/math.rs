@@ -1,0 +1,63 @@
+//! The math functions in formulas stay in registers.
+
+use std::process::Command;
+
+use devmath::hal::{BinaryOp, DType, Indexing, Node, Operand, Program, ProgramBuilder, Schedule, UnaryOp};
+use devmath_hip::hiprtc::options;
+
+use crate::amd::{ARCHITECTURES, rocm};
+use crate::nvidia::nvrtc;
+use crate::{module, programs, read_with, section};
+
+/// Whether a program has `fma`, or a function that is defined with it.
+pub fn fuses(program: &Program) -> bool {
+    program.nodes().iter().any(|&(node, _)| node.is_costly() || matches!(node, Node::Fma(..)))
+}
+
+/// Every function and operator, and each kind of kernel with some of them. The longest functions also come alone,
+/// since a thread then takes the most elements at a time.
+fn with_functions() -> Vec<Program> {
+    let mut all = programs(&["math/", "operators/", "/functions-f64", "/scattered-function"]);
+    for dtype in [DType::F32, DType::F64] {
+        all.extend([false, true].map(|is_pow| alone(dtype, is_pow).unwrap()));
+    }
+    all
+}
+
+fn alone(dtype: DType, is_pow: bool) -> devmath::Result<Program> {
+    let mut builder = ProgramBuilder::new(&[Operand::new(dtype, Indexing::Direct); 2], &[])?;
+    let (x, y) = (builder.load(0)?, builder.load(1)?);
+    let value = if is_pow { builder.binary(BinaryOp::Pow, x, y) } else { builder.unary(UnaryOp::Tan, x) }?;
+    builder.store(0, value)?;
+    builder.finish(Schedule::Independent)
+}
+
+#[test]
+fn nvrtc_compiles_the_math_functions_with_no_spill() {
+    let (source, names) = module(&with_functions(), false);
+    for nvrtc in [nvrtc(13, 90), nvrtc(12, 80)].into_iter().flatten() {
+        let options = [&nvrtc.options[..], &["--ptxas-options=-v".into()]].concat();
+        let log = nvrtc.compiler.compile(&source, &options).unwrap().log();
+        for name in &names {
+            let memory = section(&log, &format!("Function properties for {name}\n"), "\n").trim();
+            assert_eq!(memory, "0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads", "{name}");
+        }
+    }
+}
+
+#[test]
+fn hiprtc_compiles_the_math_functions_with_no_spill() {
+    let Some((compiler, tools)) = rocm() else { return };
+    let (source, names) = module(&with_functions(), false);
+    for architecture in ARCHITECTURES {
+        let code = compiler.compile(&source, &options(architecture)).unwrap().code().unwrap();
+        let notes = read_with(Command::new(tools.join("llvm-readelf")).arg("--notes"), &code);
+        let notes = notes.split_whitespace().collect::<Vec<_>>().join(" ");
+        for name in &names {
+            let usage = section(&notes, &format!(".name: {name} "), ".wavefront_size");
+            for count in [".private_segment_fixed_size: 0 ", ".vgpr_spill_count: 0 "] {
+                assert!(usage.contains(count), "{architecture} {name}: {usage}");
+            }
+        }
+    }
+}
