@@ -13,10 +13,12 @@ import re
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.introspect import opt_func_info
 from numpy.typing import NDArray
 
 import devmath
@@ -27,6 +29,18 @@ TURN_SECONDS = 0.03
 PAUSE_SECONDS = 0.002
 SMALL, LARGE = 64, 2**24
 ALPHA = 0.7
+# Three such arrays fit the second cache.
+CACHED = 8192
+# Each math function with NumPy's, and the range of each argument.
+FUNCTIONS: dict[str, tuple[Callable[..., Any], list[tuple[float, float]]]] = {
+    "exp": (np.exp, [(-20, 20)]),
+    "log": (np.log, [(0.001, 1000)]),
+    "sin": (np.sin, [(-100, 100)]),
+    "pow": (np.power, [(0.01, 100), (-3, 3)]),
+}
+# Beside a NumPy that has no wider vectors than AVX2's. Each row has a target of its own too.
+MEDIAN_TARGET = 1.5
+AVX512 = "AVX512|X86_V4"
 
 
 class Contest(NamedTuple):
@@ -34,7 +48,7 @@ class Contest(NamedTuple):
 
     ours: Callable[[], object]
     theirs: Callable[[], object]
-    # Sets the output to what it was at first, runs one side, and says whether it then has the right bits.
+    # Sets the output to what it was at first, runs one side, and says whether it then has the right result.
     is_right: Callable[[Callable[[], object]], bool]
     array_bytes: int
     # Each array once if it is read, and once if it is written.
@@ -195,6 +209,28 @@ def product_beside_scipy(ctx: devmath.Context, scipy: Any, n: int) -> Contest:
     return Contest(ours, lambda: matrix @ host_x, is_right, values.nbytes, 12 * matrix.nnz + 20 * n)
 
 
+def function_beside_numpy(name: str, ctx: devmath.Context, _: Any, n: int) -> Contest:
+    """The two sides round differently, so each must be within a few last places of the C library."""
+    ufunc, ranges = FUNCTIONS[name]
+    inputs = [ctx.array(np.random.default_rng(k).uniform(*ends, n)) for k, ends in enumerate(ranges)]
+    views, (y, host_y) = [np.asarray(x) for x in inputs], random_array(ctx, n, 9)
+    kept, expected = y.set(getattr(devmath, name)(*inputs)), list(map(getattr(math, name), *views))
+    ctx.prepare(kept)
+
+    def is_right(side: Callable[[], object]) -> bool:
+        host_y[...] = np.nan
+        side()
+        return np.allclose(host_y, expected, rtol=1e-15, atol=0)
+
+    ours, theirs = lambda: ctx.run(kept), lambda: ufunc(*views, out=host_y)
+    return Contest(ours, theirs, is_right, y.nbytes, (len(inputs) + 1) * y.nbytes)
+
+
+# These run on one thread, as NumPy does.
+FUNCTION_ROWS = [
+    Row(f"python/math/{name}", "NumPy", "numpy", 0.7, CACHED, partial(function_beside_numpy, name))
+    for name in FUNCTIONS
+]
 ROWS = [
     Row("python/numpy/add2s2", "numpy.add", "numpy", 0.5, 1, add2s2_beside_numpy),
     Row("python/numpy/kept/stencil", "NumPy", "numpy", 2.0, SMALL, kept_stencil_beside_numpy),
@@ -204,6 +240,7 @@ ROWS = [
     Row("python/numba/axpy", "parallel Numba loop", "numba", 0.95, LARGE, axpy_beside_numba),
     Row("python/numba/stencil", "parallel Numba loop", "numba", 0.95, LARGE, stencil_beside_numba),
     Row("python/scipy/product", "SciPy, on one thread", "scipy", None, 48**3, product_beside_scipy),
+    *FUNCTION_ROWS,
 ]
 
 
@@ -279,6 +316,31 @@ def machine(threads: int) -> str:
     return f"Machine: {model[1] if model else platform.machine()}, CPUs: {threads}, {sys.platform}"
 
 
+def numpy_avx512() -> list[str]:
+    """NumPy's names for the instruction sets beyond AVX2 that any of its functions uses."""
+    loops = [loop for function in opt_func_info().values() for loop in function.values()]
+    if not any(re.match(AVX512, loop["current"]) for loop in loops):
+        return []
+    return sorted({name for loop in loops for name in loop["available"].split() if re.match(AVX512, name)})
+
+
+def limit_numpy_to_avx2() -> None:
+    """NumPy chooses its loops when it is imported, so the program starts again."""
+    variable = "NPY_DISABLE_CPU_FEATURES"
+    if names := numpy_avx512():
+        if os.environ.get(variable) == " ".join(names):
+            sys.exit(f"NumPy uses AVX-512 in spite of {variable}")
+        os.execve(sys.executable, sys.orig_argv, os.environ | {variable: " ".join(names)})
+
+
+def median_note(ratios: list[float]) -> str:
+    median = np.median(ratios)
+    note = f"The median ratio of the math functions is {median:.2f}"
+    if numpy_avx512():
+        return f"{note}. NumPy uses AVX-512, so that has no target; run with --numpy-avx2"
+    return f"{note}, and its target of {MEDIAN_TARGET} is {'met' if median >= MEDIAN_TARGET else '**not** met'}"
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("filter", nargs="*", help="measure only the rows whose name contains one of these")
@@ -290,6 +352,7 @@ def parse_options() -> argparse.Namespace:
         help="shrink larger arrays to this size, such as 64K, for a smoke test",
     )
     parser.add_argument("--rounds", type=int, default=9, metavar="N", help="how many turns each side has")
+    parser.add_argument("--numpy-avx2", action="store_true", help="keep NumPy from using AVX-512")
     options = parser.parse_args()
     if not 1 <= options.rounds <= 99:
         parser.error(f"--rounds is {options.rounds}, but must be from 1 to 99")
@@ -301,6 +364,8 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
+    if options.numpy_avx2:
+        limit_numpy_to_avx2()
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     threads = os.environ.get("DEVMATH_THREADS") or str(cpus)
     # Every side gets as many threads, which spin about as long as devmath's.
@@ -308,6 +373,8 @@ def main() -> None:
         os.environ[name] = threads
     os.environ["GOMP_SPINCOUNT"] = "10000"
     ctx = devmath.Context("host")
+    os.environ["DEVMATH_THREADS"] = "1"
+    serial, function_ratios = devmath.Context("host"), []
     notes = [
         f"{machine(cpus)}; {options.rounds} rounds",
         f"{ctx.spec} ({ctx.name}), threads: {threads}; Python {platform.python_version()}",
@@ -333,10 +400,16 @@ def main() -> None:
             ]
         else:
             notes.append(f"{row.peer} {peer.__version__}")
-            contest = row.contest(ctx, peer, min(row.elements, options.max_bytes // 8))
-            line = cells(row, contest, measure(row, contest, options.rounds))
+            elements = min(row.elements, options.max_bytes // 8)
+            contest = row.contest(serial if row in FUNCTION_ROWS else ctx, peer, elements)
+            times = measure(row, contest, options.rounds)
+            line = cells(row, contest, times)
+            if row in FUNCTION_ROWS:
+                function_ratios.append(float(np.median(times[:, 1] / times[:, 0])))
             del contest
         print(f"| {' | '.join(line)} |", flush=True)
+    if len(function_ratios) == len(FUNCTION_ROWS):
+        notes.append(median_note(function_ratios))
     print()
     for note in dict.fromkeys(notes):
         print(f"- {note}")
