@@ -180,12 +180,10 @@ FUNCTION devmath_f32_Split devmath_f32_Split_of(const f32 exponent, const f32 fr
 
 // devmath_f32_split
 FUNCTION devmath_f32_Split devmath_f32_split(const f32 x) {
-    const bool is_subnormal = x < DEVMATH_F32_SMALLEST_NORMAL;
-    const f32 magnified = x * DEVMATH_F32_MAGNIFIER;
-    const f32 normal = is_subnormal ? magnified : x;
-    const u32 carried = bits_f32(normal) + ((DEVMATH_F32_FRACTION_MASK + 1) - (DEVMATH_F32_SQRT_HALF_BITS & DEVMATH_F32_FRACTION_MASK));
-    const f32 exponent = f32_from_bits((carried >> DEVMATH_F32_FRACTION_BITS) | bits_f32(DEVMATH_F32_ROUNDER)) - (DEVMATH_F32_ROUNDER + DEVMATH_F32_BIAS);
-    return DEVMATH_MAKE(devmath_f32_Split)(exponent - (is_subnormal ? DEVMATH_F32_MAGNIFIER_EXPONENT : 0.0f), f32_from_bits((carried & DEVMATH_F32_FRACTION_MASK) + DEVMATH_F32_SQRT_HALF_BITS));
+    const f32 scale = (x < DEVMATH_F32_SMALLEST_NORMAL) ? DEVMATH_F32_MAGNIFIER : 1.0f;
+    const u32 carried = bits_f32(x * scale) + ((DEVMATH_F32_FRACTION_MASK + 1) - (DEVMATH_F32_SQRT_HALF_BITS & DEVMATH_F32_FRACTION_MASK));
+    const u32 field = (carried + (bits_f32(DEVMATH_F32_MAGNIFIER) - bits_f32(scale))) >> DEVMATH_F32_FRACTION_BITS;
+    return DEVMATH_MAKE(devmath_f32_Split)(f32_from_bits(field | bits_f32(DEVMATH_F32_ROUNDER)) - ((DEVMATH_F32_ROUNDER + DEVMATH_F32_BIAS) + DEVMATH_F32_MAGNIFIER_EXPONENT), f32_from_bits((carried & DEVMATH_F32_FRACTION_MASK) + DEVMATH_F32_SQRT_HALF_BITS));
 }
 
 // DEVMATH_F32_ONE_THIRD
@@ -364,14 +362,14 @@ FUNCTION devmath_f32_Wide devmath_f32_exact_sum(const f32 a, const f32 b) {
     return DEVMATH_MAKE(devmath_f32_Wide)(high, (a - (high - from_b)) + (b - from_b));
 }
 
-// DEVMATH_F32_PIECE_MASK
-#define DEVMATH_F32_PIECE_MASK ((u64)0x1fffffu)
-
 // devmath_f32_add_piece
-FUNCTION devmath_f32_Wide devmath_f32_add_piece(const devmath_f32_Wide sum, const u64 bits, const f32 unit) {
-    const devmath_f32_Wide next = devmath_f32_exact_sum(sum.high, ((f32)((i32)(bits & DEVMATH_F32_PIECE_MASK))) * unit);
+FUNCTION devmath_f32_Wide devmath_f32_add_piece(const devmath_f32_Wide sum, const u64 piece, const f32 unit) {
+    const devmath_f32_Wide next = devmath_f32_exact_sum(sum.high, ((f32)((i32)piece)) * unit);
     return DEVMATH_MAKE(devmath_f32_Wide)(next.high, sum.low + next.low);
 }
+
+// DEVMATH_F32_PIECE_MASK
+#define DEVMATH_F32_PIECE_MASK ((u64)0x1fffffu)
 
 // DEVMATH_F32_HALF_PI_HIGH
 #define DEVMATH_F32_HALF_PI_HIGH ((f32)1.5707964f)
@@ -391,17 +389,17 @@ FUNCTION devmath_f32_Angle devmath_f32_reduce_rare(const f32 x) {
     const u64 is_past_half = (upper >> 61) & 1;
     devmath_f32_Wide sum = DEVMATH_MAKE(devmath_f32_Wide)(-((f32)((i32)is_past_half)), 0.0f);
     f32 unit = DEVMATH_F32_PIECE_UNIT;
-    sum = devmath_f32_add_piece(sum, upper >> 41, unit);
+    sum = devmath_f32_add_piece(sum, (upper >> 41) & DEVMATH_F32_PIECE_MASK, unit);
     unit *= DEVMATH_F32_PIECE_UNIT;
-    sum = devmath_f32_add_piece(sum, upper >> 20, unit);
+    sum = devmath_f32_add_piece(sum, (upper >> 20) & DEVMATH_F32_PIECE_MASK, unit);
     unit *= DEVMATH_F32_PIECE_UNIT;
-    sum = devmath_f32_add_piece(sum, (upper << 1) | (lower >> 63), unit);
+    sum = devmath_f32_add_piece(sum, (upper << 1) & DEVMATH_F32_PIECE_MASK, unit);
     unit *= DEVMATH_F32_PIECE_UNIT;
     sum = devmath_f32_add_piece(sum, lower >> 42, unit);
     unit *= DEVMATH_F32_PIECE_UNIT;
-    sum = devmath_f32_add_piece(sum, lower >> 21, unit);
+    sum = devmath_f32_add_piece(sum, (lower >> 21) & DEVMATH_F32_PIECE_MASK, unit);
     unit *= DEVMATH_F32_PIECE_UNIT;
-    sum = devmath_f32_add_piece(sum, lower, unit);
+    sum = devmath_f32_add_piece(sum, lower & DEVMATH_F32_PIECE_MASK, unit);
     const devmath_f32_Wide product = devmath_f32_exact_product(sum.high, DEVMATH_F32_HALF_PI_HIGH);
     const devmath_f32_Wide angle = devmath_f32_ordered_sum(product.high, devmath_f32_fma(sum.low, DEVMATH_F32_HALF_PI_HIGH, devmath_f32_fma(sum.high, DEVMATH_F32_HALF_PI_MIDDLE, product.low)));
     return DEVMATH_MAKE(devmath_f32_Angle)((u32)((upper >> 62) + is_past_half), angle.high, angle.low);

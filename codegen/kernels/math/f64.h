@@ -193,12 +193,10 @@ FUNCTION devmath_f64_Split devmath_f64_Split_of(const f64 exponent, const f64 fr
 
 // devmath_f64_split
 FUNCTION devmath_f64_Split devmath_f64_split(const f64 x) {
-    const bool is_subnormal = x < DEVMATH_F64_SMALLEST_NORMAL;
-    const f64 magnified = x * DEVMATH_F64_MAGNIFIER;
-    const f64 normal = is_subnormal ? magnified : x;
-    const u64 carried = bits_f64(normal) + ((DEVMATH_F64_FRACTION_MASK + 1) - (DEVMATH_F64_SQRT_HALF_BITS & DEVMATH_F64_FRACTION_MASK));
-    const f64 exponent = f64_from_bits((carried >> DEVMATH_F64_FRACTION_BITS) | bits_f64(DEVMATH_F64_ROUNDER)) - (DEVMATH_F64_ROUNDER + DEVMATH_F64_BIAS);
-    return DEVMATH_MAKE(devmath_f64_Split)(exponent - (is_subnormal ? DEVMATH_F64_MAGNIFIER_EXPONENT : 0.0), f64_from_bits((carried & DEVMATH_F64_FRACTION_MASK) + DEVMATH_F64_SQRT_HALF_BITS));
+    const f64 scale = (x < DEVMATH_F64_SMALLEST_NORMAL) ? DEVMATH_F64_MAGNIFIER : 1.0;
+    const u64 carried = bits_f64(x * scale) + ((DEVMATH_F64_FRACTION_MASK + 1) - (DEVMATH_F64_SQRT_HALF_BITS & DEVMATH_F64_FRACTION_MASK));
+    const u64 field = (carried + (bits_f64(DEVMATH_F64_MAGNIFIER) - bits_f64(scale))) >> DEVMATH_F64_FRACTION_BITS;
+    return DEVMATH_MAKE(devmath_f64_Split)(f64_from_bits(field | bits_f64(DEVMATH_F64_ROUNDER)) - ((DEVMATH_F64_ROUNDER + DEVMATH_F64_BIAS) + DEVMATH_F64_MAGNIFIER_EXPONENT), f64_from_bits((carried & DEVMATH_F64_FRACTION_MASK) + DEVMATH_F64_SQRT_HALF_BITS));
 }
 
 // DEVMATH_F64_ONE_THIRD
@@ -402,14 +400,14 @@ FUNCTION devmath_f64_Wide devmath_f64_exact_sum(const f64 a, const f64 b) {
     return DEVMATH_MAKE(devmath_f64_Wide)(high, (a - (high - from_b)) + (b - from_b));
 }
 
-// DEVMATH_F64_PIECE_MASK
-#define DEVMATH_F64_PIECE_MASK ((u64)0x1fffffu)
-
 // devmath_f64_add_piece
-FUNCTION devmath_f64_Wide devmath_f64_add_piece(const devmath_f64_Wide sum, const u64 bits, const f64 unit) {
-    const devmath_f64_Wide next = devmath_f64_exact_sum(sum.high, ((f64)((i32)(bits & DEVMATH_F64_PIECE_MASK))) * unit);
+FUNCTION devmath_f64_Wide devmath_f64_add_piece(const devmath_f64_Wide sum, const u64 piece, const f64 unit) {
+    const devmath_f64_Wide next = devmath_f64_exact_sum(sum.high, ((f64)((i32)piece)) * unit);
     return DEVMATH_MAKE(devmath_f64_Wide)(next.high, sum.low + next.low);
 }
+
+// DEVMATH_F64_PIECE_MASK
+#define DEVMATH_F64_PIECE_MASK ((u64)0x1fffffu)
 
 // DEVMATH_F64_HALF_PI_HIGH
 #define DEVMATH_F64_HALF_PI_HIGH ((f64)1.5707963267948966)
@@ -429,17 +427,17 @@ FUNCTION devmath_f64_Angle devmath_f64_reduce_rare(const f64 x) {
     const u64 is_past_half = (upper >> 61) & 1;
     devmath_f64_Wide sum = DEVMATH_MAKE(devmath_f64_Wide)(-((f64)((i32)is_past_half)), 0.0);
     f64 unit = DEVMATH_F64_PIECE_UNIT;
-    sum = devmath_f64_add_piece(sum, upper >> 41, unit);
+    sum = devmath_f64_add_piece(sum, (upper >> 41) & DEVMATH_F64_PIECE_MASK, unit);
     unit *= DEVMATH_F64_PIECE_UNIT;
-    sum = devmath_f64_add_piece(sum, upper >> 20, unit);
+    sum = devmath_f64_add_piece(sum, (upper >> 20) & DEVMATH_F64_PIECE_MASK, unit);
     unit *= DEVMATH_F64_PIECE_UNIT;
-    sum = devmath_f64_add_piece(sum, (upper << 1) | (lower >> 63), unit);
+    sum = devmath_f64_add_piece(sum, (upper << 1) & DEVMATH_F64_PIECE_MASK, unit);
     unit *= DEVMATH_F64_PIECE_UNIT;
     sum = devmath_f64_add_piece(sum, lower >> 42, unit);
     unit *= DEVMATH_F64_PIECE_UNIT;
-    sum = devmath_f64_add_piece(sum, lower >> 21, unit);
+    sum = devmath_f64_add_piece(sum, (lower >> 21) & DEVMATH_F64_PIECE_MASK, unit);
     unit *= DEVMATH_F64_PIECE_UNIT;
-    sum = devmath_f64_add_piece(sum, lower, unit);
+    sum = devmath_f64_add_piece(sum, lower & DEVMATH_F64_PIECE_MASK, unit);
     const devmath_f64_Wide product = devmath_f64_exact_product(sum.high, DEVMATH_F64_HALF_PI_HIGH);
     const devmath_f64_Wide angle = devmath_f64_ordered_sum(product.high, devmath_f64_fma(sum.low, DEVMATH_F64_HALF_PI_HIGH, devmath_f64_fma(sum.high, DEVMATH_F64_HALF_PI_MIDDLE, product.low)));
     return DEVMATH_MAKE(devmath_f64_Angle)((u64)((upper >> 62) + is_past_half), angle.high, angle.low);

@@ -12,15 +12,13 @@ pub(super) struct Split {
 /// Of a positive, finite number.
 #[inline(always)]
 pub(super) fn split(x: Float) -> Split {
-    let is_subnormal = x < SMALLEST_NORMAL;
-    let magnified = x * MAGNIFIER;
-    let normal = if is_subnormal { magnified } else { x };
+    let scale = if x < SMALLEST_NORMAL { MAGNIFIER } else { 1.0 };
     // This carries into the exponent from √2 on.
-    let carried = normal.to_bits().wrapping_add((FRACTION_MASK + 1) - (SQRT_HALF_BITS & FRACTION_MASK));
-    // By way of the bits, since AVX2 cannot convert 64-bit integers.
-    let exponent = Float::from_bits((carried >> FRACTION_BITS) | ROUNDER.to_bits()) - (ROUNDER + BIAS);
+    let carried = (x * scale).to_bits().wrapping_add((FRACTION_MASK + 1) - (SQRT_HALF_BITS & FRACTION_MASK));
+    let field = carried.wrapping_add(MAGNIFIER.to_bits().wrapping_sub(scale.to_bits())) >> FRACTION_BITS;
     Split {
-        exponent: exponent - if is_subnormal { MAGNIFIER_EXPONENT } else { 0.0 },
+        // By way of the bits, since AVX2 cannot convert 64-bit integers.
+        exponent: Float::from_bits(field | ROUNDER.to_bits()) - (ROUNDER + BIAS + MAGNIFIER_EXPONENT),
         fraction: Float::from_bits((carried & FRACTION_MASK).wrapping_add(SQRT_HALF_BITS)),
     }
 }

@@ -49,17 +49,18 @@ fn reduce_rare(x: Float) -> Angle {
     let is_past_half = (upper >> 61) & 1;
     let mut sum = Wide { high: -(is_past_half as i32 as Float), low: 0.0 };
     let mut unit = PIECE_UNIT;
-    sum = add_piece(sum, upper >> 41, unit);
+    sum = add_piece(sum, (upper >> 41) & PIECE_MASK, unit);
     unit *= PIECE_UNIT;
-    sum = add_piece(sum, upper >> 20, unit);
+    sum = add_piece(sum, (upper >> 20) & PIECE_MASK, unit);
     unit *= PIECE_UNIT;
-    sum = add_piece(sum, (upper << 1) | (lower >> 63), unit);
+    sum = add_piece(sum, (upper << 1) & PIECE_MASK, unit);
     unit *= PIECE_UNIT;
+    // This has a bit more. Joining the two words would take an LLVM intrinsic that Oclgrind lacks.
     sum = add_piece(sum, lower >> 42, unit);
     unit *= PIECE_UNIT;
-    sum = add_piece(sum, lower >> 21, unit);
+    sum = add_piece(sum, (lower >> 21) & PIECE_MASK, unit);
     unit *= PIECE_UNIT;
-    sum = add_piece(sum, lower, unit);
+    sum = add_piece(sum, lower & PIECE_MASK, unit);
 
     let product = exact_product(sum.high, HALF_PI_HIGH);
     let angle =
@@ -72,8 +73,8 @@ const PIECE_MASK: u64 = 0x1f_ffff;
 const PIECE_UNIT: Float = 4.76837158203125e-7;
 
 #[inline(always)]
-fn add_piece(sum: Wide, bits: u64, unit: Float) -> Wide {
-    let next = exact_sum(sum.high, (bits & PIECE_MASK) as i32 as Float * unit);
+fn add_piece(sum: Wide, piece: u64, unit: Float) -> Wide {
+    let next = exact_sum(sum.high, piece as i32 as Float * unit);
     Wide { high: next.high, low: sum.low + next.low }
 }
 
