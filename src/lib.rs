@@ -65,7 +65,9 @@ pub use buffer::{Buffer, DeviceScalar, PinnedBuffer};
 pub use context::{Context, Event, Stream};
 /// The `Device` trait and its data, for those who write or wrap a backend.
 pub use devmath_hal as hal;
-pub use devmath_hal::{Constant, DType, DeviceInfo, DeviceKind, Error, ErrorKind, MemoryInfo, Result, Scalar};
+pub use devmath_hal::{
+    Constant, DType, DeviceInfo, DeviceKind, Error, ErrorKind, MemoryInfo, Result, Scalar,
+};
 /// For devmath's own bindings.
 #[doc(hidden)]
 pub use devmath_host::room;

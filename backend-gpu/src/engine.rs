@@ -26,7 +26,8 @@ impl<D: Driver> Engine<D> {
     pub fn open(driver: D) -> Result<Self> {
         let mut info = driver.info();
         let target = driver.target();
-        (info.has_f64, info.block_threads, info.has_whole_dialect) = (target.has_f64, target.block_threads, true);
+        (info.has_f64, info.block_threads, info.has_whole_dialect) =
+            (target.has_f64, target.block_threads, true);
         let mut engine = Self { info, scratch: Mutex::default(), library: Library::new(driver)? };
         engine.info.bits_caveat =
             probe::caveat(&engine).map_err(|error| error.during("running a first kernel"))?;

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use devmath_codegen::user::explain;
-use devmath_hal::{Error, ErrorKind, KernelArgument, KernelLaunch, Parameter, Result, Stream, Usage, UserKernel};
+use devmath_hal::{
+    Error, ErrorKind, KernelArgument, KernelLaunch, Parameter, Result, Stream, Usage, UserKernel,
+};
 
 use crate::Driver;
 use crate::kernel::Kernel;

@@ -32,7 +32,9 @@ pub fn text(target: Target, kernel: &UserKernel, block: [usize; 3], function: &s
         include_str!("../kernels/user.h"),
         &user::definitions(text, atomics, target.shared_bytes),
         &text.before,
-        &format!("KERNEL({threads}) {function}(DEVMATH_PARAMETERS{parameters}) {{ DEVMATH_PROLOGUE{arrays}{guard}"),
+        &format!(
+            "KERNEL({threads}) {function}(DEVMATH_PARAMETERS{parameters}) {{ DEVMATH_PROLOGUE{arrays}{guard}"
+        ),
         &text.after,
     ]
     .concat()

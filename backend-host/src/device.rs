@@ -45,7 +45,8 @@ impl<E> CpuDevice<E> {
         // A child of `fork` would wait for good on what another thread was in the middle of reading.
         let _section = Section::enter();
         LazyLock::force(&memory::TOTAL);
-        (info.addressing, info.block_threads, info.has_whole_dialect) = (Addressing::Host, BLOCK_THREADS, true);
+        (info.addressing, info.block_threads, info.has_whole_dialect) =
+            (Addressing::Host, BLOCK_THREADS, true);
         Ok(Self { info, executor, opened: Instant::now() })
     }
 }

@@ -10,7 +10,8 @@ use devmath_hal::process::Cpus;
 use devmath_hal::tree::{CHUNK, Pairwise, subtrees};
 use devmath_hal::{
     Backend, DefaultFloatMode, Device, DeviceInfo, DeviceKind, Error, Frame, Groups, HostLoop, Indexing,
-    InstructionSet, KernelLaunch, Launch, Memory, Program, ReduceOp, Result, Scalar, Schedule, Transpose, UserKernel,
+    InstructionSet, KernelLaunch, Launch, Memory, Program, ReduceOp, Result, Scalar, Schedule, Transpose,
+    UserKernel,
 };
 use parking_lot::Mutex;
 use smallvec::SmallVec;

@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 use devmath_hal::exact::Limbs;
 use devmath_hal::tree::{CHUNK, LANES};
 use devmath_hal::{
-    Arithmetic, Backend, Complex, Destination, Device, DeviceInfo, DeviceKind, Error, Indexing, InstructionSet, KernelLaunch, Launch, Node,
-    ReduceOp, Result, Scalar, Transpose, UserKernel, Value, with_type,
+    Arithmetic, Backend, Complex, Destination, Device, DeviceInfo, DeviceKind, Error, Indexing,
+    InstructionSet, KernelLaunch, Launch, Node, ReduceOp, Result, Scalar, Transpose, UserKernel, Value,
+    with_type,
 };
 use enum_dispatch::enum_dispatch;
 
@@ -49,8 +50,9 @@ impl Serial {
     }
 
     fn toolchain(&self) -> &Result<Toolchain, String> {
-        self.toolchain
-            .get_or_init(|| Jit::from_env().map_err(|error| error.to_string())?.toolchain(InstructionSet::Baseline))
+        self.toolchain.get_or_init(|| {
+            Jit::from_env().map_err(|error| error.to_string())?.toolchain(InstructionSet::Baseline)
+        })
     }
 }
 

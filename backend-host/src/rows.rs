@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use devmath_hal::tree::{LANES, fold_lanes};
 use devmath_hal::{
-    Arithmetic, BinaryOp, CompareOp, Constant, DType, Error, InstructionSet, Result, STREAMING_STEP, Scalar,
+    Arithmetic, BinaryOp, CompareOp, DType, Error, Fixed, InstructionSet, Result, STREAMING_STEP, Scalar,
     UnaryOp, with_type,
 };
 
@@ -21,13 +21,13 @@ pub type RowLoop = unsafe fn(*mut u8, *const u8, *const u8, *const u8, usize);
 #[derive(Clone, Copy)]
 pub struct Rows(pub InstructionSet);
 
-/// Evaluates an expression with a type alias set to the [`Constant`] of an operation, as `with_type` does for types.
+/// Evaluates an expression with a type alias set to the [`Fixed`] of an operation, as `with_type` does for types.
 macro_rules! with_op {
     ($op:expr, $kind:ident($($name:ident)*), $alias:ident => $body:expr) => {
         match $op {
             $($kind::$name => {
                 struct $alias;
-                impl devmath_hal::Constant<$kind> for $alias {
+                impl devmath_hal::Fixed<$kind> for $alias {
                     const OP: $kind = $kind::$name;
                 }
                 Ok($body)
@@ -205,20 +205,20 @@ macro_rules! elementwise {
     };
 }
 
-elementwise!(Unary<T: Arithmetic, Op: Constant<UnaryOp>> if Op::OP.suits(T::DTYPE), |[x, _, _], k| -> T {
+elementwise!(Unary<T: Arithmetic, Op: Fixed<UnaryOp>> if Op::OP.suits(T::DTYPE), |[x, _, _], k| -> T {
     T::inlined_unary::<Op>(at(x, k))
 });
-elementwise!(Binary<T: Arithmetic, Op: Constant<BinaryOp>> if Op::OP.suits(T::DTYPE), |[x, y, _], k| -> T {
+elementwise!(Binary<T: Arithmetic, Op: Fixed<BinaryOp>> if Op::OP.suits(T::DTYPE), |[x, y, _], k| -> T {
     T::inlined_binary::<Op>(at(x, k), at(y, k))
 });
-elementwise!(Pair<T: Arithmetic, First: Constant<BinaryOp>, Second: Constant<BinaryOp>>, |[x, y, z], k| -> T {
+elementwise!(Pair<T: Arithmetic, First: Fixed<BinaryOp>, Second: Fixed<BinaryOp>>, |[x, y, z], k| -> T {
     T::binary(Second::OP, T::binary(First::OP, at(x, k), at(y, k)), at(z, k))
 });
-elementwise!(TakenFrom<T: Arithmetic, Op: Constant<BinaryOp>>, |[x, y, z], k| -> T {
+elementwise!(TakenFrom<T: Arithmetic, Op: Fixed<BinaryOp>>, |[x, y, z], k| -> T {
     T::binary(BinaryOp::Sub, at(z, k), T::binary(Op::OP, at(x, k), at(y, k)))
 });
 elementwise!(Fma<T: Arithmetic>, |[x, y, z], k| -> T { T::fused_multiply_add(at(x, k), at(y, k), at(z, k)) });
-elementwise!(Compare<T: Arithmetic, Op: Constant<CompareOp>> if Op::OP.suits(T::DTYPE), |[x, y, _], k| -> i32 {
+elementwise!(Compare<T: Arithmetic, Op: Fixed<CompareOp>> if Op::OP.suits(T::DTYPE), |[x, y, _], k| -> i32 {
     i32::from(T::compare(Op::OP, at(x, k), at(y, k)))
 });
 elementwise!(Select<T: Arithmetic>, |[condition, x, y], k| -> T {
@@ -244,7 +244,7 @@ unsafe fn scatter<T>(out: *mut u8, x: *const u8, indices: *const u8, _: *const u
 /// [`Unary`] for a function whose vector loop does not take every argument.
 struct OfAngles<T, Op>(PhantomData<(T, Op)>);
 
-impl<T: Arithmetic, Op: Constant<UnaryOp>> Loop for OfAngles<T, Op> {
+impl<T: Arithmetic, Op: Fixed<UnaryOp>> Loop for OfAngles<T, Op> {
     const EXISTS: bool = Op::OP.suits(T::DTYPE);
 
     #[inline(always)]
@@ -281,7 +281,7 @@ impl<T: Arithmetic> Loop for Stream<T> {
 
 struct Accumulate<T, Op>(PhantomData<(T, Op)>);
 
-impl<T: Arithmetic, Op: Constant<BinaryOp>> Loop for Accumulate<T, Op> {
+impl<T: Arithmetic, Op: Fixed<BinaryOp>> Loop for Accumulate<T, Op> {
     const EXISTS: bool = Op::OP.suits(T::DTYPE);
 
     #[inline(always)]
@@ -309,7 +309,7 @@ impl<T: Arithmetic, Op: Constant<BinaryOp>> Loop for Accumulate<T, Op> {
 
 struct Fold<T, Op>(PhantomData<(T, Op)>);
 
-impl<T: Arithmetic, Op: Constant<BinaryOp>> Loop for Fold<T, Op> {
+impl<T: Arithmetic, Op: Fixed<BinaryOp>> Loop for Fold<T, Op> {
     const EXISTS: bool = Op::OP.suits(T::DTYPE);
 
     #[inline(always)]

@@ -68,7 +68,8 @@ impl OpenClDriver {
         let platform = platform.version().checked("clGetPlatformInfo")?;
         let is_pocl_cpu = kind == DeviceKind::Cpu && platform.to_lowercase().contains("pocl");
         target.loops_over_threads = is_pocl_cpu && threads >= LOOPING_BLOCK;
-        target.block_threads = device.max_work_item_sizes().checked(QUERY)?.first().map_or(threads, |&x| x.min(threads));
+        target.block_threads =
+            device.max_work_item_sizes().checked(QUERY)?.first().map_or(threads, |&x| x.min(threads));
         // PoCL reports 1024 bytes, but takes any number.
         if !is_pocl_cpu {
             target.argument_bytes = device.max_parameter_size().checked(QUERY)?;

@@ -27,7 +27,9 @@ pub fn definitions(text: &KernelText, atomics: &str, shared_bytes: usize) -> Str
         };
         definitions += &format!("#define {name}({list}) devmath_{name}({list})\n");
     }
-    definitions + &format!("#define DEVMATH_SHARED_BYTES {shared_bytes}\n") + include_str!("../kernels/user.h")
+    definitions
+        + &format!("#define DEVMATH_SHARED_BYTES {shared_bytes}\n")
+        + include_str!("../kernels/user.h")
 }
 
 fn is_atomic(name: &str) -> bool {
@@ -54,7 +56,10 @@ pub fn explain(kernel: &UserKernel, shared_bytes: usize, error: Error) -> Error 
         let quoted = line_number(message, &kernel.text().file)
             .and_then(|number| Some((number, source.lines().nth(number.checked_sub(1)?)?.trim())));
         if let Some((number, line)) = quoted {
-            return Error::new(ErrorKind::Compile, format_args!("line {number} does not compile: {line}\n{log}"));
+            return Error::new(
+                ErrorKind::Compile,
+                format_args!("line {number} does not compile: {line}\n{log}"),
+            );
         }
     }
     error

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use bytemuck::Pod;
 use num_complex::Complex;
 
-use crate::functions::{Constant, Functions};
+use crate::functions::{Fixed, Functions};
 use crate::{BinaryOp, CompareOp, DType, Scalar, UnaryOp};
 
 /// The arithmetic of an element type. Every backend must give these results.
@@ -31,21 +31,21 @@ pub trait Arithmetic: Pod + Debug + PartialEq + Send + Sync + Into<Scalar> + Sea
     /// wrong for an argument that [is rare](Self::is_rare_argument).
     #[doc(hidden)]
     #[inline(always)]
-    fn inlined_unary<Op: Constant<UnaryOp>>(x: Self) -> Self {
+    fn inlined_unary<Op: Fixed<UnaryOp>>(x: Self) -> Self {
         Self::unary(Op::OP, x)
     }
 
     /// Whether the argument needs [`unary`](Self::unary), as a huge angle does.
     #[doc(hidden)]
     #[inline(always)]
-    fn is_rare_argument<Op: Constant<UnaryOp>>(_: Self) -> bool {
+    fn is_rare_argument<Op: Fixed<UnaryOp>>(_: Self) -> bool {
         false
     }
 
     /// [`binary`](Self::binary) for a vector loop, with a math function inlined too.
     #[doc(hidden)]
     #[inline(always)]
-    fn inlined_binary<Op: Constant<BinaryOp>>(x: Self, y: Self) -> Self {
+    fn inlined_binary<Op: Fixed<BinaryOp>>(x: Self, y: Self) -> Self {
         Self::binary(Op::OP, x, y)
     }
 
@@ -157,17 +157,17 @@ macro_rules! float {
             }
 
             #[inline(always)]
-            fn inlined_unary<Op: Constant<UnaryOp>>(x: Self) -> Self {
+            fn inlined_unary<Op: Fixed<UnaryOp>>(x: Self) -> Self {
                 Functions::inline_unary::<Op>(x)
             }
 
             #[inline(always)]
-            fn is_rare_argument<Op: Constant<UnaryOp>>(x: Self) -> bool {
+            fn is_rare_argument<Op: Fixed<UnaryOp>>(x: Self) -> bool {
                 matches!(Op::OP, UnaryOp::Sin | UnaryOp::Cos | UnaryOp::Tan) && Functions::is_rare_angle(x)
             }
 
             #[inline(always)]
-            fn inlined_binary<Op: Constant<BinaryOp>>(x: Self, y: Self) -> Self {
+            fn inlined_binary<Op: Fixed<BinaryOp>>(x: Self, y: Self) -> Self {
                 Functions::inline_binary::<Op>(x, y)
             }
 

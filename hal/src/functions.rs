@@ -7,7 +7,7 @@ use crate::arithmetic::undefined;
 use crate::{Arithmetic, BinaryOp, UnaryOp, math};
 
 /// An operation as a type.
-pub trait Constant<Op> {
+pub trait Fixed<Op> {
     /// The operation.
     const OP: Op;
 }
@@ -16,8 +16,8 @@ pub trait Functions {
     fn call_unary(op: UnaryOp, x: Self) -> Self;
     fn call_binary(op: BinaryOp, x: Self, y: Self) -> Self;
     /// These two also take the operations that are no math functions.
-    fn inline_unary<Op: Constant<UnaryOp>>(x: Self) -> Self;
-    fn inline_binary<Op: Constant<BinaryOp>>(x: Self, y: Self) -> Self;
+    fn inline_unary<Op: Fixed<UnaryOp>>(x: Self) -> Self;
+    fn inline_binary<Op: Fixed<BinaryOp>>(x: Self, y: Self) -> Self;
     fn is_rare_angle(x: Self) -> bool;
     fn fma(a: Self, b: Self, c: Self) -> Self;
 }
@@ -68,7 +68,7 @@ macro_rules! functions {
 
             // The compiler generates no code behind a false `if const`, as it would for the arms of a `match`.
             #[inline(always)]
-            fn inline_unary<Op: Constant<UnaryOp>>(x: Self) -> Self {
+            fn inline_unary<Op: Fixed<UnaryOp>>(x: Self) -> Self {
                 $(if const { matches!(Op::OP, UnaryOp::$unary) } { math::$of_one(x) } else)*
                 $(if const { matches!(Op::OP, UnaryOp::$circular) } { math::$of_usual_angle(x) } else)* {
                     Self::unary(Op::OP, x)
@@ -76,7 +76,7 @@ macro_rules! functions {
             }
 
             #[inline(always)]
-            fn inline_binary<Op: Constant<BinaryOp>>(x: Self, y: Self) -> Self {
+            fn inline_binary<Op: Fixed<BinaryOp>>(x: Self, y: Self) -> Self {
                 $(if const { matches!(Op::OP, BinaryOp::$binary) } { math::$of_two(x, y) } else)* {
                     Self::binary(Op::OP, x, y)
                 }

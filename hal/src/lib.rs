@@ -46,7 +46,7 @@ pub use device::{Backend, Device};
 pub use error::{Error, ErrorKind, Result};
 pub use float_mode::DefaultFloatMode;
 #[doc(hidden)]
-pub use functions::Constant;
+pub use functions::Fixed;
 pub use handle::{Event, Location, Memcpy, Memory, Pinned, Stream};
 pub use host_loop::HostLoop;
 #[doc(hidden)]

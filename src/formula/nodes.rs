@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use bytemuck::Zeroable;
-use devmath_hal::{BinaryOp, CompareOp, Constant, ProgramBuilder, UnaryOp, Value};
+use devmath_hal::{BinaryOp, CompareOp, Fixed, ProgramBuilder, UnaryOp, Value};
 use devmath_host::compiled::Operands;
 
 use crate::{Element, Result};
@@ -103,7 +103,7 @@ pub trait Place: Node {
 }
 
 /// An operation as a type, so that a host loop has it as a constant.
-pub trait Operation<Kind>: Constant<Kind> + Copy + Sync + 'static {}
+pub trait Operation<Kind>: Fixed<Kind> + Copy + Sync + 'static {}
 
 macro_rules! operations {
     ($kind:ident: $($name:ident = $op:ident),*) => {$(
@@ -112,7 +112,7 @@ macro_rules! operations {
 
         impl Operation<$kind> for $name {}
 
-        impl Constant<$kind> for $name {
+        impl Fixed<$kind> for $name {
             const OP: $kind = $kind::$op;
         }
     )*};

@@ -47,7 +47,9 @@ impl Grid {
     pub fn with_block(self, block: &[usize]) -> Result<Self> {
         let threads = block.iter().fold(1_usize, |threads, &along| threads.saturating_mul(along));
         if !(1..=LARGEST_BLOCK).contains(&threads) {
-            let message = format!("a block of {block:?} must have 1 to {LARGEST_BLOCK} threads, and most devices take 1024");
+            let message = format!(
+                "a block of {block:?} must have 1 to {LARGEST_BLOCK} threads, and most devices take 1024"
+            );
             let kind = if threads == 0 { ErrorKind::InvalidArgument } else { ErrorKind::LimitExceeded };
             return Err(Error::new(kind, message));
         }

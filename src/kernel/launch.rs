@@ -97,7 +97,9 @@ impl Context {
         let (info, block) = (self.info(), grid.block());
         let (threads, limit) = (block.iter().product::<usize>(), info.block_threads);
         if threads > limit {
-            let message = format!("a block of {block:?} has {threads} threads, more than the limit of {limit} on {info}");
+            let message = format!(
+                "a block of {block:?} has {threads} threads, more than the limit of {limit} on {info}"
+            );
             return Err(Error::new(ErrorKind::LimitExceeded, message));
         }
         if !info.has_whole_dialect && !kernel.is_plain() {
@@ -113,7 +115,8 @@ impl Context {
     }
 
     fn needs_host_code(&self) -> Error {
-        let message = format!("{} compiles no source, so the kernel needs a closure or row function", self.info());
+        let message =
+            format!("{} compiles no source, so the kernel needs a closure or row function", self.info());
         Error::new(ErrorKind::Unsupported, message)
     }
 
@@ -121,8 +124,9 @@ impl Context {
     fn check_overlaps(&self, arrays: &[Named<'_>]) -> Result<bool> {
         let mut overlaps = false;
         for (k, &(name, view, touch)) in arrays.iter().enumerate() {
-            let clashes =
-                |(_, other, others): &&Named<'_>| (touch, *others) != (Touch::Read, Touch::Read) && view.overlaps(other);
+            let clashes = |(_, other, others): &&Named<'_>| {
+                (touch, *others) != (Touch::Read, Touch::Read) && view.overlaps(other)
+            };
             for &(other_name, other, _) in arrays[..k].iter().filter(clashes) {
                 let remedy = match () {
                     () if view.dtype != other.dtype => "give both one element type",
@@ -132,7 +136,8 @@ impl Context {
                         continue;
                     }
                 };
-                let message = format!("`{name}` overlaps `{other_name}`, and one of them is written; {remedy}");
+                let message =
+                    format!("`{name}` overlaps `{other_name}`, and one of them is written; {remedy}");
                 return Err(Error::new(ErrorKind::Overlap, message));
             }
         }
@@ -146,7 +151,8 @@ impl Context {
             let Given::Array(view) = given.0 else { continue };
             self.check_owner(view.owner(), format_args!("`{name}`"))?;
             if kernel.is_device_scalar(k) && view.len != 1 {
-                let message = format!("`{name}` is a device scalar, but has {} elements; take a view of one", view.len);
+                let message =
+                    format!("`{name}` is a device scalar, but has {} elements; take a view of one", view.len);
                 return Err(Error::new(ErrorKind::LengthMismatch, message));
             }
             let touch = if matches!(parameter, Parameter::Output(_)) { Touch::Write } else { Touch::Read };
@@ -179,8 +185,12 @@ impl Context {
         // A backend may have copied its abilities from one that it wraps, and still run the points itself.
         let is_undone = AtomicBool::new(false);
         let note_undone = |_| is_undone.store(true, Relaxed);
-        let launch =
-            KernelLaunch::new(kernel, [grid.extents(), grid.block()], &arguments, on_host.unwrap_or(&note_undone));
+        let launch = KernelLaunch::new(
+            kernel,
+            [grid.extents(), grid.block()],
+            &arguments,
+            on_host.unwrap_or(&note_undone),
+        );
         let bytes = || arrays.iter().map(|(_, view, _)| view.bytes()).sum::<usize>();
         let _span =
             tracing::debug_span!("kernel", name = kernel.name(), len = points, bytes = bytes()).entered();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use devmath_hal::{Arithmetic, BinaryOp, Constant, DType, Error, Result, with_type};
+use devmath_hal::{Arithmetic, BinaryOp, DType, Error, Fixed, Result, with_type};
 
 use crate::rows::with_op;
 
@@ -29,7 +29,7 @@ impl Update {
     }
 }
 
-unsafe fn by_entry<T: Arithmetic, Op: Constant<BinaryOp>>(
+unsafe fn by_entry<T: Arithmetic, Op: Fixed<BinaryOp>>(
     array: *mut u8,
     terms: *const u8,
     indices: *const u32,
@@ -47,7 +47,7 @@ unsafe fn by_entry<T: Arithmetic, Op: Constant<BinaryOp>>(
 }
 
 // Through memory, each addition of a sparse row would wait for the store of the one before.
-unsafe fn by_group<T: Arithmetic, Op: Constant<BinaryOp>>(
+unsafe fn by_group<T: Arithmetic, Op: Fixed<BinaryOp>>(
     array: *mut u8,
     terms: *const u8,
     entries: Range<usize>,

@@ -39,7 +39,8 @@ pub struct Job {
 
 impl Job {
     pub fn new(source: String, options: &[&'static str], instructions: InstructionSet) -> Self {
-        let attempts = simd::c_attempts(instructions, &source).into_iter().map(|more| [options, &more].concat());
+        let attempts =
+            simd::c_attempts(instructions, &source).into_iter().map(|more| [options, &more].concat());
         Self { attempts: attempts.collect(), source }
     }
 
@@ -87,7 +88,13 @@ impl Compiler {
         })
     }
 
-    fn attempt(&self, source: &str, options: &[&str], workspace: &Path, limit: Duration) -> Result<Vec<u8>, Failure> {
+    fn attempt(
+        &self,
+        source: &str,
+        options: &[&str],
+        workspace: &Path,
+        limit: Duration,
+    ) -> Result<Vec<u8>, Failure> {
         let [input, output, log] = ["loops.c", "loops.so", "log"].map(|name| workspace.join(name));
         let run = || {
             std::fs::write(&input, source)?;
@@ -122,7 +129,10 @@ impl Compiler {
 pub enum Failure {
     Hung(String),
     /// The compiler ran, and found fault.
-    Rejected { outcome: String, log: String },
+    Rejected {
+        outcome: String,
+        log: String,
+    },
     Other(String),
 }
 

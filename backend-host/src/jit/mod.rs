@@ -166,7 +166,8 @@ impl Loops {
     fn compile<'e>(&self, program: &Program, entry: &'e Entry) -> Result<Option<&'e Object>> {
         let mut failure = self.toolchain.as_ref().err().cloned();
         let object = entry.object.get_or_init(|| {
-            let (toolchain, job) = (self.toolchain.as_ref().ok()?, program_job(program, self.instructions).ok()?);
+            let (toolchain, job) =
+                (self.toolchain.as_ref().ok()?, program_job(program, self.instructions).ok()?);
             // SAFETY: the library is compiled from the program's source, for this CPU.
             let open = |library| unsafe { Object::new(library) };
             let built = toolchain.build("host loop", &job, compiling_cost(program), open);

@@ -142,7 +142,8 @@ impl Toolchain {
         let caveat = probe::caveat(true, |program, scalars, data| {
             let compiled = self.compile(&program_job(program, self.instructions)?, LEAST_WAIT);
             // SAFETY: it was compiled from the program's source, for this CPU.
-            let object = compiled.map_err(String::from).and_then(|(_, library)| unsafe { Object::new(library) });
+            let object =
+                compiled.map_err(String::from).and_then(|(_, library)| unsafe { Object::new(library) });
             let object = object.map_err(|reason| Error::new(ErrorKind::Compile, reason))?;
             let (mut frame, scalars) = (Frame::default(), Vec::from_iter(scalars.iter().map(Slot::from)));
             data.chunks_mut(ARRAY_BYTES).for_each(|array| frame.push_operand(array.as_mut_ptr()));

@@ -1,9 +1,9 @@
 //! The functions that CUDA and OpenCL C both have for any type. On a CPU they are the C library's.
 
 const OF_ONE: &[&str] = &[
-    "acos", "acosh", "asin", "asinh", "atan", "atanh", "cbrt", "ceil", "cos", "cosh", "erf", "erfc", "exp", "exp10",
-    "exp2", "expm1", "floor", "lgamma", "log", "log10", "log1p", "log2", "rint", "round", "sin", "sinh", "tan",
-    "tanh", "tgamma", "trunc",
+    "acos", "acosh", "asin", "asinh", "atan", "atanh", "cbrt", "ceil", "cos", "cosh", "erf", "erfc", "exp",
+    "exp10", "exp2", "expm1", "floor", "lgamma", "log", "log10", "log1p", "log2", "rint", "round", "sin",
+    "sinh", "tan", "tanh", "tgamma", "trunc",
 ];
 const OF_TWO: &[&str] = &["atan2", "fdim", "fmax", "fmin", "fmod", "hypot", "nextafter", "pow", "remainder"];
 
@@ -18,7 +18,9 @@ pub fn definition(name: &str) -> Option<String> {
     };
     let picking = |comparison: &str| {
         let (x, y) = (format!("devmath_{name}_x"), format!("devmath_{name}_y"));
-        format!("(x, y) ({{ const __auto_type {x} = (x); const __auto_type {y} = (y); {y} {comparison} {x} ? {y} : {x}; }})")
+        format!(
+            "(x, y) ({{ const __auto_type {x} = (x); const __auto_type {y} = (y); {y} {comparison} {x} ? {y} : {x}; }})"
+        )
     };
     let rest = match name {
         "min" => picking("<"),

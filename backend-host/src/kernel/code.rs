@@ -51,7 +51,13 @@ impl Code {
     /// # Safety
     /// The slots and the extents are those of a valid launch of this kernel, and nothing else runs this range. There
     /// is a stack for each of a block's threads if they are fibers, and otherwise one for blocks.
-    pub unsafe fn run(&self, slots: &[Slot], extents: &[usize; 3], range: Range<usize>, stacks: &mut [DefaultStack]) {
+    pub unsafe fn run(
+        &self,
+        slots: &[Slot],
+        extents: &[usize; 3],
+        range: Range<usize>,
+        stacks: &mut [DefaultStack],
+    ) {
         match self.entry {
             Entry::Range(run) => corosensei::on_stack(&mut stacks[0], || {
                 // SAFETY: the launch is valid, and the compiler has checked that the frame fits the stack.
@@ -59,7 +65,9 @@ impl Code {
             }),
             Entry::Thread(run) => self.in_order(range).for_each(|block| {
                 // SAFETY: as for a range, and `run_block` gives each of the block's threads once.
-                self.run_block(stacks, &|thread, turn| unsafe { run(slots.as_ptr(), extents, block, thread, turn) });
+                self.run_block(stacks, &|thread, turn| unsafe {
+                    run(slots.as_ptr(), extents, block, thread, turn)
+                });
             }),
         }
     }
@@ -75,7 +83,8 @@ impl Code {
             // SAFETY: each fiber runs to its end below, while `run` is still borrowed.
             unsafe { Coroutine::with_stack_unchecked(stack, work) }
         };
-        let mut fibers: Vec<Coroutine<(), (), (), &mut DefaultStack>> = threads.zip(stacks).map(start).collect();
+        let mut fibers: Vec<Coroutine<(), (), (), &mut DefaultStack>> =
+            threads.zip(stacks).map(start).collect();
         while !fibers.is_empty() {
             fibers.retain_mut(|fiber| fiber.resume(()).as_yield().is_some());
         }

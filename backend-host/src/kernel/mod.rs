@@ -11,7 +11,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use devmath_codegen::user::explain;
-use devmath_hal::{Error, ErrorKind, Form, InstructionSet, KernelArgument, KernelLaunch, Result, Scalar, UserKernel};
+use devmath_hal::{
+    Error, ErrorKind, Form, InstructionSet, KernelArgument, KernelLaunch, Result, Scalar, UserKernel,
+};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
@@ -84,7 +86,12 @@ impl Kernels {
 
     /// # Safety
     /// The launch is valid, and its handles are addresses.
-    pub unsafe fn launch(&self, tools: &Tools, launch: &KernelLaunch<'_>, team: Option<Team<'_>>) -> Result<()> {
+    pub unsafe fn launch(
+        &self,
+        tools: &Tools,
+        launch: &KernelLaunch<'_>,
+        team: Option<Team<'_>>,
+    ) -> Result<()> {
         let KernelLaunch { kernel, extents, block, on_host, .. } = *launch;
         let has_long_rows = extents[0] > i32::MAX as usize;
         let entry = self.entry(tools, &Variant { kernel: kernel.clone(), block, has_long_rows })?;
@@ -110,7 +117,9 @@ impl Kernels {
         let callers = Mutex::new(stacks.lend(count)?);
         share(team, units, &|part, ranges| {
             // SAFETY: the launch is valid, each range comes once, and these are the stacks of the kernel's form.
-            let mut run = |stacks: &mut [_]| ranges.for_each(|range| unsafe { code.run(&slots, &extents, range, stacks) });
+            let mut run = |stacks: &mut [_]| {
+                ranges.for_each(|range| unsafe { code.run(&slots, &extents, range, stacks) })
+            };
             if part == 0 {
                 run(&mut callers.lock().stacks);
             } else if let Ok(mut loan) = stacks.lend(count) {
@@ -161,7 +170,9 @@ impl Kernels {
 
 fn slot(argument: &KernelArgument) -> Result<Slot> {
     match *argument {
-        KernelArgument::Array(first) => Ok(Slot::from(&Scalar::I64(pointer::<u8>(first).expose_provenance() as i64))),
+        KernelArgument::Array(first) => {
+            Ok(Slot::from(&Scalar::I64(pointer::<u8>(first).expose_provenance() as i64)))
+        }
         KernelArgument::Value(value) => Ok(Slot::from(&value)),
         other => Err(Error::unknown_operation(other)),
     }

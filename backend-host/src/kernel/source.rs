@@ -13,7 +13,11 @@ pub fn job(variant: &Variant, instructions: InstructionSet, order: Order) -> Job
     // Calls stay inside the kernel's own file, and one that has nowhere to go fails the load.
     let mut options = vec!["-fvisibility=hidden", "-Wl,-z,now", "-fno-strict-aliasing"];
     // Each is well short of its stack in `stacks.rs`.
-    options.push(if text.form == Form::Barriers { "-Wframe-larger-than=196608" } else { "-Wframe-larger-than=16777216" });
+    options.push(if text.form == Form::Barriers {
+        "-Wframe-larger-than=196608"
+    } else {
+        "-Wframe-larger-than=16777216"
+    });
     options.extend(match order {
         // gcc 12 drops a conversion to f32 and back when it vectorises straight code.
         Order::Forward => ["-fno-tree-slp-vectorize"],

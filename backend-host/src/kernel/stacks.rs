@@ -33,7 +33,10 @@ impl Stacks {
         drop(spare);
         while loan.stacks.len() < count {
             loan.stacks.push(DefaultStack::new(self.bytes).map_err(|error| {
-                Error::new(ErrorKind::OutOfMemory, format_args!("cannot map a stack of {} bytes: {error}", self.bytes))
+                Error::new(
+                    ErrorKind::OutOfMemory,
+                    format_args!("cannot map a stack of {} bytes: {error}", self.bytes),
+                )
             })?);
         }
         Ok(loan)

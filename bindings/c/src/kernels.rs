@@ -82,8 +82,10 @@ pub unsafe extern "C" fn devmath_kernel_create_named(
             let bytes = list("value", constant.value.cast(), dtype.size())?;
             Ok((name, Constant::Number(Scalar::from_bytes(dtype, bytes))))
         };
-        let constants = given.iter().zip(names.iter().map(|name| name.trim())).map(read).collect::<Result<Vec<_>>>()?;
-        let source = UserKernel::select(&text(source), Some(name.trim()).filter(|name| !name.is_empty()), &constants)?;
+        let constants =
+            given.iter().zip(names.iter().map(|name| name.trim())).map(read).collect::<Result<Vec<_>>>()?;
+        let source =
+            UserKernel::select(&text(source), Some(name.trim()).filter(|name| !name.is_empty()), &constants)?;
         kernel.set(handle::new((source, on_host)));
         Ok(())
     })

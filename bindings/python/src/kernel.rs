@@ -43,7 +43,13 @@ impl KernelSource {
         self.0.name()
     }
 
-    fn prepare(&self, py: Python<'_>, queue: &Queue, extents: Vec<usize>, block: Option<Vec<usize>>) -> Result<()> {
+    fn prepare(
+        &self,
+        py: Python<'_>,
+        queue: &Queue,
+        extents: Vec<usize>,
+        block: Option<Vec<usize>>,
+    ) -> Result<()> {
         let grid = grid(&extents, block)?;
         queue.work(py, |context| context.prepare_source(&self.0, grid, false))
     }
@@ -59,10 +65,15 @@ impl KernelSource {
         let (grid, parameters) = (grid(&extents, block).map_err(Failure::from)?, self.0.parameters());
         if arguments.len() != parameters.len() {
             let names = Vec::from_iter(parameters.iter().map(|(name, _)| name.as_str())).join(", ");
-            let message = format!("{}: there are {} arguments for the parameters {names}", self.name(), arguments.len());
+            let message = format!(
+                "{}: there are {} arguments for the parameters {names}",
+                self.name(),
+                arguments.len()
+            );
             return Err(refusal(ErrorKind::LengthMismatch, message));
         }
-        let found = parameters.iter().zip(arguments).map(|(parameter, given)| self.find(context, parameter, &given));
+        let found =
+            parameters.iter().zip(arguments).map(|(parameter, given)| self.find(context, parameter, &given));
         let found: SmallVec<[Found<'py>; 16]> = found.collect::<PyResult<_>>()?;
         let arguments = found.iter().map(|found| match found {
             Found::Array(array) => Argument::Array(&array.get().vector.get().variable),
@@ -70,7 +81,9 @@ impl KernelSource {
         });
         let arguments: SmallVec<[_; 16]> = arguments.collect();
         // SAFETY: as the method's docstring says, the program vouches for the kernel's accesses.
-        Ok(queue.work(context.py(), |context| unsafe { context.launch_source(&self.0, grid, &arguments, None) })?)
+        Ok(queue.work(context.py(), |context| unsafe {
+            context.launch_source(&self.0, grid, &arguments, None)
+        })?)
     }
 }
 
@@ -83,7 +96,8 @@ impl KernelSource {
         given: &Bound<'py, PyAny>,
     ) -> PyResult<Found<'py>> {
         let py = context.py();
-        let given = given.cast::<DeviceScalarBase>().map_or(given, |scalar| scalar.get().array.bind(py).as_any());
+        let given =
+            given.cast::<DeviceScalarBase>().map_or(given, |scalar| scalar.get().array.bind(py).as_any());
         let array = match (given.cast::<ArrayBase>(), *parameter) {
             (Ok(own), _) if is_same_family(own.get().context.bind(py), context)? => own.to_owned(),
             (Err(_), Parameter::Value(dtype)) => {
