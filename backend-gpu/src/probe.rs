@@ -5,7 +5,7 @@ use devmath_hal::{Device, Launch, Memcpy, Program, Result, Scalar};
 
 /// Why the promise does not hold on the device, if it does not.
 pub fn caveat(device: &dyn Device) -> Result<Option<String>> {
-    probe::caveat(device.info().has_f64, |program, scalars, data| run(device, program, scalars, data))
+    probe::caveat(device.info().has_f64, true, |program, scalars, data| run(device, program, scalars, data))
 }
 
 /// Uploads `data`, runs the program on its arrays, and downloads it again.

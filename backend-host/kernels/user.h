@@ -7,7 +7,9 @@
 #pragma GCC diagnostic error "-Wincompatible-pointer-types"
 #pragma GCC diagnostic error "-Wint-conversion"
 #pragma GCC diagnostic error "-Wvla"
-#pragma GCC diagnostic error "-Wframe-larger-than="
+#ifdef __clang__
+#pragma GCC diagnostic error "-Wframe-larger-than"
+#endif
 
 #define GLOBAL
 #define IN_SHARED

@@ -1,40 +1,43 @@
 //! Finds out whether a compiler and its device round as the same-bits promise requires, by running a program.
 
 use devmath_hal::{
-    BinaryOp, DType, Indexing, Operand, Program, ProgramBuilder, Result, Scalar, Schedule, UnaryOp,
+    Arithmetic, BinaryOp, DType, Indexing, Operand, Program, ProgramBuilder, Result, Scalar, Schedule,
+    UnaryOp,
 };
 
 /// The number of positions of the probe's program.
 pub const SAMPLES: usize = 512;
 
-/// The arrays of each type: two inputs, then one output for each fault.
-const ARRAYS: usize = 2 + FAULTS.len();
-
 /// Each array takes this much, whatever its type.
 pub const ARRAY_BYTES: usize = SAMPLES * size_of::<f64>();
 
-const FAULTS: [&str; 5] = [
+const FAULTS: [&str; 6] = [
     "fuses multiplication and addition",
     "does not round division correctly",
     "does not round square roots correctly",
     "flushes subnormal numbers to zero",
     "reorders additions",
+    "rounds twice in fma",
 ];
 
 /// Why the promise does not hold, if it does not.
 ///
 /// `run` launches a program with these scalars. Its operands are the consecutive arrays of the bytes, which are
-/// aligned for them.
+/// aligned for them. `with_fma` is for a compiler that has other options for a program with `fma` than without.
 pub fn caveat(
     has_f64: bool,
+    with_fma: bool,
     run: impl FnOnce(&Program, &[Scalar], &mut [u8]) -> Result<()>,
 ) -> Result<Option<String>> {
     let dtypes: &[DType] = if has_f64 { &[DType::F32, DType::F64] } else { &[DType::F32] };
+    let faults = &FAULTS[..FAULTS.len() - usize::from(!with_fma)];
+    // Each type has two inputs, and then an output for each fault.
+    let arrays = 2 + faults.len();
     let place = |kind: usize, array: usize, sample: usize| {
-        (kind * ARRAYS + array) * ARRAY_BYTES + sample * dtypes[kind].size()
+        (kind * arrays + array) * ARRAY_BYTES + sample * dtypes[kind].size()
     };
 
-    let mut words = vec![0_u64; dtypes.len() * ARRAYS * SAMPLES];
+    let mut words = vec![0_u64; dtypes.len() * arrays * SAMPLES];
     let data: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
     for (kind, &dtype) in dtypes.iter().enumerate() {
         for sample in 0..SAMPLES {
@@ -44,14 +47,14 @@ pub fn caveat(
         }
     }
     let scalars: Vec<Scalar> = dtypes.iter().copied().map(smallest_normal).collect();
-    run(&program(dtypes)?, &scalars, data)?;
+    run(&program(dtypes, arrays)?, &scalars, data)?;
 
     let mut reasons = Vec::new();
     if !has_f64 {
         reasons.push("it has no f64, so f32 terms are summed in f32".to_owned());
     }
     for (kind, &dtype) in dtypes.iter().enumerate() {
-        for (check, fault) in FAULTS.iter().enumerate() {
+        for (check, fault) in faults.iter().enumerate() {
             let found = |sample| Scalar::from_bytes(dtype, &data[place(kind, 2 + check, sample)..]);
             if (0..SAMPLES).any(|sample| found(sample) != expected(inputs(dtype, sample))[check]) {
                 reasons.push(format!("in {dtype} it {fault}"));
@@ -72,33 +75,45 @@ fn smallest_normal(dtype: DType) -> Scalar {
 }
 
 /// What [`program`] must give, in the order of [`FAULTS`].
-fn expected([x, y]: [Scalar; 2]) -> [Scalar; 5] {
+fn expected([x, y]: [Scalar; 2]) -> [Scalar; 6] {
+    let rounding_error = match (x, y) {
+        (Scalar::F32(x), Scalar::F32(y)) => x.mul_add(y, -(x * y)).into(),
+        _ => {
+            let [x, y] = [x, y].map(f64::convert_from);
+            x.mul_add(y, -(x * y)).into()
+        }
+    };
     [
         x.binary(BinaryOp::Mul, y).binary(BinaryOp::Sub, x),
         x.binary(BinaryOp::Div, y),
         x.unary(UnaryOp::Sqrt),
         x.binary(BinaryOp::Mul, smallest_normal(x.dtype())).binary(BinaryOp::Mul, y),
         x.binary(BinaryOp::Add, y).binary(BinaryOp::Sub, x),
+        rounding_error,
     ]
 }
 
-fn program(dtypes: &[DType]) -> Result<Program> {
+fn program(dtypes: &[DType], arrays: usize) -> Result<Program> {
     let operands: Vec<Operand> =
-        dtypes.iter().flat_map(|&dtype| [Operand::new(dtype, Indexing::Direct); ARRAYS]).collect();
+        dtypes.iter().flat_map(|&dtype| vec![Operand::new(dtype, Indexing::Direct); arrays]).collect();
     let mut builder = ProgramBuilder::new(&operands, dtypes)?;
     for kind in 0..dtypes.len() {
-        let first = kind * ARRAYS;
+        let first = kind * arrays;
         let (x, y, tiny) = (builder.load(first)?, builder.load(first + 1)?, builder.scalar(kind)?);
         let (product, subnormal) =
             (builder.binary(BinaryOp::Mul, x, y)?, builder.binary(BinaryOp::Mul, x, tiny)?);
         let sum = builder.binary(BinaryOp::Add, x, y)?;
-        let results = [
+        let mut results = vec![
             builder.binary(BinaryOp::Sub, product, x)?,
             builder.binary(BinaryOp::Div, x, y)?,
             builder.unary(UnaryOp::Sqrt, x)?,
             builder.binary(BinaryOp::Mul, subnormal, y)?,
             builder.binary(BinaryOp::Sub, sum, x)?,
         ];
+        if 2 + results.len() < arrays {
+            let negated = builder.unary(UnaryOp::Neg, product)?;
+            results.push(builder.fma(x, y, negated)?);
+        }
         for (operand, result) in (first + 2..).zip(results) {
             builder.store(operand, result)?;
         }

@@ -72,13 +72,15 @@ impl Matrix {
         let launched = Arc::new(Mutex::new((HashSet::new(), Vec::new())));
         let log = Arc::clone(&launched);
         let reference = reference(has_f64)?;
-        let recorder = Intercept::new(reference.device()).on_launch(move |launch, forward| {
+        let mut recorder = Intercept::new(reference.device()).on_launch(move |launch, forward| {
             let (seen, programs) = &mut *log.lock();
             if seen.insert(launch.program.clone()) {
                 programs.push(launch.program.clone());
             }
             forward(launch)
         });
+        // Users' kernels are no programs, and compiling them would be wasted.
+        recorder.info.has_whole_dialect = false;
         let context = Context::from_device(Arc::new(recorder))?;
         for case in self.cases() {
             attempt(&case, &context, &reference, REHEARSAL_LENGTH);

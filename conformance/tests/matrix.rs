@@ -35,7 +35,7 @@ fn host() {
 /// `run_time_loops.rs` has the compiled loops with the settings below.
 fn interpreting_host() -> Host {
     let mut host = Host::default();
-    host.jit = Some(Jit::Off);
+    host.jit = Some(Jit::OnlyKernels);
     host
 }
 

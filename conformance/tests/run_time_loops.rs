@@ -19,9 +19,7 @@ fn passes_without_loops(matrix: &Matrix, jit: Jit, baseline_only: bool) {
     let mut host = Host::default();
     (host.jit, host.baseline_only, host.threads) = (Some(jit), baseline_only, NonZero::new(3));
     (host.bytes_per_thread, host.streaming_bytes) = (NonZero::new(8192), NonZero::new(4096));
-    if jit != Jit::Off
-        && let Err(reason) = host.survey_compiler()
-    {
+    if let Err(reason) = host.survey_compiler() {
         return skip("cc", reason);
     }
     let device = Intercept::new(&host.open(0).unwrap()).on_launch(|launch, forward| {
@@ -35,13 +33,13 @@ fn passes_without_loops(matrix: &Matrix, jit: Jit, baseline_only: bool) {
 
 #[test]
 fn every_case_passes_on_the_interpreter() {
-    passes_without_loops(&Matrix::new(), Jit::Off, false);
+    passes_without_loops(&Matrix::new(), Jit::OnlyKernels, false);
 }
 
 #[test]
 fn random_programs_and_math_functions_pass_on_the_interpreter_with_baseline_instructions() {
     for filter in ["random/", "math/"] {
-        passes_without_loops(&Matrix::new().filter(filter), Jit::Off, true);
+        passes_without_loops(&Matrix::new().filter(filter), Jit::OnlyKernels, true);
     }
 }
 

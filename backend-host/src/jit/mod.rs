@@ -43,6 +43,9 @@ pub enum Jit {
     /// As `Always`, but a program that cannot be compiled is refused, so that a test knows what ran.
     #[doc(hidden)]
     Required,
+    /// As `Off`, but users' kernels are still compiled, so that a test of the interpreter skips none.
+    #[doc(hidden)]
+    OnlyKernels,
 }
 
 impl Jit {
@@ -143,6 +146,7 @@ impl Loops {
     fn entry(&self, program: &Program) -> Result<Arc<Entry>> {
         self.known.get_or_insert(program, || {
             let object = match &self.toolchain {
+                _ if self.jit == Jit::OnlyKernels => None.into(),
                 Ok(toolchain) if toolchain.has_cache() => {
                     let library = toolchain.load_cached(&program_job(program, self.instructions)?);
                     // SAFETY: it was compiled from the program's source, for this CPU.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use devmath_codegen::cache::Cache;
+use devmath_codegen::math::uses_fma;
 use devmath_codegen::probe::{self, ARRAY_BYTES, SAMPLES};
 use devmath_codegen::trust;
 use devmath_hal::fork::Lock;
@@ -19,9 +20,12 @@ use crate::operands::Slot;
 const LEAST_WAIT: Duration = Duration::from_secs(10);
 const PATIENCE: u32 = 20;
 
-/// What the probe found of each compiler, by its identity, and whether it has hung since. A wrapper can change with the
-/// environment, so this does not outlast the process.
-static VERDICTS: Lock<Vec<(String, Result<(), String>)>> = Lock::new(Vec::new());
+/// A compiler's identity, and whether it is given the options for `fma`.
+type Probed = (String, bool);
+
+/// What the probe found, and whether the compiler has hung since. A wrapper can change with the environment, so this
+/// does not outlast the process.
+static VERDICTS: Lock<Vec<(Probed, Result<(), String>)>> = Lock::new(Vec::new());
 
 pub struct Toolchain {
     compiler: Compiler,
@@ -43,7 +47,7 @@ impl Toolchain {
 
     /// Says that programs are compiled `when` and where they are kept, or why they cannot be.
     pub fn survey(&self, when: &str) -> Result<String, String> {
-        self.verdict()?;
+        self.verdict(false)?;
         let kept = match self.cache.as_ref().map(|cache| (cache.folder().display(), cache.check_writable())) {
             None => "not cached".to_owned(),
             Some((folder, Ok(()))) => format!("cached in {folder}"),
@@ -76,12 +80,13 @@ impl Toolchain {
         if let Some(library) = self.load_cached(job) {
             return Ok(open(library)?);
         }
-        self.verdict()?;
+        self.verdict(uses_fma(&job.source))?;
         tracing::trace!("{}", job.source);
         let _span = tracing::debug_span!("compile", name, bytes = job.source.len()).entered();
         let (binary, library) = self.compile(job, LEAST_WAIT + PATIENCE * cost).inspect_err(|failure| {
             if let Failure::Hung(reason) = failure {
-                VERDICTS.lock().push((self.compiler.identity.clone(), Err(reason.clone())));
+                let hung = |with_fma| ((self.compiler.identity.clone(), with_fma), Err(reason.clone()));
+                VERDICTS.lock().extend([false, true].map(hung));
             }
         })?;
         let opened = open(library)?;
@@ -128,18 +133,18 @@ impl Toolchain {
     }
 
     /// Two threads may both run the probe, which is better than one waiting for the other.
-    fn verdict(&self) -> Result<(), String> {
-        let identity = &self.compiler.identity;
-        if let Some((_, verdict)) = VERDICTS.lock().iter().rfind(|(known, _)| known == identity) {
+    fn verdict(&self, with_fma: bool) -> Result<(), String> {
+        let probed = (self.compiler.identity.clone(), with_fma);
+        if let Some((_, verdict)) = VERDICTS.lock().iter().rfind(|(known, _)| *known == probed) {
             return verdict.clone();
         }
-        let verdict = self.probe();
-        VERDICTS.lock().push((identity.clone(), verdict.clone()));
+        let verdict = self.probe(with_fma);
+        VERDICTS.lock().push((probed, verdict.clone()));
         verdict
     }
 
-    fn probe(&self) -> Result<(), String> {
-        let caveat = probe::caveat(true, |program, scalars, data| {
+    fn probe(&self, with_fma: bool) -> Result<(), String> {
+        let caveat = probe::caveat(true, with_fma, |program, scalars, data| {
             let compiled = self.compile(&program_job(program, self.instructions)?, LEAST_WAIT);
             // SAFETY: it was compiled from the program's source, for this CPU.
             let object =

@@ -155,7 +155,7 @@ impl Kernels {
         let open = |library| unsafe { Code::new(library, kernel.text().form, self.order) };
         let job = source::job(variant, self.instructions, self.order);
         toolchain.build(kernel.name(), &job, COMPILING_COST, open).map_err(|failure| match failure {
-            Failure::Rejected { log, .. } if log.contains("frame-larger-than=]") => {
+            Failure::Rejected { log, .. } if ["frame-larger-than=]", "frame-larger-than]"].iter().any(|flag| log.contains(flag)) => {
                 let message = "its variables take more than the CPU's limit: 16 MiB for a block, or with BARRIER 192 \
                                KiB for a thread";
                 Error::new(ErrorKind::LimitExceeded, message)

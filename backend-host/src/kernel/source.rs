@@ -12,11 +12,10 @@ pub fn job(variant: &Variant, instructions: InstructionSet, order: Order) -> Job
     let text = variant.kernel.text();
     // Calls stay inside the kernel's own file, and one that has nowhere to go fails the load.
     let mut options = vec!["-fvisibility=hidden", "-Wl,-z,now", "-fno-strict-aliasing"];
-    // Each is well short of its stack in `stacks.rs`.
-    options.push(if text.form == Form::Barriers {
-        "-Wframe-larger-than=196608"
-    } else {
-        "-Wframe-larger-than=16777216"
+    // Each is well short of its stack in `stacks.rs`. Clang takes the first spelling, and gcc the second.
+    options.extend(match text.form {
+        Form::Barriers => ["-Wframe-larger-than=196608", "-Werror=frame-larger-than=196608"],
+        _ => ["-Wframe-larger-than=16777216", "-Werror=frame-larger-than=16777216"],
     });
     options.extend(match order {
         // gcc 12 drops a conversion to f32 and back when it vectorises straight code.

@@ -442,7 +442,7 @@ devmath_status devmath_field_reduce(devmath_context *context, int reduction, dev
 #define DEVMATH_MASK_HANDLE (-2)
 
 /* {DEVMATH_F64, x, n} for a vector, {DEVMATH_F64, &alpha, DEVMATH_SCALAR}, or {0, mask, DEVMATH_MASK_HANDLE}.
- * A script's device scalar, declared as "f64 &s", is a vector of one element. */
+ * A device scalar, declared as "f64 &s", is a vector of one element. */
 typedef struct devmath_argument {
     devmath_type dtype;
     const void *data;
@@ -488,8 +488,16 @@ devmath_status devmath_script_source(devmath_context *context, devmath_script *s
 /* ----------------------------------------------------------------------------------------------------------------
  * The application's own kernels. A kernel belongs to no context. */
 
-/* One source for CUDA, HIP and OpenCL, with a function that does the same on the CPU. */
+/* One source for every backend. */
 typedef struct devmath_kernel devmath_kernel;
+
+/* What a name in a kernel's source stands for: {"N", DEVMATH_I32, &n} for a number, or {"T", DEVMATH_F64, NULL} for
+ * the type itself. */
+typedef struct devmath_constant {
+    const char *name;
+    devmath_type dtype;
+    const void *value;
+} devmath_constant;
 
 /* The points x_begin <= x < x_end of one row of a grid, counted from 0. */
 typedef struct devmath_row {
@@ -504,12 +512,21 @@ typedef struct devmath_row {
  * must not call devmath. */
 typedef void (*devmath_host_kernel)(const devmath_row *row, void *const *arguments);
 
-/* Reads the head of the one KERNEL in `source`. Each device compiles it at its first launch. With a null `on_host` it
- * cannot run on the CPU backends. */
+/* Reads the one KERNEL in `source`. Each device compiles it at its first launch. `on_host` may be null. If it is not,
+ * the CPU backends run it in place of the source, and need no C compiler. */
 devmath_status devmath_kernel_create(const char *source, devmath_host_kernel on_host, devmath_kernel **kernel);
 
-/* Queues a kernel once for each point of a grid of 1 to 3 dimensions. A null `block` gives the default shape. An
- * output may overlap no other argument. Nothing checks the indices that the kernel uses. */
+/* As devmath_kernel_create, for the kernel with this name, and with constants. With a null or empty `name`, the source
+ * has only one. */
+devmath_status devmath_kernel_create_named(const char *source, const char *name, const devmath_constant *constants,
+    int constant_count, devmath_host_kernel on_host, devmath_kernel **kernel);
+
+/* Compiles a kernel for launches of this rank and block, and runs nothing. */
+devmath_status devmath_kernel_prepare(devmath_context *context, devmath_kernel *kernel, int dimensions,
+    const int64_t *extents, const int64_t *block);
+
+/* Queues a kernel once for each point of a grid of 1 to 3 dimensions. A null `block` gives the default shape.
+ * Arguments of one type may overlap. Nothing checks the indices that the kernel uses. */
 devmath_status devmath_kernel_launch(devmath_context *context, devmath_kernel *kernel, int dimensions,
     const int64_t *extents, const int64_t *block, const devmath_argument *arguments, int argument_count);
 

@@ -50,7 +50,7 @@ fn oclgrind_finds_no_race_overrun_or_misuse() {
         ("exact/f64/mixed", "1100"),
     ];
     // It cannot run two queues at once, and it ignores `#line`, which a user's compile errors need.
-    let left_out = ["threads/", "kernel/compile-error"];
+    let left_out = ["threads/", "kernel/compile-error", "kernel/too-much-shared-memory"];
     let names = Matrix::new().names().into_iter();
     let names = names.filter(|name| !left_out.iter().any(|case| name.starts_with(case)));
     let group = |name: String| {

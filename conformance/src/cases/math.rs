@@ -6,11 +6,13 @@ use devmath::hal::math as defined;
 use devmath::math::{
     acos, asin, atan2, cbrt, ceil, copysign, cos, exp, floor, fma, log, pow, sin, tan, tanh,
 };
-use devmath::{Buffer, Context, Float, Result};
+use devmath::{Buffer, Context, Float, Grid, Input, Kernel, Output, Result};
 use fastrand::Rng;
 
 use super::Cases;
+use super::kernels::needs_compiler;
 use super::pointwise::{Expression, check};
+use crate::array::Array;
 use crate::sample::Sample;
 use crate::trial::{Check, Trial};
 
@@ -43,11 +45,50 @@ pub fn add(cases: &mut Cases) {
     let hard_f32 = [16_367_173.0 * 2_f32.powi(72), 88.722_84, 87.336_55, 95.0, 103.972_08];
     let hard_f64 =
         [6_381_956_970_095_103.0 * 2_f64.powi(797), 709.782_712_893_384, 708.396_42, 730.0, 745.133_219_1];
-    cases.add_for::<f32>("math/functions", "all", move |trial| functions(trial, &IN_F32, hard_f32));
-    cases.add_for::<f64>("math/functions", "all", move |trial| functions(trial, &IN_F64, hard_f64));
+    cases.add_for::<f32>("math/functions", "all", move |trial| in_formulas(trial, &IN_F32, hard_f32));
+    cases.add_for::<f64>("math/functions", "all", move |trial| in_formulas(trial, &IN_F64, hard_f64));
+    cases.add_for::<f32>("kernel/functions", "all", move |trial| in_a_kernel(trial, &IN_F32, hard_f32));
+    cases.add_for::<f64>("kernel/functions", "all", move |trial| in_a_kernel(trial, &IN_F64, hard_f64));
 }
 
-fn functions<T: Sample + Float>(trial: &mut Trial<'_>, expressions: &[Expression<T>], hard: [T; 5]) -> Check {
+fn in_formulas<T: Sample + Float>(
+    trial: &mut Trial<'_>,
+    expressions: &[Expression<T>],
+    hard: [T; 5],
+) -> Check {
+    let inputs = inputs(trial, hard);
+    check(trial, expressions, formulas, &inputs)
+}
+
+fn in_a_kernel<T: Sample + Float>(
+    trial: &mut Trial<'_>,
+    expressions: &[Expression<T>],
+    hard: [T; 5],
+) -> Check {
+    needs_compiler(trial)?;
+    let kernel: Kernel<(Output<T>, Input<T>)> =
+        Kernel::named(include_str!("../../kernels/functions.cl"), "functions", &[("T", T::DTYPE.into())])?;
+    for points in inputs(trial, hard) {
+        let (ctx, len) = (trial.ctx, points.len());
+        let arguments =
+            ctx.upload(&Vec::from_iter((0..3).flat_map(|k| points.iter().map(move |point| point[k]))))?;
+        let mut results = Array::new(ctx, &vec![T::zero(); expressions.len() * len], 1)?;
+        // SAFETY: a point touches its own element of each row.
+        unsafe { ctx.launch(&kernel, Grid::new(&[len])?, (&results.buffer, &arguments))? };
+        for (row, (_, model)) in expressions.iter().enumerate() {
+            points
+                .iter()
+                .enumerate()
+                .for_each(|(i, &[x, y, z])| results.expect(row * len + i, model(x, y, z)));
+        }
+        trial.trying(format_args!("a row of {len} for each function"));
+        results.verify(ctx, "results")?;
+    }
+    Ok(())
+}
+
+/// Lists of arguments.
+fn inputs<T: Sample + Float>(trial: &mut Trial<'_>, hard: [T; 5]) -> Vec<Vec<[T; 3]>> {
     let edges = edges(hard);
     // With -xy as its addend, a fused product gives the product's rounding error.
     let pairs = edges.iter().flat_map(|&x| edges.iter().map(move |&y| [x, y, -(x * y)]));
@@ -61,7 +102,7 @@ fn functions<T: Sample + Float>(trial: &mut Trial<'_>, expressions: &[Expression
         };
         inputs.push((0..len).map(&mut point).collect());
     }
-    check(trial, expressions, formulas, &inputs)
+    inputs
 }
 
 /// Special values and hard arguments, with both signs.

@@ -19,8 +19,8 @@ pub struct Expanded<'a> {
     pub tokens: Vec<Token<'a>>,
     /// The macros that depend on the device, each with the tokens of all its definitions.
     pub open_macros: FxHashMap<String, Vec<Token<'a>>>,
-    /// Every name that is a macro anywhere.
-    pub macro_names: FxHashSet<&'a str>,
+    /// Every name that is a macro somewhere, unless only in branches that are not taken.
+    pub macro_names: FxHashSet<String>,
 }
 
 /// Whether something holds, or `None` if the device decides.
@@ -42,6 +42,8 @@ struct Reader<'a> {
     constants: &'a [(&'a str, String)],
     macros: Macros<'a>,
     branchings: Vec<Branching>,
+    /// The names in every `#define` and `#undef`.
+    own_macros: FxHashSet<&'a str>,
     read: Expanded<'a>,
 }
 
@@ -50,11 +52,16 @@ pub fn expand<'a>(
     raw: &[Token<'a>],
     constants: &'a [(&'a str, String)],
 ) -> Result<Expanded<'a>> {
-    let mut reader =
-        Reader { constants, macros: Macros::default(), branchings: Vec::new(), read: Expanded::default() };
+    let mut reader = Reader {
+        constants,
+        macros: Macros::default(),
+        branchings: Vec::new(),
+        own_macros: FxHashSet::default(),
+        read: Expanded::default(),
+    };
     for (name, text) in constants {
         reader.macros.defined.insert((*name).into(), Rc::new(Macro::without_parameters(tokens(text))));
-        reader.read.macro_names.insert(name);
+        reader.read.macro_names.insert((*name).into());
     }
     for [hash, directive, name] in raw.array_windows() {
         if hash.is("#") && (directive.is("define") || directive.is("undef")) {
@@ -63,7 +70,7 @@ pub fn expand<'a>(
                     format!("{} belongs to the dialect, so give your macro another name", name.text);
                 return Err(Problem::at(name.origin, problem));
             }
-            reader.read.macro_names.insert(&source[name.site.clone()]);
+            reader.own_macros.insert(&source[name.site.clone()]);
         }
     }
     // The text between two directives is expanded as a whole, since a macro's arguments may take several lines.
@@ -130,6 +137,7 @@ impl<'a> Reader<'a> {
             );
             return Err(Problem::at(name.origin, problem));
         }
+        self.read.macro_names.insert(key.clone());
         let earlier = self.macros.defined.remove(&key);
         if self.is_compiled().is_none() {
             let bodies =
@@ -146,7 +154,7 @@ impl<'a> Reader<'a> {
             return Some(true);
         }
         // The guard of a file often looks like a compiler's macro.
-        let is_guard = name.starts_with("__") && self.read.macro_names.contains(name);
+        let is_guard = name.starts_with("__") && self.own_macros.contains(name);
         (!self.read.open_macros.contains_key(name) && (is_guard || !depends_on_device(name))).then_some(false)
     }
 

@@ -1,48 +1,70 @@
 //! The user's own kernels, and the native handles.
 
+mod arguments;
+mod blocks;
+mod refusals;
+
 use devmath::hal::{Addressing, Memcpy, Memory, Stream};
-use devmath::{Complex, Context, ErrorKind, Grid, Input, Kernel, Output, Result};
+use devmath::{Complex, ErrorKind, Grid, Input, Kernel, Output, Result};
 
 use super::Cases;
 use crate::array::{Array, Placement};
 use crate::model::Rules;
 use crate::sample::{Sample, Values};
-use crate::trial::{Check, Trial, ensure, ensure_eq, ensure_refused};
+use crate::trial::{Check, Stop, Trial, ensure, ensure_eq};
 
 const BLOCK: usize = 64;
 
+const MIRROR: &str = include_str!("../../../kernels/mirror.cl");
+const POINTS: &str = include_str!("../../../kernels/points.cl");
+const SEVERAL: &str = include_str!("../../../kernels/several.cl");
+
 pub fn add(cases: &mut Cases) {
-    cases.add("kernel/points", points);
-    cases.add("kernel/shared-memory", shared_memory);
-    cases.add("kernel/refusals", refusals);
-    cases.add("kernel/compile-error", compile_error);
+    for (suffix, has_closure) in [("", true), ("/source-alone", false)] {
+        cases.add(format!("kernel/points{suffix}"), move |trial| points(trial, has_closure));
+        cases.add(format!("kernel/shared-memory{suffix}"), move |trial| shared_memory(trial, has_closure));
+    }
+    cases.add("kernel/own-names", own_names);
     cases.add("kernel/native", native);
-    cases.add("kernel/blocks", |_| {
-        let blocks = |extents: &[usize]| Grid::new(extents).map(|grid| grid.blocks());
-        ensure_eq(
-            "the blocks",
-            [blocks(&[257])?, blocks(&[32, 9])?, blocks(&[0, 5, 3])?],
-            [[2, 1, 1], [1, 2, 1], [0, 2, 2]],
-        )?;
-        ensure_refused(Grid::new(&[1; 4]), ErrorKind::InvalidArgument, &["1 to 3 dimensions"])?;
-        ensure_refused(Grid::new(&[1 << 32, 1 << 32]), ErrorKind::LimitExceeded, &["overflows"])?;
-        ensure_refused(Grid::new(&[9])?.with_block(&[16, 17]), ErrorKind::LimitExceeded, &["[16, 17]", "256"])
-    });
+    [arguments::add, blocks::add, refusals::add].iter().for_each(|add| add(cases));
 }
 
-fn points(trial: &mut Trial<'_>) -> Check {
+/// Skips the case on a device that cannot run every source without a closure.
+pub fn needs_compiler(trial: &Trial<'_>) -> Check {
+    if !trial.ctx.info().has_whole_dialect {
+        return Err(Stop::Skipped("the device does not declare the whole dialect of kernels".into()));
+    }
+    if trial.ctx.info().addressing != Addressing::Host {
+        return Ok(());
+    }
+    match trial
+        .ctx
+        .prepare_kernel(&Kernel::<(i32,)>::from_source("KERNEL void idle(i32 x) {}")?, Grid::new(&[1])?)
+    {
+        Err(error) if error.kind() == ErrorKind::Unsupported => Err(Stop::Skipped(error.to_string())),
+        prepared => Ok(prepared?),
+    }
+}
+
+fn draw<T: Sample>(trial: &mut Trial<'_>, len: usize) -> Check<Array<T>> {
+    Ok(Array::several(trial, &[len], Values::Ordinary, Placement::Unaligned)?.remove(0))
+}
+
+fn points(trial: &mut Trial<'_>, has_closure: bool) -> Check {
     type C = Complex<f32>;
     type Parameters = (Output<i32>, Output<f32>, Input<f32>, Output<C>, Input<i8>, f32, C, i16);
-    let kernel = Kernel::new(include_str!("../../kernels/points.cl"), |p, parameters: Parameters| {
+    let with_closure = Kernel::new(POINTS, |p, parameters: Parameters| {
         let (codes, sums, x, products, signs, scale, turn, shift) = parameters;
         let at = p.x + p.extents[0] * (p.y + p.extents[1] * p.z);
         codes.set(at, (p.x + 1000 * (p.y + 1000 * p.z)) as i32 * i32::from(signs[at]) + i32::from(shift));
         sums.set(at, sums.get(at) + scale * x[at]);
         products.set(at, products.get(at) * turn);
     })?;
-    fn draw<T: Sample>(trial: &mut Trial<'_>, len: usize) -> Check<Array<T>> {
-        Ok(Array::several(trial, &[len], Values::Ordinary, Placement::Unaligned)?.remove(0))
-    }
+    let kernel = if has_closure {
+        with_closure
+    } else {
+        needs_compiler(trial).and(Ok(Kernel::from_source(POINTS)?))?
+    };
     for extents in [&[0, 3][..], &[1], &[37], &[999], &[33, 1], &[65, 9], &[3, 5, 2], &[67, 29, 11]] {
         let (grid, len) = (Grid::new(extents)?, extents.iter().product());
         if !trial.allows(len) {
@@ -78,66 +100,35 @@ fn points(trial: &mut Trial<'_>) -> Check {
 }
 
 fn mirror() -> Result<Kernel<(Output<i32>, Input<i32>)>> {
-    Kernel::new(include_str!("../../kernels/mirror.cl"), |p, (to, from): (Output<i32>, Input<i32>)| {
+    Kernel::new(MIRROR, |p, (to, from): (Output<i32>, Input<i32>)| {
         let opposite = p.x ^ (BLOCK - 1);
         to.set(p.x, if opposite < p.extents[0] { from[opposite] } else { -1 });
     })
 }
 
 /// It also runs on another stream, between routines on this one.
-fn shared_memory(trial: &mut Trial<'_>) -> Check {
+fn shared_memory(trial: &mut Trial<'_>, has_closure: bool) -> Check {
+    let kernel =
+        if has_closure { mirror()? } else { needs_compiler(trial).and(Ok(Kernel::from_source(MIRROR)?))? };
     let (ctx, side) = (trial.ctx, trial.ctx.on(&trial.ctx.create_stream()?));
     let (to, from, grid) =
         (ctx.zeros(150)?, ctx.upload(&Vec::from_iter(0..150))?, Grid::new(&[150])?.with_block(&[BLOCK])?);
-    ctx.prepare_kernel(&mirror()?, grid)?;
+    ctx.prepare_kernel(&kernel, grid)?;
     ctx.cadd(&from, 1)?;
     // SAFETY: each point writes its own element, and reads one of the grid's.
-    unsafe { side.launch(&mirror()?, grid, (&to, &from))? };
+    unsafe { side.launch(&kernel, grid, (&to, &from))? };
     ctx.rzero(&from)?;
     let expected = (1..=64).rev().chain((65..=128).rev()).chain([-1; 22]);
     ensure_eq("the mirrored vector", ctx.download(&to)?, expected.collect())
 }
 
-fn refusals(trial: &mut Trial<'_>) -> Check {
-    let (ctx, grid) = (trial.ctx, Grid::new(&[4])?.with_block(&[BLOCK])?);
-    let (a, foreign) = (ctx.upload(&[7; 6])?, Context::from_device(ctx.device().clone())?.zeros(4)?);
-    // SAFETY: both launches are refused.
-    unsafe {
-        ensure_refused(
-            ctx.launch(&mirror()?, grid, (&a.view(..4)?, &a.view(2..)?)),
-            ErrorKind::Overlap,
-            &["mirror", "`from` overlaps `to`"],
-        )?;
-        ensure_refused(ctx.launch(&mirror()?, grid, (&a, &foreign)), ErrorKind::WrongContext, &["`from`"])?;
-    }
-    let mistyped =
-        Kernel::new(include_str!("../../kernels/mirror.cl"), |_, _: (Output<i32>, Output<i32>)| {});
-    ensure_refused(mistyped, ErrorKind::TypeMismatch, &["(i32 *, const i32 *)", "(i32 *, i32 *)"])?;
-    ensure_eq("a", ctx.download(&a)?, vec![7; 6])
-}
-
-fn compile_error(trial: &mut Trial<'_>) -> Check {
-    let source = "// A comment\r\nKERNEL void broken(\r\n  i32 *a) {\r\n  a[POINT_X] = 1;\r\n  a[POINT_X] += misspelt;\r\n}";
-    let kernel = Kernel::new(source, |p, (a,): (Output<i32>,)| a.set(p.x, 2))?;
-    let a = trial.ctx.zeros(3)?;
-    // SAFETY: each point writes its own element.
-    let outcome = unsafe { trial.ctx.launch(&kernel, Grid::new(&[3])?, (&a,)) };
-    // The CPU compiles no source.
-    if trial.ctx.info().addressing == Addressing::Host {
-        return ensure_eq("a", outcome.and_then(|()| trial.ctx.download(&a))?, vec![2; 3]);
-    }
-    ensure_refused(
-        outcome,
-        ErrorKind::Compile,
-        &["broken: line 5 does not compile: a[POINT_X] += misspelt;"],
-    )?;
-    let part_by_part = Kernel::new("KERNEL void square(c32 z) { z = z * z; }", |_, _: (Complex<f32>,)| {})?;
-    ensure_refused(
-        trial.ctx.prepare_kernel(&part_by_part, Grid::new(&[1])?),
-        ErrorKind::Compile,
-        &["z * z"],
-    )?;
-    ensure_eq("a", trial.ctx.download(&a)?, vec![0; 3])
+fn own_names(trial: &mut Trial<'_>) -> Check {
+    needs_compiler(trial)?;
+    let kernel = Kernel::<(Output<f32>,)>::from_source(include_str!("../../../kernels/own_names.cl"))?;
+    let x = trial.ctx.upload(&[1.0, 2.0])?;
+    // SAFETY: each point touches its own element.
+    unsafe { trial.ctx.launch(&kernel, Grid::new(&[2])?, (&x,))? };
+    ensure_eq("x", trial.ctx.download(&x)?, vec![12.0, 13.0])
 }
 
 /// The device itself stands in for another library, and copies between two views on the native stream.
