@@ -4,15 +4,25 @@
 // The grid has one dimension on every backend, so its blocks are not bound by any vendor's limits in y and z. Each
 // further axis costs a division, so the rank is a constant.
 
-#define THREAD_X (BLOCK_SIZE_Y * BLOCK_SIZE_Z == 1 ? THREAD : (int)((u32)THREAD % BLOCK_SIZE_X))
-#define THREAD_Y ((int)((u32)THREAD / BLOCK_SIZE_X % BLOCK_SIZE_Y))
+// Mesa gets an unsigned remainder by 1 wrong.
+#define DEVMATH_REMAINDER(x, size) (size == 1 ? 0 : (int)((u32)(x) % size))
+#define THREAD_X (BLOCK_SIZE_Y * BLOCK_SIZE_Z == 1 ? THREAD : DEVMATH_REMAINDER(THREAD, BLOCK_SIZE_X))
+#define THREAD_Y DEVMATH_REMAINDER((u32)THREAD / BLOCK_SIZE_X, BLOCK_SIZE_Y)
 #define THREAD_Z (BLOCK_SIZE_Z == 1 ? 0 : (int)((u32)THREAD / (BLOCK_SIZE_X * BLOCK_SIZE_Y)))
 #define POINT_X (BLOCK_X * BLOCK_SIZE_X + THREAD_X)
 #define POINT_Y (BLOCK_Y * BLOCK_SIZE_Y + THREAD_Y)
 #define POINT_Z (BLOCK_Z * BLOCK_SIZE_Z + THREAD_Z)
 
-#define DEVMATH_PARAMETERS \
-    const i64 devmath_first_block, const i64 EXTENT_X, const i64 devmath_extent_y, const i64 devmath_extent_z
+#if DEVMATH_RANK == 1
+#define DEVMATH_PARAMETERS const i64 devmath_first_block, const i64 EXTENT_X
+#define DEVMATH_UNIT_EXTENTS const i64 EXTENT_Y = 1, EXTENT_Z = 1;
+#elif DEVMATH_RANK == 2
+#define DEVMATH_PARAMETERS const i64 devmath_first_block, const i64 EXTENT_X, const i64 EXTENT_Y
+#define DEVMATH_UNIT_EXTENTS const i64 EXTENT_Z = 1;
+#else
+#define DEVMATH_PARAMETERS const i64 devmath_first_block, const i64 EXTENT_X, const i64 EXTENT_Y, const i64 EXTENT_Z
+#define DEVMATH_UNIT_EXTENTS
+#endif
 
 FUNCTION i64 devmath_block(void) { return BLOCK; }
 
@@ -22,7 +32,7 @@ FUNCTION i64 devmath_quotient(const i64 x, const i64 y) {
 }
 
 #define DEVMATH_PROLOGUE \
-    const i64 EXTENT_Y = DEVMATH_RANK > 1 ? devmath_extent_y : 1, EXTENT_Z = DEVMATH_RANK > 2 ? devmath_extent_z : 1; \
+    DEVMATH_UNIT_EXTENTS \
     const i64 devmath_across = (EXTENT_X + BLOCK_SIZE_X - 1) / BLOCK_SIZE_X; \
     const i64 devmath_down = (EXTENT_Y + BLOCK_SIZE_Y - 1) / BLOCK_SIZE_Y; \
     const i64 devmath_number = devmath_first_block + devmath_block(); \

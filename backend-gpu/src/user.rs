@@ -47,7 +47,7 @@ pub unsafe fn launch<D: Driver>(
     launch: &KernelLaunch<'_>,
 ) -> Result<()> {
     let (kernel, mut arguments) = (load(library, launch.kernel, launch.block)?, ArgumentList::new());
-    launch.extents.iter().for_each(|&extent| _ = arguments.count(extent));
+    launch.extents[..launch.kernel.usage().rank].iter().for_each(|&extent| _ = arguments.count(extent));
     for argument in launch.arguments {
         match *argument {
             KernelArgument::Array(first) => arguments.array(first),

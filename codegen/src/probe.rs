@@ -11,14 +11,18 @@ pub const SAMPLES: usize = 512;
 /// Each array takes this much, whatever its type.
 pub const ARRAY_BYTES: usize = SAMPLES * size_of::<f64>();
 
-const FAULTS: [&str; 6] = [
+const FAULTS: [&str; 7] = [
     "fuses multiplication and addition",
     "does not round division correctly",
     "does not round square roots correctly",
     "flushes subnormal numbers to zero",
     "reorders additions",
     "rounds twice in fma",
+    "flushes subnormal numbers in fma",
 ];
+
+/// The first so many faults need no `fma`.
+const PLAIN_FAULTS: usize = 5;
 
 /// Why the promise does not hold, if it does not.
 ///
@@ -30,7 +34,7 @@ pub fn caveat(
     run: impl FnOnce(&Program, &[Scalar], &mut [u8]) -> Result<()>,
 ) -> Result<Option<String>> {
     let dtypes: &[DType] = if has_f64 { &[DType::F32, DType::F64] } else { &[DType::F32] };
-    let faults = &FAULTS[..FAULTS.len() - usize::from(!with_fma)];
+    let faults = if with_fma { &FAULTS } else { &FAULTS[..PLAIN_FAULTS] };
     // Each type has two inputs, and then an output for each fault.
     let arrays = 2 + faults.len();
     let place = |kind: usize, array: usize, sample: usize| {
@@ -75,22 +79,26 @@ fn smallest_normal(dtype: DType) -> Scalar {
 }
 
 /// What [`program`] must give, in the order of [`FAULTS`].
-fn expected([x, y]: [Scalar; 2]) -> [Scalar; 6] {
-    let rounding_error = match (x, y) {
-        (Scalar::F32(x), Scalar::F32(y)) => x.mul_add(y, -(x * y)).into(),
-        _ => {
-            let [x, y] = [x, y].map(f64::convert_from);
-            x.mul_add(y, -(x * y)).into()
-        }
-    };
+fn expected([x, y]: [Scalar; 2]) -> [Scalar; 7] {
+    let (product, subnormal) =
+        (x.binary(BinaryOp::Mul, y), x.binary(BinaryOp::Mul, smallest_normal(x.dtype())));
     [
-        x.binary(BinaryOp::Mul, y).binary(BinaryOp::Sub, x),
+        product.binary(BinaryOp::Sub, x),
         x.binary(BinaryOp::Div, y),
         x.unary(UnaryOp::Sqrt),
-        x.binary(BinaryOp::Mul, smallest_normal(x.dtype())).binary(BinaryOp::Mul, y),
+        subnormal.binary(BinaryOp::Mul, y),
         x.binary(BinaryOp::Add, y).binary(BinaryOp::Sub, x),
-        rounding_error,
+        fma(x, y, product.unary(UnaryOp::Neg)),
+        fma(subnormal, y, subnormal),
     ]
+}
+
+fn fma(a: Scalar, b: Scalar, c: Scalar) -> Scalar {
+    fn in_type<T: Arithmetic>(terms: [Scalar; 3]) -> Scalar {
+        let [a, b, c] = terms.map(T::convert_from);
+        T::fused_multiply_add(a, b, c).into()
+    }
+    if a.dtype() == DType::F32 { in_type::<f32>([a, b, c]) } else { in_type::<f64>([a, b, c]) }
 }
 
 fn program(dtypes: &[DType], arrays: usize) -> Result<Program> {
@@ -110,9 +118,9 @@ fn program(dtypes: &[DType], arrays: usize) -> Result<Program> {
             builder.binary(BinaryOp::Mul, subnormal, y)?,
             builder.binary(BinaryOp::Sub, sum, x)?,
         ];
-        if 2 + results.len() < arrays {
+        if arrays > 2 + PLAIN_FAULTS {
             let negated = builder.unary(UnaryOp::Neg, product)?;
-            results.push(builder.fma(x, y, negated)?);
+            results.extend([builder.fma(x, y, negated)?, builder.fma(subnormal, y, subnormal)?]);
         }
         for (operand, result) in (first + 2..).zip(results) {
             builder.store(operand, result)?;

@@ -4,6 +4,7 @@ use std::ffi::c_int;
 
 use anyhow::Context as _;
 use devmath::Context;
+use devmath_bench::workload::kernels::{self, Shaped};
 use devmath_bench::workload::{Calls, add2s2_many, cg_update, glsc3_many, sparse_product};
 use devmath_bench::{Arrays, Size, Workload};
 
@@ -49,6 +50,7 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
         let theirs = loops.csr_product(ctx, &ours, &csr)?;
         station.compare(ctx, size, &[ours, theirs], loops.spin())
     })?;
+    user_kernels(station, loops)?;
     station.exact_sums(LARGE, 0.7)?;
 
     let both_ways =
@@ -61,6 +63,35 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
 
     station.transposes("threaded copy", Target::Overall { median: 0.7, least: 0.4 })?;
     one_element(station)
+}
+
+fn user_kernels<'a>(
+    station: &Station<'_>,
+    loops: impl Fn() -> Result<(&'a Context, &'a Loops), String>,
+) -> anyhow::Result<()> {
+    type Work = fn(&Arrays) -> anyhow::Result<Shaped>;
+    let (in_cache, in_memory) = (("small", Size(1 << 20)), ("large", Size(64 << 20)));
+    let rows: [(_, Work, &[_], _); 4] = [
+        ("stencil", kernels::stencil, &[in_cache, in_memory], Target::Each(0.95)),
+        (
+            "laplacian/phases",
+            |arrays| kernels::laplacian(arrays, true),
+            &[in_cache, in_memory],
+            Target::Each(0.8),
+        ),
+        ("laplacian/barriers", |arrays| kernels::laplacian(arrays, false), &[in_cache], Target::Unset),
+        ("lines", kernels::lines, &[in_memory], Target::Unset),
+    ];
+    rows.into_iter().try_for_each(|(name, work, sizes, target)| {
+        let row = Row { name: &format!("host/kernel/{name}"), baseline: "plain loops", target };
+        let members = sizes.iter().map(|&(name, size)| (name.to_owned(), size));
+        station.table.measure(&row, members, &loops, |&(ctx, loops), size| {
+            let (size, arrays) = station.arrays(ctx, size)?;
+            let ours = work(&arrays)?;
+            let theirs = loops.kernel(name.split('/').next().unwrap_or(name), &ours)?;
+            station.compare(ctx, size, &[ours.0, theirs], loops.spin())
+        })
+    })
 }
 
 fn threads(ctx: &Context) -> anyhow::Result<c_int> {

@@ -1,4 +1,4 @@
-//! The loops of `loops.c`, compiled for this machine's processor.
+//! The loops of `loops.c` and `kernels.c`, compiled for this machine's processor.
 
 use std::ffi::c_int;
 use std::process::Command;
@@ -7,6 +7,7 @@ use std::ptr::{null_mut, with_exposed_provenance};
 use anyhow::{Context as _, ensure};
 use devmath::Context;
 use devmath_bench::Workload;
+use devmath_bench::workload::kernels::{RATE, Shaped};
 use devmath_bench::workload::{Csr, SCALARS};
 use devmath_gpu::SharedLibrary;
 
@@ -16,6 +17,7 @@ const FLAGS: &str = "-O3 -march=native -ffp-contract=off -fno-math-errno -fopenm
 
 type Loop = unsafe extern "C" fn(usize, c_int, *const *mut f64, *const f64) -> f64;
 type Product = unsafe extern "C" fn(usize, c_int, *mut f64, *const f64, *const f64, *const i32, *const i32);
+type KernelLoops = unsafe extern "C" fn(&[usize; 2], c_int, *const *mut f64, f64);
 
 pub struct Loops {
     library: SharedLibrary,
@@ -28,12 +30,26 @@ impl Loops {
         // The system's temporary folder may not allow code to run.
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
         let (source, object) = (folder.path().join("loops.c"), folder.path().join("loops.so"));
-        std::fs::write(&source, include_str!("loops.c"))?;
+        std::fs::write(&source, concat!(include_str!("loops.c"), include_str!("kernels.c")))?;
         let version = output_of(Command::new("cc").arg("--version"))?;
         output_of(Command::new("cc").args(FLAGS.split(' ')).arg(&source).args(["-lm", "-o"]).arg(&object))?;
         // SAFETY: it has just been built, and only the OpenMP runtime has initialisers.
         let library = unsafe { SharedLibrary::load(&object)? };
         Ok(Self { library, threads, compiler: version.lines().next().unwrap_or_default().to_owned() })
+    }
+
+    /// `ours` is the kernel with this name on the host.
+    pub fn kernel(&self, name: &str, &(ref ours, sizes): &Shaped) -> anyhow::Result<Workload> {
+        // SAFETY: every function with this suffix has that signature in `kernels.c`.
+        let loops: KernelLoops = unsafe { self.library.function(&format!("{name}_loops"))? };
+        let (threads, arrays) = (self.threads, pointers(ours));
+        Ok(ours.done_by(move |calls| {
+            repeat(calls, || {
+                // SAFETY: the workload holds host arrays of these sizes.
+                unsafe { loops(&sizes, threads, arrays.as_ptr(), RATE) };
+                Ok(None)
+            })
+        }))
     }
 
     /// `ours` is a sparse product on the host with this pattern.

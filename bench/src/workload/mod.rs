@@ -3,6 +3,7 @@
 mod check;
 mod copies;
 mod fused;
+pub mod kernels;
 mod masked;
 mod scripts;
 mod streaming;

@@ -74,14 +74,17 @@ fn a_device_without_f64_passes_in_f32_and_refuses_f64() {
     let device = run_on(&runtime, &llvmpipe, &["info", "--json"]).backend("opencl")["devices"][0].clone();
     assert!(device["f64"] == false && device["same_bits"] == false, "{device}");
     assert!(device["bits_caveat"].as_str().unwrap().contains("no f64"));
+    assert!(device["bits_caveat"].as_str().unwrap().contains("flushes subnormal numbers in fma"));
 
     // The matrix's `refuse/f64-only-where-missing` checks the error.
     let run = run_on(&runtime, &llvmpipe, &[&MATRIX[..], &["--max-length", "1100"]].concat());
     assert_eq!(run.status, 0, "{run:?}");
     for skipped in run.backend("opencl")["skips"].as_array().unwrap() {
         let case = skipped["case"].as_str().unwrap();
-        // This runtime has no timer either.
-        assert!(case.split('/').any(|part| ["f64", "c64", "events-time"].contains(&part)), "{skipped}");
+        // This runtime has no timer either, nor 64-bit atomics, and its fma flushes subnormal numbers.
+        let is_beyond_it =
+            case.split('/').any(|part| ["f64", "c64", "events-time", "functions"].contains(&part));
+        assert!(is_beyond_it || case.starts_with("kernel/atomics/i64"), "{skipped}");
     }
 }
 

@@ -14,7 +14,7 @@ use super::kernels::needs_compiler;
 use super::pointwise::{Expression, check};
 use crate::array::Array;
 use crate::sample::Sample;
-use crate::trial::{Check, Trial};
+use crate::trial::{Check, Stop, Trial};
 
 macro_rules! expressions {
     ($($of_one:ident $one:ident),*; $($of_two:ident $two:ident),*; $fma:ident) => {
@@ -56,6 +56,7 @@ fn in_formulas<T: Sample + Float>(
     expressions: &[Expression<T>],
     hard: [T; 5],
 ) -> Check {
+    needs_fma(trial)?;
     let inputs = inputs(trial, hard);
     check(trial, expressions, formulas, &inputs)
 }
@@ -65,7 +66,7 @@ fn in_a_kernel<T: Sample + Float>(
     expressions: &[Expression<T>],
     hard: [T; 5],
 ) -> Check {
-    needs_compiler(trial)?;
+    needs_fma(trial).and_then(|()| needs_compiler(trial))?;
     let kernel: Kernel<(Output<T>, Input<T>)> =
         Kernel::named(include_str!("../../kernels/functions.cl"), "functions", &[("T", T::DTYPE.into())])?;
     for points in inputs(trial, hard) {
@@ -85,6 +86,14 @@ fn in_a_kernel<T: Sample + Float>(
         results.verify(ctx, "results")?;
     }
     Ok(())
+}
+
+/// A device that says so itself cannot give the functions' bits.
+fn needs_fma(trial: &Trial<'_>) -> Check {
+    match &trial.ctx.info().bits_caveat {
+        Some(caveat) if caveat.contains(" in fma") => Err(Stop::Skipped(caveat.clone())),
+        _ => Ok(()),
+    }
 }
 
 /// Lists of arguments.

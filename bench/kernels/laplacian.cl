@@ -1,0 +1,1 @@
+../../conformance/kernels/laplacian.cl
