@@ -1,4 +1,4 @@
-// A kernel whose threads do not meet: a loop over a range of the grid's points, a row at a time.
+// A kernel whose threads do not meet: a loop over a range of the grid's points.
 
 #define SHARED
 // Only a helper that this kernel never calls can have one.
@@ -19,23 +19,25 @@
 DEVMATH_KERNEL(DEVMATH_PARAMETERS DEVMATH_DECLARED_ARGUMENTS());
 
 // DEVMATH_COLUMN is `int` where that will do, so that a kernel that counts in `int` is vectorised too.
-__attribute__((noinline)) static void devmath_rows(const i64 first, const i64 end,
-                                                   DEVMATH_EXTENTS DEVMATH_DECLARED_ARGUMENTS(DEVMATH_RESTRICT)) {
-    const i64 first_row = DEVMATH_RANK > 1 ? first / EXTENT_X : 0;
-    const i64 last_row = DEVMATH_RANK > 1 ? (end - 1) / EXTENT_X : 0;
-    DEVMATH_FOR(i64, z, first_row / EXTENT_Y, last_row / EXTENT_Y + 1) {
-        const i64 below = z * EXTENT_Y, y_first = first_row > below ? first_row - below : 0;
-        const i64 y_end = last_row < below + EXTENT_Y ? last_row - below + 1 : EXTENT_Y;
-        DEVMATH_FOR(i64, y, y_first, y_end) {
-            const i64 before = (below + y) * EXTENT_X;
-            const DEVMATH_COLUMN x_first = first > before ? first - before : 0;
-            const DEVMATH_COLUMN x_end = end < before + EXTENT_X ? end - before : EXTENT_X;
-            DEVMATH_SIDE_BY_SIDE DEVMATH_FOR(DEVMATH_COLUMN, x, x_first, x_end)
-                devmath_kernel(x, y, z, EXTENT_X, EXTENT_Y, EXTENT_Z DEVMATH_PASSED_ARGUMENTS);
-        }
-    }
+__attribute__((noinline)) static void devmath_box(const i64 *first, const i64 *count,
+                                                  DEVMATH_EXTENTS DEVMATH_DECLARED_ARGUMENTS(DEVMATH_RESTRICT)) {
+    const DEVMATH_COLUMN x_first = first[0], x_end = first[0] + count[0];
+    const i64 y_first = DEVMATH_RANK > 1 ? first[1] : 0, y_end = DEVMATH_RANK > 1 ? first[1] + count[1] : 1;
+    const i64 z_first = DEVMATH_RANK > 2 ? first[2] : 0, z_end = DEVMATH_RANK > 2 ? first[2] + count[2] : 1;
+    DEVMATH_FOR(i64, z, z_first, z_end) DEVMATH_FOR(i64, y, y_first, y_end)
+        DEVMATH_SIDE_BY_SIDE DEVMATH_FOR(DEVMATH_COLUMN, x, x_first, x_end)
+            devmath_kernel(x, y, z, EXTENT_X, EXTENT_Y, EXTENT_Z DEVMATH_PASSED_ARGUMENTS);
 }
 
-DEVMATH_ENTRY_POINT void devmath_run(const devmath_slot *slots, const i64 *extents, const i64 first, const i64 end) {
-    devmath_rows(first, end, DEVMATH_READ_EXTENTS(extents) DEVMATH_READ_ARGUMENTS(slots));
+// A range is at most five boxes. Within one, all rows are alike, which saves much on short rows.
+DEVMATH_ENTRY_POINT void devmath_run(const devmath_slot *slots, const i64 *extents, i64 point, const i64 end) {
+    const i64 row = extents[0], plane = row * extents[1];
+    while (point < end) {
+        const i64 left = end - point, first[3] = {point % row, point % plane / row, point / plane};
+        i64 count[3] = {min_i64(row - first[0], left), 1, 1};
+        if (count[0] == row) count[1] = min_i64(extents[1] - first[1], left / row);
+        if (count[0] * count[1] == plane) count[2] = left / plane;
+        devmath_box(first, count, DEVMATH_READ_EXTENTS(extents) DEVMATH_READ_ARGUMENTS(slots));
+        point += count[0] * count[1] * count[2];
+    }
 }

@@ -12,6 +12,8 @@ pub fn job(variant: &Variant, instructions: InstructionSet, order: Order) -> Job
     let text = variant.kernel.text();
     // Calls stay inside the kernel's own file, and one that has nowhere to go fails the load.
     let mut options = vec!["-fvisibility=hidden", "-Wl,-z,now", "-fno-strict-aliasing"];
+    // A short copy or fill stays a vector loop, and becomes no call.
+    options.push("-ffreestanding");
     // Each is well short of its stack in `stacks.rs`. Clang takes the first spelling, and gcc the second.
     options.extend(match text.form {
         Form::Barriers => ["-Wframe-larger-than=196608", "-Werror=frame-larger-than=196608"],
