@@ -13,11 +13,7 @@ const RATE: f64 = 0.2;
 
 fn main() -> anyhow::Result<()> {
     let ctx = Context::from_env()?;
-    let step = Kernel::new(include_str!("heat.cl"), |p, (next, u, rate): (Output<f64>, Input<f64>, f64)| {
-        let side = p.extents[0] + 2;
-        let at = p.x + 1 + side * (p.y + 1);
-        next.set(at, u[at] + rate * (u[at - 1] + u[at + 1] + u[at - side] + u[at + side] - 4.0 * u[at]));
-    })?;
+    let step: Kernel<(Output<f64>, Input<f64>, f64)> = Kernel::from_source(include_str!("heat.cl"))?;
 
     // The lowest mode keeps its shape, and decays by a known factor in each step.
     let angle = PI / (SIDE - 1) as f64;

@@ -50,13 +50,7 @@ fn exchange(
 
 /// This rank's part of the solution, and the number of iterations.
 fn solve(ctx: &Context, world: &SimpleCommunicator, rows: &[usize]) -> anyhow::Result<(Vec<f64>, usize)> {
-    let laplacian =
-        Kernel::new(include_str!("poisson_mpi.cl"), |point, (w, p): (Output<f64>, Input<f64>)| {
-            let at = point.x + SIDE * (point.y + 1);
-            let left = if point.x > 0 { p[at - 1] } else { 0.0 };
-            let right = if point.x + 1 < SIDE { p[at + 1] } else { 0.0 };
-            w.set(at - SIDE, 4.0 * p[at] - left - right - p[at - SIDE] - p[at + SIDE]);
-        })?;
+    let laplacian: Kernel<(Output<f64>, Input<f64>)> = Kernel::from_source(include_str!("poisson_mpi.cl"))?;
     let rank = world.rank() as usize;
     let (first, len) = (SIDE * rows[..rank].iter().sum::<usize>(), SIDE * rows[rank]);
     let source: Vec<f64> = (first..first + len).map(|point| (point % 7) as f64 - 2.5).collect();

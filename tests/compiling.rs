@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use devmath::{Argument, Context, Scalar, Script, Variable, sum};
+use devmath::{Argument, Context, ErrorKind, Grid, Kernel, Output, Scalar, Script, Variable, sum};
 use tempfile::TempDir;
 
 const FOLDER: &str = "DEVMATH_TEST_FOLDER";
@@ -204,4 +204,47 @@ fn a_process_that_is_killed_while_it_compiles_leaves_nothing_behind() {
     assert!(compilers_child_lives(folder) && !is_tidy(folder));
     child.kill().and_then(|()| child.wait()).unwrap();
     eventually(|| !compilers_child_lives(folder) && is_tidy(folder));
+}
+
+fn launch(kernel: &Kernel<(Output<f64>,)>) -> devmath::Result<Vec<f64>> {
+    let ctx = host();
+    let x = ctx.zeros(1)?;
+    // SAFETY: the one point writes the one element.
+    unsafe { ctx.launch(kernel, Grid::new(&[1])?, (&x,))? };
+    ctx.download(&x)
+}
+
+const KERNEL: &str = "KERNEL void one(f64 *x) { x[0] = exp_f64(x[0]); }";
+
+#[test]
+fn without_a_compiler_a_kernel_needs_a_closure_and_the_error_names_both_remedies() {
+    with_compiler("off", WORKS, |folder| {
+        let error = launch(&Kernel::from_source(KERNEL).unwrap()).unwrap_err();
+        let names_remedies =
+            ["gcc", "DEVMATH_JIT", "closure"].iter().all(|word| error.to_string().contains(word));
+        assert!(error.kind() == ErrorKind::Unsupported && names_remedies, "{error}");
+        assert_eq!(
+            launch(&Kernel::new(KERNEL, |_, (x,): (Output<f64>,)| x.set(0, 1.0)).unwrap()).unwrap(),
+            [1.0]
+        );
+        assert_eq!(calls(folder), 0);
+    });
+}
+
+/// Only the math functions are compiled with the FMA instruction, so the first probe cannot see this.
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_compiler_that_contracts_is_given_no_math_function() {
+    with_compiler("auto", &format!("{WORKS} -ffp-contract=fast"), |_| {
+        assert_eq!(
+            launch(&Kernel::from_source("KERNEL void two(f64 *x) { x[0] = 2; }").unwrap()).unwrap(),
+            [2.0]
+        );
+        let outcome = launch(&Kernel::from_source(KERNEL).unwrap());
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+            assert!(outcome.unwrap_err().to_string().contains("fuses multiplication and addition"));
+        } else {
+            assert_eq!(outcome.unwrap(), [1.0]);
+        }
+    });
 }

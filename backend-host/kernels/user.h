@@ -11,6 +11,13 @@
 #pragma GCC diagnostic error "-Wframe-larger-than"
 #endif
 
+// With -fno-trapping-math, gcc 12 takes (f64)(i64)x for trunc(x), which keeps the sign of a zero. The assembler then
+// refuses the instructions for that, and the kernel is compiled again without the option.
+#if defined(__NO_TRAPPING_MATH__) && defined(__x86_64__) && !defined(__clang__)
+__asm__(".irp operation, vround, vrndscale\n.irp form, ss, sd, ps, pd\n.macro \\operation\\form operands:vararg\n"
+        ".error \"the compiler may have changed a conversion\"\n.endm\n.endr\n.endr");
+#endif
+
 #define GLOBAL
 #define IN_SHARED
 #define CONSTANT static const

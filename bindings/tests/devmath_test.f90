@@ -43,6 +43,7 @@ program devmath_test
   call test_variables()
   call test_fields()
   call test_programs()
+  call test_kernel_from_source()
   call test_adoption()
   call devmath_finalize()
   print '(a)', 'the module devmath passes'
@@ -247,6 +248,30 @@ contains
     call devmath_release(u)
     call devmath_release(v)
     call devmath_release(pool)
+  end subroutine
+
+  subroutine test_kernel_from_source()
+    character(*), parameter :: source = 'KERNEL void other(T *x) {}' // &
+      'KERNEL void reverse(T *to, const T *from) { SHARED T tile[N];' // &
+      '  EACH_THREAD { tile[THREAD] = from[POINT_X]; }' // &
+      '  EACH_THREAD { to[POINT_X] = SCALE * exp_f64(0) * tile[N - 1 - THREAD]; } }'
+    real(real64), pointer :: x(:)
+    real(real64) :: found(4)
+    type(devmath_kernel) :: kernel
+    type(devmath_constant) :: constants(3)
+
+    call devmath_alloc(x, [4])
+    call devmath_upload(x, [1d0, 2d0, 3d0, 4d0])
+    constants = [devmath_constant('N  ', 2), devmath_constant('SCALE', 0.1d0), devmath_type_constant('T', DEVMATH_F64)]
+    call devmath_kernel_create(kernel, source, name='reverse ', constants=constants)
+    call devmath_kernel_prepare(kernel, [4], block=[2])
+    call devmath_kernel_launch(kernel, [4], [devmath_arg(c_loc(x), DEVMATH_F64, 4), devmath_arg(x)], block=[2])
+    call devmath_kernel_launch(kernel, [4], [devmath_arg(c_loc(x), DEVMATH_F64, 4000), devmath_arg(x)], ierr=ierr)
+    call refused(DEVMATH_ERROR_OUT_OF_RANGE, '4000')
+    call devmath_download(found, x)
+    call check_same(found, 0.1d0*[2d0, 1d0, 4d0, 3d0], 'a kernel in phases')
+    call devmath_release(kernel)
+    call devmath_free(x)
   end subroutine
 
   subroutine test_programs()

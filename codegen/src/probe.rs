@@ -88,7 +88,7 @@ fn expected([x, y]: [Scalar; 2]) -> [Scalar; 7] {
         x.unary(UnaryOp::Sqrt),
         subnormal.binary(BinaryOp::Mul, y),
         x.binary(BinaryOp::Add, y).binary(BinaryOp::Sub, x),
-        fma(x, y, product.unary(UnaryOp::Neg)),
+        fma(x, y, x.unary(UnaryOp::Neg)),
         fma(subnormal, y, subnormal),
     ]
 }
@@ -119,7 +119,8 @@ fn program(dtypes: &[DType], arrays: usize) -> Result<Program> {
             builder.binary(BinaryOp::Sub, sum, x)?,
         ];
         if arrays > 2 + PLAIN_FAULTS {
-            let negated = builder.unary(UnaryOp::Neg, product)?;
+            // A second use of the product would keep compilers from fusing the first.
+            let negated = builder.unary(UnaryOp::Neg, x)?;
             results.extend([builder.fma(x, y, negated)?, builder.fma(subnormal, y, subnormal)?]);
         }
         for (operand, result) in (first + 2..).zip(results) {

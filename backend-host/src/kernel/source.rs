@@ -25,7 +25,12 @@ pub fn job(variant: &Variant, instructions: InstructionSet, order: Order) -> Job
         Order::Backward => ["-O1"],
     });
     options.extend(text.outside_names.iter().any(|name| needs_math_library(name)).then_some("-lm"));
-    Job::new(source(variant, order), &options, instructions)
+    let mut job = Job::new(source(variant, order), &options, instructions);
+    // Without it, gcc vectorises few choices between values. `user.h` fails this attempt where it would change a bit.
+    if !matches!(instructions, InstructionSet::Baseline) {
+        job.attempts.insert(0, [&job.attempts[0][..], &["-fno-trapping-math"]].concat());
+    }
+    job
 }
 
 fn source(Variant { kernel, block, has_long_rows }: &Variant, order: Order) -> String {

@@ -68,3 +68,30 @@ fn timed(work: impl FnOnce()) -> usize {
     work();
     (began.elapsed().as_nanos() as usize).saturating_mul(BYTES_PER_NANOSECOND)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use devmath_hal::process::Cpus;
+    use parking_lot::Mutex;
+
+    use super::*;
+
+    #[test]
+    fn few_points_with_much_work_are_shared_from_the_first_launch_and_each_runs_once() {
+        const POINTS: usize = 16 * 255;
+        let (pool, last_cost) = (Pool::new(Cpus::of_process()), AtomicUsize::new(0));
+        let team = Team { pool: &pool, threads: 2, bytes_per_thread: 128 << 10 };
+        for _ in 0..2 {
+            let (parts, points) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
+            team.run(POINTS, POINTS, &last_cost, &|part, ranges| {
+                parts.lock().push(part);
+                points.lock().extend(ranges.flatten());
+                std::thread::sleep(Duration::from_millis(1));
+            });
+            points.lock().sort_unstable();
+            assert!(parts.lock().contains(&1) && points.into_inner().into_iter().eq(0..POINTS));
+        }
+    }
+}

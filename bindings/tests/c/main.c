@@ -50,7 +50,7 @@ int main(int count, char **arguments) {
     void (*const tests[])(void) = {
         test_routines_f32, test_routines_f64, test_other_types, test_memory,    test_copies, test_streams, test_remembered,
         test_ranks,        test_scripts,      test_kernels,     test_variables, test_fields, test_refusals,
-        test_device_scalars, test_functions, test_started, test_prepared, test_pinned,
+        test_device_scalars, test_functions, test_started, test_prepared, test_pinned, test_kernels_from_source,
     };
     for (size_t k = 0; k < sizeof tests / sizeof *tests; k++) {
         int64_t live, bytes;

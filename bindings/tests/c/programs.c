@@ -1,4 +1,4 @@
-/* Scripts, kernels, typed arrays and fields. */
+/* Scripts, typed arrays and fields. */
 
 #include <complex.h>
 #include <math.h>
@@ -32,41 +32,6 @@ void test_scripts(void) {
     REFUSED(devmath_script_create("f64 *x", "x = y", &script), INVALID_ARGUMENT, "found `y`");
     void *all[] = {x, rows, p};
     for (int k = 0; k < 3; k++) OK(devmath_free(all[k]));
-}
-
-static void number_points(const devmath_row *row, void *const *arguments) {
-    int64_t *const a = arguments[0];
-    for (int64_t x = row->x_begin; x < row->x_end; x++)
-        a[x + row->extents[0] * (row->y + row->extents[1] * row->z)] = x + *(int32_t *)arguments[1] * (row->y + 100 * row->z);
-}
-
-void test_kernels(void) {
-    const char *source = "KERNEL void number_points(i64 *a, i32 step) {\n"
-                         "    a[POINT_X + EXTENT_X * (POINT_Y + EXTENT_Y * POINT_Z)] = POINT_X + step * (POINT_Y + 100 * POINT_Z);\n"
-                         "}";
-    enum { NX = 67, NY = 45, NZ = 3 };
-    static int64_t expected[NZ][NY][NX];
-    const int64_t extents[] = {NX, NY, NZ}, block[] = {8, 8, 2};
-    int64_t blocks[3], *a = uploaded(expected, sizeof expected);
-    int32_t step = 100;
-    for (int n = 0; n < NX * NY * NZ; n++) expected[n / NX / NY][n / NX % NY][n % NX] = n % NX + 100 * (n / NX % NY + 100 * (n / NX / NY));
-    const devmath_argument arguments[] = {{DEVMATH_I64, a, NX * NY * NZ}, {DEVMATH_I32, &step, DEVMATH_SCALAR}};
-    devmath_kernel *kernel, *broken;
-    devmath_device device;
-    OK(devmath_kernel_create(source, number_points, &kernel));
-    OK(devmath_kernel_launch(ctx, kernel, 3, extents, block, arguments, 2));
-    CHECK(holds(a, expected, sizeof expected));
-    OK(devmath_grid_blocks(3, extents, block, blocks));
-    CHECK(blocks[0] == 9 && blocks[1] == 6 && blocks[2] == 2);
-    REFUSED(devmath_kernel_launch(ctx, kernel, 4, extents, NULL, arguments, 2), INVALID_ARGUMENT, "1 to 3");
-
-    OK(devmath_context_device(ctx, &device));
-    OK(devmath_kernel_create("KERNEL void broken(i64 *a) {\n    a[0] = misspelt;\n}", NULL, &broken));
-    if (device.is_host_memory) REFUSED(devmath_kernel_launch(ctx, broken, 1, extents, NULL, arguments, 1), UNSUPPORTED, "CPU");
-    else REFUSED(devmath_kernel_launch(ctx, broken, 1, extents, NULL, arguments, 1), COMPILE, "line 2");
-    OK(devmath_release(kernel));
-    OK(devmath_release(broken));
-    OK(devmath_free(a));
 }
 
 void test_variables(void) {

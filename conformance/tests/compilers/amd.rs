@@ -5,9 +5,7 @@ use devmath_conformance::tool;
 use devmath_gpu::{RuntimeCompiler, SharedLibrary};
 use devmath_hip::hiprtc::{check_known, options};
 
-use crate::{
-    NAMED, broken_user_module, every_kind, module, multiply_adds, read_with, section, streams, user_modules,
-};
+use crate::{NAMED, every_kind, module, multiply_adds, read_with, section, streams};
 
 pub const ARCHITECTURES: [&str; 3] = ["gfx90a:sramecc+:xnack-", "gfx942", "gfx1100"];
 
@@ -21,8 +19,14 @@ pub fn rocm() -> Option<(RuntimeCompiler, PathBuf)> {
     Some((compiler.unwrap(), home.join("bin")))
 }
 
-fn disassemble(tools: &Path, code: &[u8]) -> String {
+pub fn disassemble(tools: &Path, code: &[u8]) -> String {
     read_with(Command::new(tools.join("llvm-objdump")).arg("--disassemble"), code)
+}
+
+/// What the code says of its kernels, as one line.
+pub fn notes(tools: &Path, code: &[u8]) -> String {
+    let notes = read_with(Command::new(tools.join("llvm-readelf")).arg("--notes"), code);
+    notes.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn kernel<'a>(listing: &'a str, name: &str) -> &'a str {
@@ -42,11 +46,7 @@ fn hiprtc_compiles_every_kind_of_kernel_with_wide_loads_and_no_spill() {
     let mut faults = Vec::new();
     for architecture in ARCHITECTURES {
         let code = compiler.compile(&source, &options(architecture)).unwrap().code().unwrap();
-        let (listing, notes) = (
-            disassemble(&tools, &code),
-            read_with(Command::new(tools.join("llvm-readelf")).arg("--notes"), &code),
-        );
-        let notes = notes.split_whitespace().collect::<Vec<_>>().join(" ");
+        let (listing, notes) = (disassemble(&tools, &code), notes(&tools, &code));
         for (program, name) in programs.iter().zip(&names).filter(|(program, _)| NAMED.contains(program)) {
             let usage = section(&notes, &format!(".name: {name} "), ".wavefront_size");
             let in_registers = [".private_segment_fixed_size: 0 ", ".vgpr_spill_count: 0 "]
@@ -64,18 +64,6 @@ fn hiprtc_compiles_every_kind_of_kernel_with_wide_loads_and_no_spill() {
         }
     }
     assert!(faults.is_empty(), "{faults:#?}");
-}
-
-#[test]
-fn hiprtc_compiles_user_kernels_and_names_their_lines() {
-    let Some((compiler, tools)) = rocm() else { return };
-    let options = options(ARCHITECTURES[0]);
-    for source in user_modules() {
-        let listing = disassemble(&tools, &compiler.compile(&source, &options).unwrap().code().unwrap());
-        assert!(listing.contains("global_store"));
-    }
-    let error = compiler.compile(&broken_user_module(), &options).unwrap_err();
-    assert!(error.to_string().contains("broken.kernel:3:"), "{error}");
 }
 
 #[test]

@@ -3,12 +3,13 @@
 mod amd;
 mod math;
 mod nvidia;
+mod user;
 
 use std::collections::HashSet;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use devmath::hal::{BinaryOp, Indexing, Node, Program, Schedule, UserKernel};
+use devmath::hal::{BinaryOp, Indexing, Node, Program, Schedule};
 use devmath_conformance::Matrix;
 use devmath_gpu::{Dialect, Target};
 
@@ -68,20 +69,6 @@ fn multiply_adds() -> Vec<Program> {
 /// A module's text, and the names of the programs' kernels.
 fn module(programs: &[Program], with_folds_and_transposes: bool) -> (String, Vec<String>) {
     devmath_gpu::inspect(Target::new(Dialect::Cuda), programs, with_folds_and_transposes).unwrap()
-}
-
-/// The modules of the matrix's user kernels.
-fn user_modules() -> [String; 2] {
-    [include_str!("../../kernels/points.cl"), include_str!("../../kernels/mirror.cl")].map(|source| {
-        devmath_gpu::inspect_user(Target::new(Dialect::Cuda), &UserKernel::parse(source).unwrap(), [32, 4, 2])
-            .unwrap()
-    })
-}
-
-/// A user's module with a mistake on line 3.
-fn broken_user_module() -> String {
-    let kernel = UserKernel::parse("KERNEL void broken(\n  i32 *a) {\n  a[0] = misspelt;\n}").unwrap();
-    devmath_gpu::inspect_user(Target::new(Dialect::Cuda), &kernel, [1; 3]).unwrap()
 }
 
 /// Whether a named routine's kernel must have 128-bit loads: it reads a direct operand that is not narrow.

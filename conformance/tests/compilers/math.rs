@@ -1,13 +1,11 @@
 //! The math functions in formulas stay in registers.
 
-use std::process::Command;
-
 use devmath::hal::{BinaryOp, DType, Indexing, Node, Operand, Program, ProgramBuilder, Schedule, UnaryOp};
 use devmath_hip::hiprtc::options;
 
-use crate::amd::{ARCHITECTURES, rocm};
+use crate::amd::{ARCHITECTURES, notes, rocm};
 use crate::nvidia::nvrtc;
-use crate::{module, programs, read_with, section};
+use crate::{module, programs, section};
 
 /// Whether a program has `fma`, or a function that is defined with it.
 pub fn fuses(program: &Program) -> bool {
@@ -39,8 +37,11 @@ fn nvrtc_compiles_the_math_functions_with_no_spill() {
         let options = [&nvrtc.options[..], &["--ptxas-options=-v".into()]].concat();
         let log = nvrtc.compiler.compile(&source, &options).unwrap().log();
         for name in &names {
-            let memory = section(&log, &format!("Function properties for {name}\n"), "\n").trim();
-            assert_eq!(memory, "0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads", "{name}");
+            let memory = section(&log, &format!("Function properties for {name}\n"), "\n");
+            assert!(
+                memory.ends_with(" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"),
+                "{name}: {memory}"
+            );
         }
     }
 }
@@ -51,8 +52,7 @@ fn hiprtc_compiles_the_math_functions_with_no_spill() {
     let (source, names) = module(&with_functions(), false);
     for architecture in ARCHITECTURES {
         let code = compiler.compile(&source, &options(architecture)).unwrap().code().unwrap();
-        let notes = read_with(Command::new(tools.join("llvm-readelf")).arg("--notes"), &code);
-        let notes = notes.split_whitespace().collect::<Vec<_>>().join(" ");
+        let notes = notes(&tools, &code);
         for name in &names {
             let usage = section(&notes, &format!(".name: {name} "), ".wavefront_size");
             for count in [".private_segment_fixed_size: 0 ", ".vgpr_spill_count: 0 "] {

@@ -6,10 +6,7 @@ use devmath_cuda::nvrtc::Nvrtc;
 use devmath_gpu::SharedLibrary;
 
 use crate::math::fuses;
-use crate::{
-    NAMED, broken_user_module, every_kind, module, multiply_adds, programs, read_with, section, streams,
-    user_modules,
-};
+use crate::{NAMED, every_kind, module, multiply_adds, programs, read_with, section, streams};
 
 fn try_nvrtc(major: i32, driver_major: i32, capability: i32) -> Option<devmath::Result<Nvrtc>> {
     let file = tool(&format!("nvrtc{major}"))?.join(format!("libnvrtc.so.{major}"));
@@ -22,7 +19,7 @@ pub fn nvrtc(major: i32, capability: i32) -> Option<Nvrtc> {
 }
 
 /// The instructions that do not round as the promise requires. Without `.rn`, ptxas may still contract.
-fn loose_arithmetic(ptx: &str) -> Vec<&str> {
+pub fn loose_arithmetic(ptx: &str) -> Vec<&str> {
     let is_loose = |opcode: &&str| {
         let parts: Vec<&str> = opcode.split('.').collect();
         let is_float = parts.iter().any(|part| ["f32", "f64"].contains(part));
@@ -88,18 +85,6 @@ fn nvrtc_13_compiles_every_kernel_for_sm_90_with_wide_loads_and_no_spill_or_cont
 fn nvrtc_12_compiles_every_kind_of_kernel_for_sm_80_likewise() {
     let Some(nvrtc) = nvrtc(12, 80) else { return };
     assert_eq!(faults(&nvrtc, &every_kind(), true), Vec::<String>::new());
-}
-
-#[test]
-fn nvrtc_compiles_user_kernels_without_contraction_and_names_their_lines() {
-    for nvrtc in [nvrtc(13, 90), nvrtc(12, 80)].into_iter().flatten() {
-        for source in user_modules() {
-            let ptx = nvrtc.compiler.compile(&source, &nvrtc.options).unwrap().ptx().unwrap();
-            assert_eq!(loose_arithmetic(&String::from_utf8(ptx).unwrap()), [""; 0]);
-        }
-        let error = nvrtc.compile(&broken_user_module()).unwrap_err();
-        assert!(error.to_string().contains("broken.kernel(3): error"), "{error}");
-    }
 }
 
 #[test]
