@@ -116,8 +116,8 @@ impl Kernels {
         // The caller can do all of the work, so only its stacks must be had.
         let callers = Mutex::new(stacks.lend(count)?);
         share(team, units, &|part, ranges| {
-            // SAFETY: the launch is valid, each range comes once, and these are the stacks of the kernel's form.
             let mut run = |stacks: &mut [_]| {
+                // SAFETY: the launch is valid, each range comes once, and these are the stacks of the kernel's form.
                 ranges.for_each(|range| unsafe { code.run(&slots, &extents, range, stacks) })
             };
             if part == 0 {

@@ -75,8 +75,11 @@ pub fn laplacian(arrays: &Arrays, in_phases: bool) -> anyhow::Result<Shaped> {
     let (len, [d, g]) = (elements * N.pow(3), [1, 2].map(Data::Input));
     let constants =
         [("N", (N as i32).into()), ("T", DType::F64.into()), ("IN_PHASES", i32::from(in_phases).into())];
-    let kernel: Kernel<(Output<f64>, Input<f64>, Input<f64>, Input<f64>, f64)> =
-        Kernel::named(include_str!("../../kernels/laplacian.cl"), "laplacian", &constants)?;
+    let kernel = Kernel::<(Output<f64>, Input<f64>, Input<f64>, Input<f64>, f64)>::named(
+        include_str!("../../kernels/laplacian.cl"),
+        "laplacian",
+        &constants,
+    )?;
     let (grid, [w, u]) = (Grid::new(&[N * elements, N])?.with_block(&[N, N])?, fields(arrays, len)?);
     let (ctx, scale) = (w.context(), RATE / 64.0);
     let operands = [w, u, d.upload(&ctx, N * N)?, g.upload(&ctx, 6 * len)?];

@@ -99,7 +99,8 @@ fn fma_rounds_once() {
 
 #[test]
 fn the_usual_forms_agree_unless_an_angle_is_rare() {
-    fn compare<F: Float>(mpfr: &Mpfr, is_rare: fn(F) -> bool, pairs: [[fn(F) -> F; 2]; 3]) {
+    type Function<F> = fn(F) -> F;
+    fn compare<F: Float>(mpfr: &Mpfr, is_rare: fn(F) -> bool, pairs: [[Function<F>; 2]; 3]) {
         for [x, _] in Arguments::new(mpfr, SAMPLES).angles().into_iter().filter(|&[x, _]| !is_rare(x)) {
             assert!(pairs.iter().all(|[whole, usual]| is_same(whole(x), usual(x))), "{x:?}");
         }

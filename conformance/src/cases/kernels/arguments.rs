@@ -51,7 +51,7 @@ fn constants(trial: &mut Trial<'_>) -> Check {
 fn atomics<T: Element>(trial: &mut Trial<'_>, scale: i64) -> Check {
     needs_compiler(trial)?;
     let (ctx, name) = (trial.ctx, format!("tally_{}", T::DTYPE));
-    let kernel: Kernel<(Output<T>, Input<T>, Input<T>, Output<T>)> = Kernel::named(SEVERAL, &name, &[])?;
+    let kernel = Kernel::<(Output<T>, Input<T>, Input<T>, Output<T>)>::named(SEVERAL, &name, &[])?;
     let typed =
         |values: &[i64]| Vec::from_iter(values.iter().map(|&value| T::convert_from(Scalar::I64(value))));
     for len in trial.allowed([1, 37, 20_001]) {

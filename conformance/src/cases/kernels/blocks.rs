@@ -19,8 +19,11 @@ fn laplacian<T: Sample + Float>(trial: &mut Trial<'_>, n: usize, in_phases: bool
     needs_compiler(trial)?;
     let constants: [(_, Constant); 3] =
         [("N", (n as i32).into()), ("T", T::DTYPE.into()), ("IN_PHASES", i32::from(in_phases).into())];
-    let kernel: Kernel<(Output<T>, Input<T>, Input<T>, Input<T>, T)> =
-        Kernel::named(include_str!("../../../kernels/laplacian.cl"), "laplacian", &constants)?;
+    let kernel = Kernel::<(Output<T>, Input<T>, Input<T>, Input<T>, T)>::named(
+        include_str!("../../../kernels/laplacian.cl"),
+        "laplacian",
+        &constants,
+    )?;
     let points = n * n * n;
     for elements in [1, 11] {
         if elements > 1 && !trial.allows(elements * points) {

@@ -19,8 +19,8 @@ pub fn add(cases: &mut Cases) {
 fn arguments(trial: &mut Trial<'_>) -> Check {
     let (ctx, grid) = (trial.ctx, Grid::new(&[4])?);
     let (a, foreign) = (ctx.upload(&[7; 6])?, Context::from_device(ctx.device().clone())?.zeros(4)?);
-    let tally: Kernel<(Output<i32>, Input<i32>, Input<i32>, Output<i32>)> =
-        Kernel::named(SEVERAL, "tally_i32", &[])?;
+    let tally =
+        Kernel::<(Output<i32>, Input<i32>, Input<i32>, Output<i32>)>::named(SEVERAL, "tally_i32", &[])?;
     // SAFETY: both launches are refused.
     unsafe {
         ensure_refused(ctx.launch(&mirror()?, grid, (&a, &foreign)), ErrorKind::WrongContext, &["`from`"])?;
