@@ -97,6 +97,7 @@ fn in_fortran(rust: &Type) -> Option<String> {
         | "devmath_allocation"
         | "devmath_field_state"
         | "devmath_argument"
+        | "devmath_constant"
         | "devmath_row") => format!("type({ours})"),
         _ => return None,
     })
