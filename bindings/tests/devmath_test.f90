@@ -267,7 +267,7 @@ contains
     call devmath_kernel_prepare(kernel, [4], block=[2])
     call devmath_kernel_launch(kernel, [4], [devmath_arg(c_loc(x), DEVMATH_F64, 4), devmath_arg(x)], block=[2])
     call devmath_kernel_launch(kernel, [4], [devmath_arg(c_loc(x), DEVMATH_F64, 4000), devmath_arg(x)], ierr=ierr)
-    call refused(DEVMATH_ERROR_OUT_OF_RANGE, '4000')
+    call refused(DEVMATH_ERROR_OUT_OF_RANGE, '32000 bytes')
     call devmath_download(found, x)
     call check_same(found, 0.1d0*[2d0, 1d0, 4d0, 3d0], 'a kernel in phases')
     call devmath_release(kernel)
