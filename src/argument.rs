@@ -64,7 +64,7 @@ pub fn check_arguments<'p>(
     for ((name, expected), argument) in parameters.zip(arguments) {
         let found = match argument {
             Argument::Array(variable) if expected == Kind::DeviceScalar(variable.dtype()) => {
-                let len = variable.view.len;
+                let len = variable.view.count();
                 if len != 1 {
                     let message = format!("`{name}` must be {expected}, but has {len}; take a view of one");
                     return Err(Error::new(ErrorKind::LengthMismatch, message));

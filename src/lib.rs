@@ -74,7 +74,8 @@ pub use devmath_host::room;
 pub use element::Element;
 pub use field::{DataLocation, Direction, Field, FieldPool};
 pub use formula::functions::{
-    abs, conj, convert, eq, ge, gt, im, index, le, lt, maximum, minimum, ne, re, scalar, select, sqrt,
+    abs, conj, convert, eq, ge, gt, im, index, index_along, le, lt, maximum, minimum, ne, re, scalar, select,
+    sqrt,
 };
 pub use formula::number::{ComplexNumber, Float, Inexact, Number, Real};
 pub use formula::reduction::{dot, max, min, norm, sum};

@@ -6,6 +6,7 @@ use std::ops::RangeBounds;
 use devmath_hal::with_type;
 
 use crate::buffer::View;
+use crate::layout::Section;
 use crate::{Array, Buffer, Context, DType, DeviceScalar, Element, Error, ErrorKind, Layout, Result};
 
 /// A column-major array that carries its element type at run time, made by [`Context::variable`].
@@ -26,7 +27,8 @@ impl Variable {
 
     /// The number of elements along each axis.
     pub fn shape(&self) -> &[usize] {
-        self.shape.as_deref().unwrap_or(std::slice::from_ref(&self.view.len))
+        let of_section = self.view.section.as_ref().map(|section| &section.shape[..]);
+        of_section.or(self.shape.as_deref()).unwrap_or(std::slice::from_ref(&self.view.len))
     }
 
     /// The same memory as a buffer, if `T` is the element type.
@@ -61,15 +63,29 @@ impl Variable {
         (fits && is_usable).then(|| Self { view: part(), shape: None })
     }
 
+    /// The elements that a shape and strides name, counted from element `first` of this variable, which is no section.
+    /// A run pairs them with those of other sections by their indices.
+    #[doc(hidden)]
+    pub fn section(&self, first: usize, shape: &[usize], strides: &[isize]) -> Result<Self> {
+        Ok(Self { view: self.view.cut(first, Section::new(shape, strides)?)?, shape: None })
+    }
+
     /// The same memory as an array, if `T` is the element type.
     pub fn array<T: Element>(&self) -> Result<Array<T>> {
+        if let Some(section) = &self.view.section {
+            let span = self.as_buffer::<T>()?.untyped.part(0..section.span);
+            return Array::from_buffer(
+                Buffer::typed(span),
+                Layout::strided(&section.shape, &section.strides)?,
+            );
+        }
         Array::from_buffer(self.buffer()?, Layout::column_major(self.shape())?)
     }
 
     /// A range of a variable of rank 1, as a variable that shares its memory.
     #[doc(alias = "devObject_check1d")]
     pub fn view(&self, range: impl RangeBounds<usize>) -> Result<Self> {
-        if self.shape.is_some() {
+        if self.shape().len() > 1 {
             let message = format!(
                 "view: the variable has the shape {:?}, but only one of rank 1 has ranges",
                 self.shape()
@@ -91,6 +107,13 @@ impl Variable {
 impl<T: Element> From<Buffer<T>> for Variable {
     fn from(buffer: Buffer<T>) -> Self {
         Self { view: buffer.untyped, shape: None }
+    }
+}
+
+/// The same elements as a variable with the array's shape, which a script pairs with others by their indices.
+impl<T: Element> From<Array<T>> for Variable {
+    fn from(array: Array<T>) -> Self {
+        Buffer::clone(&array).into()
     }
 }
 

@@ -4,7 +4,7 @@ KERNEL(THREADS) NAME(const i64 first_block, const i64 len, const i32 aligned PRO
     const int pack_gap = THREADS * WIDTH, tile = DEPTH * pack_gap;
     const i64 tile_start = (first_block + BLOCK) * tile;
     // Each path has the arithmetic to itself. Where they met, a CPU's compiler would take the packs apart.
-    if (aligned && len - tile_start >= tile) {
+    if (RANK == 0 && aligned && len - tile_start >= tile) {
         const bool wide = true;
         const i64 first = tile_start + THREAD * WIDTH;
         const int slot_gap = 1;

@@ -32,7 +32,7 @@
 #define SUBTREE(step) \
     const int team = THREAD / TEAM; \
     const i64 chunk_start = (block * TEAMS + team) * CHUNK; \
-    const bool wide = aligned && len - chunk_start >= CHUNK; \
+    const bool wide = RANK == 0 && aligned && len - chunk_start >= CHUNK; \
     const int lane = THREAD % TEAM * (wide ? WIDTH : 1); \
     const int pack_gap = LANES, slot_gap = wide ? 1 : TEAM; \
     REDUCTIONS(DECLARE_LANES) \

@@ -8,7 +8,7 @@
 #define OPERAND_PARAMETER(k, T) , ARRAY_PARAMETER(operand##k)
 #define MASK_PARAMETER(m) , GLOBAL const u32 *mask##m
 #define SCALAR_PARAMETER(k, T) , const T scalar##k
-#define PROGRAM_PARAMETERS OPERANDS(OPERAND_PARAMETER) MASKS(MASK_PARAMETER) SCALARS(SCALAR_PARAMETER)
+#define PROGRAM_PARAMETERS OPERANDS(OPERAND_PARAMETER) MASKS(MASK_PARAMETER) SCALARS(SCALAR_PARAMETER) AXES_PARAMETERS
 
 #define DECLARE_OPERAND(k, T, Bits) \
     ARRAY(T, operand##k) \
@@ -21,7 +21,7 @@
 //
 // A wide step has slot_gap 1, aligned operands and no position past the end, so each pack is one access.
 // Any other step spreads a pack's slots over the threads, which keeps its narrow accesses coalesced.
-// Either way all loads are issued before the first is needed.
+// A launch with axes has only such steps. Either way all loads are issued before the first is needed.
 #define EACH_PACK UNROLLED for (int pack = 0; pack < DEPTH; ++pack)
 #define IN_PACK UNROLLED for (int slot = 0; slot < WIDTH; ++slot)
 #define EACH_SLOT EACH_PACK IN_PACK
@@ -36,35 +36,38 @@
 #define WIDE_LOAD(k, T) { pack##k whole; whole.bits = WHOLE_PACK(k); IN_PACK LOADED(k) = whole.at[slot]; }
 #define NARROW_LOAD(k, T) LOADED(k) = (operand##k + first)[AHEAD];
 #define MASKED_LOAD(k, T, m) LOADED(k) = operand##k[(mask##m + first)[AHEAD]];
+#define STRIDED_LOAD(k, T, w) LOADED(k) = operand##k[PLACE(w)];
 #define KEEP_DIRECT(k, T, value) out##k[pack][slot] = value;
 #define KEEP_MASKED(k, T, m, value) KEEP_DIRECT(k, T, value)
 #define WIDE_STORE(k, T, value) { pack##k whole; IN_PACK whole.at[slot] = out##k[pack][slot]; WHOLE_PACK(k) = whole.bits; }
 #define NARROW_STORE(k, T, value) (operand##k + first)[AHEAD] = out##k[pack][slot];
 #define MASKED_STORE(k, T, m, value) operand##k[(mask##m + first)[AHEAD]] = out##k[pack][slot];
+#define STRIDED_STORE(k, T, w, value) operand##k[PLACE(w)] = out##k[pack][slot];
 #define ACCUMULATE(r, T, combine, identity, term) lanes##r[slot] = combine(lanes##r[slot], term);
 
 #define STEP \
     { \
         const int remaining = (int)(len - first < 0x40000000 ? len - first : 0x40000000); \
-        DIRECT_LOADS(DECLARE_DIRECT_INPUT) MASKED_LOADS(DECLARE_MASKED_INPUT) \
-        DIRECT_STORES(DECLARE_OUTPUT) MASKED_STORES(DECLARE_OUTPUT) \
+        DIRECT_LOADS(DECLARE_DIRECT_INPUT) MASKED_LOADS(DECLARE_MASKED_INPUT) STRIDED_LOADS(DECLARE_MASKED_INPUT) \
+        DIRECT_STORES(DECLARE_OUTPUT) MASKED_STORES(DECLARE_OUTPUT) STRIDED_STORES(DECLARE_OUTPUT) \
+        WITH_AXES(FIND_PLACES) \
         if (wide) { \
             EACH_PACK { DIRECT_LOADS(WIDE_LOAD) } \
             EACH_SLOT { MASKED_LOADS(MASKED_LOAD) } \
         } else { \
-            EACH_SLOT if (LIVE) { DIRECT_LOADS(NARROW_LOAD) MASKED_LOADS(MASKED_LOAD) } \
+            EACH_SLOT if (LIVE) { DIRECT_LOADS(NARROW_LOAD) MASKED_LOADS(MASKED_LOAD) STRIDED_LOADS(STRIDED_LOAD) } \
         } \
         EACH_SLOT { \
             const i64 position = first + AHEAD; \
             COMPUTE \
-            DIRECT_STORES(KEEP_DIRECT) MASKED_STORES(KEEP_MASKED) \
+            DIRECT_STORES(KEEP_DIRECT) MASKED_STORES(KEEP_MASKED) STRIDED_STORES(KEEP_MASKED) \
             if (LIVE) { REDUCTIONS(ACCUMULATE) EXACT_ROWS(KEEP_TERM) } \
         } \
         if (wide) { \
             EACH_PACK { DIRECT_STORES(WIDE_STORE) } \
             EACH_SLOT { MASKED_STORES(MASKED_STORE) } \
         } else { \
-            EACH_SLOT if (LIVE) { DIRECT_STORES(NARROW_STORE) MASKED_STORES(MASKED_STORE) } \
+            EACH_SLOT if (LIVE) { DIRECT_STORES(NARROW_STORE) MASKED_STORES(MASKED_STORE) STRIDED_STORES(STRIDED_STORE) } \
         } \
     }
 

@@ -1,18 +1,14 @@
 // A copy whose two sides are fastest along the same axis. Neighbouring threads take neighbouring elements.
-KERNEL(THREADS) NAME(const i64 first_block, const i64 count STRIDED_PARAMETERS) {
+#define WALKS(X) X(0) X(1)
+#define WITH_AXES(X) X()
+KERNEL(THREADS) NAME(const i64 first_block, const i64 count, ARRAY_PARAMETER(dst), ARRAY_PARAMETER(src) AXES_PARAMETERS) {
     ARRAY(ELEMENT, dst) ARRAY(ELEMENT, src)
     const i64 first = (first_block + BLOCK) * THREADS * DEPTH + THREAD;
+    const int pack_gap = THREADS, slot_gap = 0, remaining = (int)min_i64(count - first, THREADS * DEPTH);
+    FIND_PLACES()
     ELEMENT held[DEPTH];
-    i64 places[DEPTH];
-    UNROLLED for (int k = 0; k < DEPTH; ++k) {
-        if (first + k * THREADS < count) {
-            i64 dst_at = 0, src_at = 0;
-            LOCATE(first + k * THREADS, 0, rank)
-            held[k] = src[src_at];
-            places[k] = dst_at;
-        }
-    }
-    UNROLLED for (int k = 0; k < DEPTH; ++k) {
-        if (first + k * THREADS < count) dst[places[k]] = held[k];
-    }
+    EACH_SLOT if (LIVE) held[pack] = src[PLACE(1)];
+    EACH_SLOT if (LIVE) dst[PLACE(0)] = held[pack];
 }
+#undef WALKS
+#undef WITH_AXES

@@ -1,4 +1,4 @@
-// What the kernels of transposed copies share. The engine defines NAME, THREADS and ELEMENT, a type
+// What the kernels that turn tiles share. The engine defines NAME, THREADS and ELEMENT, a type
 // of the element's size.
 
 // Each axis has parameters of its own, since indexing an array of parameters would move it to memory.

@@ -41,6 +41,10 @@ impl<D: Driver> Engine<D> {
 
 // SAFETY: the kernels touch only the positions of a launch, and the driver vouches for the rest.
 unsafe impl<D: Driver> Device for Engine<D> {
+    fn takes_sections(&self) -> bool {
+        true
+    }
+
     fn info(&self) -> &DeviceInfo {
         &self.info
     }

@@ -35,10 +35,12 @@ pub enum Kernel {
     Program(Program),
     /// Folds such totals.
     Fold(Signature),
+    /// Folds the totals of each slice's chunks.
+    FoldSlices(Signature),
     /// Merges the rows that blocks leave for exact sums, and rounds them.
     Merge,
-    /// Copies elements of this size between layouts that have the same fastest axis.
-    Rows(usize),
+    /// Copies elements of this size between layouts that have the same fastest axis, and have at most so many axes.
+    Rows(usize, usize),
     /// Copies elements of this size between layouts that do not, in tiles with this edge.
     Tiles(usize, usize),
     /// The same, where a block is a loop on one core.
@@ -56,7 +58,7 @@ pub struct Shape {
     pub width: usize,
     /// Accesses to each array that a thread has in flight.
     pub depth: usize,
-    /// The work of one block: positions, groups, totals, rows or elements.
+    /// The work of one block: positions, groups, chunks of slices, totals, rows or elements.
     pub span: usize,
 }
 
@@ -64,7 +66,9 @@ impl Kernel {
     /// The kernel that folds a program's totals, if it has any that follow the tree.
     pub fn fold_of(program: &Program) -> Option<Self> {
         let follows_tree = program.reductions().iter().any(|&(op, _)| op != ReduceOp::ExactSum);
-        follows_tree.then(|| Self::Fold(signature(program)))
+        let fold =
+            if matches!(program.schedule(), Schedule::Slices { .. }) { Self::FoldSlices } else { Self::Fold };
+        follows_tree.then(|| fold(signature(program)))
     }
 
     /// The kernel that turns tiles of such elements, and their edge.
@@ -112,9 +116,16 @@ impl Kernel {
             {
                 Shape { threads: LOOPING_BLOCK, span: LOOPING_BLOCK, ..plain(1) }
             }
-            Self::Program(program) if program.schedule() == Schedule::Independent => streaming_shape(program),
-            Self::Program(_) => plain(1),
-            Self::Fold(_) | Self::Rows(_) => plain(4),
+            Self::Program(program) => match program.schedule() {
+                Schedule::Independent => streaming_shape(program),
+                Schedule::Slices { side_by_side, .. } => {
+                    let shape = streaming_shape(program);
+                    Shape { span: if side_by_side { shape.threads } else { shape.threads / LANES }, ..shape }
+                }
+                _ => plain(1),
+            },
+            Self::FoldSlices(_) => plain(1),
+            Self::Fold(_) | Self::Rows(..) => plain(4),
             Self::Merge => Shape { threads: REDUCING_BLOCK, width: 1, depth: 64, span: 64 },
             Self::User(_, [x, y, z]) => Shape { threads: x * y * z, span: x * y * z, ..plain(1) },
             Self::Bands(_, edge) => Shape { threads: 1, span: edge * edge, ..plain(1) },
@@ -155,14 +166,21 @@ fn streaming_shape(program: &Program) -> Shape {
     if reduces || operands().any(|operand| operand.indexing != Indexing::Direct) {
         width = width.min(4);
     }
+    // With axes, neighbouring threads take neighbouring elements, wherever a row starts.
+    if program.rank() > 0 {
+        width = 1;
+    }
     // A reduction has a thread for only every few dozen elements, so each must have more in flight.
-    let in_flight: usize = if reduces { 8 } else { 4 };
+    let in_flight: usize = if reduces || program.rank() > 0 { 8 } else { 4 };
     let loaded = loads(program).filter(|&operand| streams(&program.operands()[operand])).count();
     // A step's terms of exact sums wait in registers, as loaded elements do.
     let held = loaded.max(exact_rows(program).count() / 2);
     // So do the intermediate values of a function such as `exp`, which is also written out for each element.
     let held = held.max(2 * program.nodes().iter().filter(|(node, _)| node.is_costly()).count());
-    let depth = (in_flight / held.next_power_of_two()).clamp(1, 16 / width);
+    // And so does each walk's place.
+    let held = held.max(program.walk_count());
+    let depth =
+        (in_flight / held.next_power_of_two()).clamp(1, if program.rank() > 0 { 4 } else { 16 / width });
     if reduces {
         let threads = REDUCING_BLOCK;
         Shape { threads, width, depth, span: threads * width / LANES * CHUNK }

@@ -30,6 +30,7 @@ mod source;
 mod transpose;
 mod user;
 mod user_source;
+mod walks;
 
 pub use driver::{Argument, Dialect, Driver, Target};
 pub use engine::Engine;

@@ -1,5 +1,6 @@
 //! The launches that run a program.
 
+use devmath_hal::tree::CHUNK;
 use devmath_hal::{
     Axis, Destination, Error, Indexing, Launch, MAX_REDUCTIONS, Memcpy, Memory, Result, Scalar, Schedule,
     Stream, Transpose,
@@ -10,6 +11,7 @@ use crate::kernel::Kernel;
 use crate::library::{ArgumentList, Library, midway};
 use crate::modules::LoadedKernel;
 use crate::scratch::{Array, SLOT, Scratch};
+use crate::walks::push_axes;
 use crate::{Driver, transpose};
 
 /// Runs a program that has no reduction.
@@ -56,6 +58,10 @@ pub unsafe fn reduce<D: Driver>(
     if let Some(other) = launch.destinations.iter().find(|to| !is_known(to)) {
         return Err(Error::unknown_operation(other));
     }
+    if let Schedule::Slices { axes, .. } = launch.program.schedule() {
+        // SAFETY: the launch is valid, and the scratch is the stream's.
+        return unsafe { reduce_slices(library, stream, launch, axes, scratch) };
+    }
     // All that can be refused comes before the first launch, which may store.
     let program = launch.program;
     let kernel = library.get(&Kernel::Program(program.clone()))?;
@@ -93,6 +99,40 @@ pub unsafe fn reduce<D: Driver>(
             merge.finish(library, stream, launch, below).map_err(midway)?;
         }
         deliver(library, stream, launch, below, totals).map_err(midway)
+    }
+}
+
+/// # Safety
+/// As for [`reduce`], and a slice has this many axes.
+unsafe fn reduce_slices<D: Driver>(
+    library: &Library<D>,
+    stream: Stream,
+    launch: &Launch<'_>,
+    axes: usize,
+    scratch: &mut Scratch,
+) -> Result<()> {
+    let (program, Destination::Device(totals)) = (launch.program, launch.destinations[0]) else {
+        return Err(Error::unknown_operation(launch.destinations[0]));
+    };
+    let slice_len: usize = launch.extents[..axes].iter().product();
+    let (slices, chunks) = (launch.len / slice_len, slice_len.div_ceil(CHUNK));
+    let kernel = library.get(&Kernel::Program(program.clone()))?;
+    let fold = Kernel::fold_of(program).filter(|_| chunks > 1).map(|fold| library.get(&fold)).transpose()?;
+    let bytes = slices * chunks * program.dtype(program.reductions()[0].1).size();
+    // SAFETY: the launch is valid and the scratch is the stream's. These are the parameters of slices.cl and of
+    // fold_slices.cl, and `below` has room for every chunk's total.
+    unsafe {
+        let below = match fold {
+            Some(_) => scratch.reserve(&library.driver, stream, Array::Totals, bytes)?.at(0),
+            None => totals,
+        };
+        let mut arguments = ArgumentList::new();
+        push_program_arguments(arguments.count(slices).count(slice_len).array(below), launch);
+        library.launch(stream, &kernel, (slices * chunks).div_ceil(kernel.shape.span), &mut arguments)?;
+        let Some(fold) = fold else { return Ok(()) };
+        let mut arguments = ArgumentList::new();
+        arguments.count(slices).count(chunks).memory(below.memory).array(totals);
+        library.launch(stream, &fold, slices.div_ceil(fold.shape.span), &mut arguments)
     }
 }
 
@@ -161,4 +201,5 @@ fn push_program_arguments(arguments: &mut ArgumentList, launch: &Launch<'_>) {
     launch.operands.iter().for_each(|&first| _ = arguments.array(first));
     launch.masks.iter().for_each(|mask| _ = arguments.memory(mask.indices));
     launch.scalars.iter().for_each(|&scalar| _ = arguments.value(scalar));
+    push_axes(arguments, launch.extents, launch.walks);
 }

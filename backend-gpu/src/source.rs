@@ -2,9 +2,10 @@
 
 use devmath_codegen::text::{self, ARITHMETIC, Definition, name};
 use devmath_hal::exact::{DIGITS, LIMBS};
-use devmath_hal::{Operand, Program, Result, Schedule, UserKernel};
+use devmath_hal::{MAX_RANK, Operand, Program, Result, Schedule, UserKernel};
 
 use crate::kernel::{ExactRow, Kernel, exact_rows};
+use crate::transpose::LOW_RANK;
 use crate::{Dialect, Target, user_source};
 
 /// The name of the kernel with this number in its module. None is the start of another, which would
@@ -25,11 +26,9 @@ pub fn inspect(target: Target, programs: &[Program], others: bool) -> Result<(St
                 kernels.push(kernel);
             }
         }
-        kernels.extend(
-            [1, 2, 4, 8, 16]
-                .into_iter()
-                .flat_map(|size| [Kernel::Rows(size), Kernel::turning(target, size).0]),
-        );
+        kernels.extend([1, 2, 4, 8, 16].into_iter().flat_map(|size| {
+            [Kernel::Rows(size, LOW_RANK), Kernel::Rows(size, MAX_RANK), Kernel::turning(target, size).0]
+        }));
     }
     Ok((module(target, &kernels)?, names))
 }
@@ -59,7 +58,9 @@ pub fn module(target: Target, kernels: &[Kernel]) -> Result<String> {
     }
     text += &text::math_functions(kernels.iter().filter_map(Kernel::program));
     text += include_str!("../kernels/program.h");
+    text += include_str!("../kernels/walks.h");
     text += include_str!("../kernels/ordered.h");
+    text += include_str!("../kernels/slices.h");
     text += include_str!("../kernels/strided.h");
     if kernels.iter().any(Kernel::is_exact) {
         text += &format!("#define DIGITS {DIGITS}\n#define LIMBS {LIMBS}\n");
@@ -74,6 +75,9 @@ pub fn module(target: Target, kernels: &[Kernel]) -> Result<String> {
 
 fn template(kernel: &Kernel) -> (&str, &'static str) {
     match kernel {
+        Kernel::Program(program) if matches!(program.schedule(), Schedule::Slices { .. }) => {
+            ("slices", include_str!("../kernels/slices.cl"))
+        }
         Kernel::Program(program) if program.schedule() != Schedule::Independent => {
             ("grouped", include_str!("../kernels/grouped.cl"))
         }
@@ -83,9 +87,10 @@ fn template(kernel: &Kernel) -> (&str, &'static str) {
         Kernel::Program(program) if program.has_exact_sum() => ("exact", include_str!("../kernels/exact.cl")),
         Kernel::Program(_) => ("reduce", include_str!("../kernels/reduce.cl")),
         Kernel::Fold(_) => ("fold", include_str!("../kernels/fold.cl")),
+        Kernel::FoldSlices(_) => ("joins", include_str!("../kernels/fold_slices.cl")),
         Kernel::User(source, _) => (source.name(), ""),
         Kernel::Merge => ("merge", include_str!("../kernels/merge.cl")),
-        Kernel::Rows(_) => ("rows", include_str!("../kernels/rows.cl")),
+        Kernel::Rows(..) => ("rows", include_str!("../kernels/rows.cl")),
         Kernel::Bands(..) => ("bands", include_str!("../kernels/bands.cl")),
         Kernel::Tiles(..) => ("tiles", include_str!("../kernels/tiles.cl")),
     }
@@ -104,10 +109,18 @@ fn describe(target: Target, kernel: &Kernel, number: usize) -> Result<Vec<Defini
             definitions.extend(text::describe(program)?);
             definitions.push(packs(program, shape.width));
             definitions.extend(describe_rows(program));
+            definitions.extend(describe_axes(program));
         }
-        Kernel::Fold(signature) => definitions.extend(text::reductions(signature, |_| "none".into())?),
+        Kernel::Fold(signature) | Kernel::FoldSlices(signature) => {
+            definitions.extend(text::reductions(signature, |_| "none".into())?)
+        }
         Kernel::Merge | Kernel::User(..) => {}
-        Kernel::Rows(size) => definitions.push(("ELEMENT", bits(*size).into())),
+        Kernel::Rows(size, rank) => definitions.extend([
+            ("ELEMENT", bits(*size).into()),
+            ("RANK", rank.to_string()),
+            ("INNER_AXES(X)", each(rank - 1, "")),
+            ("WALK_STEPS(X, w)", each(*rank, "w, ")),
+        ]),
         Kernel::Tiles(size, edge) | Kernel::Bands(size, edge) => {
             definitions.extend([("ELEMENT", bits(*size).into()), ("EDGE", edge.to_string())])
         }
@@ -131,6 +144,27 @@ fn packs(program: &Program, width: usize) -> Definition {
         format!("X({k}, {}, {}) ", operand.dtype, bits(width * operand.dtype.size()))
     };
     ("PACKS(X)", program.operands().iter().enumerate().map(entry).collect())
+}
+
+/// The macros of `walks.h` and `slices.h`.
+fn describe_axes(program: &Program) -> [Definition; 6] {
+    let (rank, schedule) = (program.rank(), program.schedule());
+    [
+        ("RANK", rank.to_string()),
+        ("INNER_AXES(X)", each(rank.saturating_sub(1), "")),
+        ("WALKS(X)", each(program.walk_count(), "")),
+        ("WALK_STEPS(X, w)", each(rank, "w, ")),
+        ("WITH_AXES(X)", if rank > 0 { "X()" } else { "" }.into()),
+        (
+            "SIDE_BY_SIDE",
+            u8::from(matches!(schedule, Schedule::Slices { side_by_side: true, .. })).to_string(),
+        ),
+    ]
+}
+
+/// Calls `X` with each number below `count`, after `before`.
+fn each(count: usize, before: &str) -> String {
+    (0..count).map(|number| format!("X({before}{number}) ")).collect()
 }
 
 fn describe_rows(program: &Program) -> [Definition; 2] {

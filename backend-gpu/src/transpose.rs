@@ -1,11 +1,17 @@
 //! Chooses the kernel of a transposed copy and arranges its axes.
 
-use devmath_hal::{Axis, MAX_RANK, Result, Stream, Transpose};
+use devmath_hal::{Axis, MAX_RANK, Result, Stream, Transpose, Walk};
 use smallvec::SmallVec;
 
 use crate::Driver;
 use crate::kernel::{Kernel, WIDE_ACCESS};
 use crate::library::{ArgumentList, Library};
+use crate::walks::push_axes;
+
+/// Most copies have no more axes than this, and their kernel need not look for any.
+pub const LOW_RANK: usize = 3;
+
+const UNIT: Axis = Axis { extent: 1, dst_stride: 0, src_stride: 0 };
 
 type Axes = SmallVec<[Axis; MAX_RANK]>;
 
@@ -22,7 +28,7 @@ fn choose<D: Driver>(
     axes: &mut [Axis],
 ) -> (Kernel, Option<usize>) {
     if fastest_in_source(axes) == Some(0) {
-        return (Kernel::Rows(widen(transpose, axes)), None);
+        return (Kernel::Rows(widen(transpose, axes), rank_of_rows(axes)), None);
     }
     let (kernel, edge) = Kernel::turning(library.driver.target(), transpose.element_size());
     (kernel, Some(edge))
@@ -35,24 +41,39 @@ pub unsafe fn run<D: Driver>(library: &Library<D>, stream: Stream, transpose: &T
     let mut arguments = ArgumentList::new();
     let (kernel, edge) = choose(library, transpose, &mut axes);
     let kernel = library.get(&kernel)?;
-    let blocks = if let Some(edge) = edge {
-        let [columns, rows, planes] = split(axes, edge);
-        let blocks = volume(&columns).div_ceil(edge) * volume(&rows).div_ceil(edge) * volume(&planes);
-        arguments.count(volume(&columns)).count(volume(&rows));
-        arguments.value(columns.len() as i32).value((columns.len() + rows.len()) as i32);
-        axes = [columns, rows, planes].into_iter().flatten().collect();
-        blocks
-    } else {
-        arguments.count(volume(&axes));
-        volume(&axes).div_ceil(kernel.shape.span)
+    let Some(edge) = edge else {
+        axes.resize(rank_of_rows(&axes), UNIT);
+        let mut walks = [Walk::default(); 2];
+        for (k, axis) in axes.iter().enumerate() {
+            (walks[0].steps[k], walks[1].steps[k]) = (axis.dst_stride, axis.src_stride);
+        }
+        arguments.count(volume(&axes)).array(transpose.dst).array(transpose.src);
+        push_axes(
+            &mut arguments,
+            &axes.iter().map(|axis| axis.extent).collect::<SmallVec<[_; MAX_RANK]>>(),
+            &walks,
+        );
+        // SAFETY: the transpose is valid, and these are the parameters of rows.cl.
+        return unsafe {
+            library.launch(stream, &kernel, volume(&axes).div_ceil(kernel.shape.span), &mut arguments)
+        };
     };
+    let [columns, rows, planes] = split(axes, edge);
+    let blocks = volume(&columns).div_ceil(edge) * volume(&rows).div_ceil(edge) * volume(&planes);
+    arguments.count(volume(&columns)).count(volume(&rows));
+    arguments.value(columns.len() as i32).value((columns.len() + rows.len()) as i32);
+    axes = [columns, rows, planes].into_iter().flatten().collect();
     arguments.array(transpose.dst).array(transpose.src).value(axes.len() as i32);
-    axes.resize(MAX_RANK, Axis { extent: 1, dst_stride: 0, src_stride: 0 });
+    axes.resize(MAX_RANK, UNIT);
     for axis in axes {
         arguments.count(axis.extent).value(axis.dst_stride as i64).value(axis.src_stride as i64);
     }
-    // SAFETY: the transpose is valid, and these are the parameters of rows.cl, tiles.cl and bands.cl.
+    // SAFETY: the transpose is valid, and these are the parameters of tiles.cl and bands.cl.
     unsafe { library.launch(stream, &kernel, blocks, &mut arguments) }
+}
+
+fn rank_of_rows(axes: &[Axis]) -> usize {
+    if axes.len() <= LOW_RANK { LOW_RANK } else { MAX_RANK }
 }
 
 fn volume(axes: &[Axis]) -> usize {

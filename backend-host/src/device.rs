@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use devmath_hal::fork::Section;
 use devmath_hal::{
     Addressing, Destination, Device, DeviceInfo, Error, Event, KernelLaunch, Launch, Memcpy, Memory,
-    MemoryInfo, Pinned, Program, Result, Scalar, Stream, Transpose, UserKernel,
+    MemoryInfo, Pinned, Program, Result, Scalar, Schedule, Stream, Transpose, UserKernel,
 };
 
 use crate::kernel::BLOCK_THREADS;
@@ -27,7 +27,7 @@ pub trait Executor: Send + Sync {
         Ok(())
     }
 
-    /// Writes every total to `totals`, whatever its destination, and delivers the limbs that are asked for.
+    /// Writes every total to `totals`, whatever its destination, and delivers the limbs and the totals of slices.
     unsafe fn launch(&self, launch: &Launch<'_>, totals: &mut [Scalar]) -> Result<()>;
 }
 
@@ -55,6 +55,10 @@ impl<E> CpuDevice<E> {
 unsafe impl<E: Executor> Device for CpuDevice<E> {
     fn info(&self) -> &DeviceInfo {
         &self.info
+    }
+
+    fn takes_sections(&self) -> bool {
+        true
     }
 
     fn memory_info(&self) -> Result<MemoryInfo> {
@@ -106,6 +110,9 @@ unsafe impl<E: Executor> Device for CpuDevice<E> {
     unsafe fn launch(&self, _: Stream, launch: &Launch<'_>, totals: &mut [Scalar]) -> Result<()> {
         // SAFETY: the launch is valid, and `totals` has a place for each reduction.
         unsafe { self.executor.launch(launch, totals)? };
+        if matches!(launch.program.schedule(), Schedule::Slices { .. }) {
+            return Ok(());
+        }
         for (&destination, total) in launch.destinations.iter().zip(totals) {
             match destination {
                 Destination::Host | Destination::Limbs(_) => {}

@@ -23,6 +23,7 @@ use crate::kernel::{Kernels, Order, Team};
 use crate::memory::pointer;
 use crate::pieces::{Pieces, share};
 use crate::pool::Pool;
+use crate::sections::{Along, Geometry, Sectioned, Turning};
 use crate::simd::{self, Simd, with_simd};
 use crate::streaming;
 use crate::thread_count;
@@ -149,6 +150,11 @@ impl Threaded {
         launch.len.saturating_mul(bytes_per_position(launch.program)) > self.streaming_bytes
     }
 
+    /// Whether a launch's outputs should bypass the cache. `flat` is its program without axes.
+    fn streams(&self, launch: &Launch<'_>, flat: &Program) -> bool {
+        self.is_long(launch) && with_simd!(self.instructions, S => S::STREAMS) && streaming::suits(flat)
+    }
+
     /// Gives each thread an even share of `0..pieces`.
     fn split(&self, bytes: usize, pieces: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
         let parts = self.parts(bytes, pieces);
@@ -163,6 +169,10 @@ impl Threaded {
         launch.operands.iter().for_each(|&operand| frame.push_operand(pointer(operand)));
         launch.masks.iter().for_each(|mask| frame.push_mask(pointer(mask.indices.at(0))));
         match launch.program.schedule() {
+            // SAFETY: the frame is the valid launch's, and the body computes its flat program.
+            _ if launch.program.rank() > 0 => {
+                return unsafe { self.run_sections(launch, &frame, body, totals) };
+            }
             // SAFETY: the frame is the valid launch's, and the CPU has the instructions. One chunk has nothing
             // to share, and calls this short feel the planning.
             Schedule::Independent if launch.len <= CHUNK && !launch.program.has_exact_sum() => unsafe {
@@ -175,6 +185,39 @@ impl Threaded {
                 self.run_grouped(launch, &frame, body, mask, launch.masks[mask].groups.unwrap_unchecked());
             },
             other => return Err(Error::unknown_operation(other)),
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// `frame` belongs to a valid launch with axes, and `body` computes its flat program.
+    #[inline(never)]
+    unsafe fn run_sections(
+        &self,
+        launch: &Launch<'_>,
+        frame: &Frame,
+        body: &dyn HostLoop,
+        totals: &mut [Scalar],
+    ) -> Result<()> {
+        let (instructions, bytes) = (self.instructions, bytes_touched(launch));
+        if launch.program.schedule() != Schedule::Independent {
+            let along = Along::new(launch, body, instructions, self.parts(bytes, usize::MAX))?;
+            // SAFETY: the launch is valid, and each group goes to one thread.
+            self.split(bytes, along.groups(), &|groups| unsafe { along.run(frame, groups) });
+            return Ok(());
+        }
+        let work = Sectioned {
+            geometry: Geometry::new(launch),
+            body,
+            streams: self.streams(launch, launch.program.flat()),
+        };
+        match Turning::new(&work) {
+            // SAFETY: the launch is valid, and each tile goes to one thread.
+            Some(tiles) => {
+                self.split(bytes, tiles.count(), &|range| unsafe { tiles.run(instructions, frame, range) })
+            }
+            // SAFETY: the launch is valid, its positions are independent, and `work` computes its program.
+            None => unsafe { self.run_independent(launch, frame, &work, totals) },
         }
         Ok(())
     }
@@ -196,7 +239,7 @@ impl Threaded {
         let bytes = bytes_touched(launch);
         let parts = self.parts(bytes, chunks);
         let is_long = self.is_long(launch);
-        let streams = is_long && with_simd!(self.instructions, S => S::STREAMS) && streaming::suits(program);
+        let streams = program.rank() == 0 && self.streams(launch, program);
         let run = |chunks: Range<usize>, exact: &mut Option<ExactShare>, totals: &mut [Scalar]| {
             let positions = chunks.start * CHUNK..len.min(chunks.end * CHUNK);
             // SAFETY: the launch is valid, each chunk goes to one call, and the CPU has the instructions, which
@@ -322,7 +365,7 @@ impl Executor for Threaded {
     }
 
     fn prepare_without_loops(&self, programs: &[Program]) -> Result<()> {
-        programs.iter().try_for_each(|program| self.loops.prepare(program))
+        programs.iter().try_for_each(|program| self.loops.prepare(program.flat()))
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>, totals: &mut [Scalar]) -> Result<()> {

@@ -28,6 +28,7 @@ mod reference;
 #[doc(hidden)]
 pub mod room;
 mod rows;
+mod sections;
 mod simd;
 mod slices;
 mod streaming;

@@ -1,13 +1,14 @@
 //! The `reference` backend: the definition of a program, written out.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use devmath_hal::exact::Limbs;
 use devmath_hal::tree::{CHUNK, LANES};
 use devmath_hal::{
     Arithmetic, Backend, Complex, Destination, Device, DeviceInfo, DeviceKind, Error, Indexing,
-    InstructionSet, KernelLaunch, Launch, Node, ReduceOp, Result, Scalar, Transpose, UserKernel, Value,
-    with_type,
+    InstructionSet, KernelLaunch, Launch, Node, ReduceOp, Result, Scalar, Schedule, Transpose, UserKernel,
+    Value, with_type,
 };
 use enum_dispatch::enum_dispatch;
 
@@ -90,38 +91,65 @@ impl Executor for Serial {
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>, totals: &mut [Scalar]) -> Result<()> {
-        let program = launch.program;
-        let mut values = vec![Register::default(); program.nodes().len()];
-        let start = |&(op, _): &(ReduceOp, Value)| match op {
-            ReduceOp::ExactSum => Ok(ExactSum::default().into()),
-            _ => Tree::new(op, launch.len).map(Running::from),
+        let Schedule::Slices { axes, .. } = launch.program.schedule() else {
+            // SAFETY: the launch is valid.
+            return unsafe { run(launch, 0..launch.len, totals) };
         };
-        let mut running = room::try_collect(program.reductions().iter().map(start))?;
-        for position in 0..launch.len {
-            for (number, &(node, dtype)) in program.nodes().iter().enumerate() {
-                with_type!(dtype, T => {
-                    // SAFETY: the launch is valid, and the position is below its length.
-                    let value: T = unsafe { evaluate(launch, position, node, &values)? };
-                    values[number].set(value);
-                });
+        let (len, Destination::Device(first)) =
+            (launch.extents[..axes].iter().product::<usize>(), launch.destinations[0])
+        else {
+            return Err(Error::unknown_operation(launch.destinations[0]));
+        };
+        for slice in 0..launch.len / len {
+            // SAFETY: the launch is valid, and its destination has room for each slice's total.
+            unsafe {
+                run(launch, slice * len..(slice + 1) * len, totals)?;
+                let total = totals[0].as_bytes();
+                pointer::<u8>(first)
+                    .add(slice * total.len())
+                    .copy_from_nonoverlapping(total.as_ptr(), total.len());
             }
-            for &(operand, value) in program.stores() {
-                // SAFETY: a valid launch has an element wherever its program stores.
-                with_type!(program.dtype(value), T => unsafe {
-                    *element::<T>(launch, operand, position)? = values[value.index()].get();
-                });
-            }
-            for (running, &(_, term)) in running.iter_mut().zip(program.reductions()) {
-                with_type!(program.dtype(term), T => running.take::<T>(position, values[term.index()].get()));
-            }
-        }
-        for (r, running) in running.into_iter().enumerate() {
-            let dtype = program.dtype(program.reductions()[r].1);
-            // SAFETY: the launch is valid, and these are the type and the destination of reduction `r`.
-            totals[r] = with_type!(dtype, T => unsafe { running.total::<T>(launch.destinations[r]) });
         }
         Ok(())
     }
+}
+
+/// Runs some positions as if there were no others.
+///
+/// # Safety
+/// The launch is valid, and has the positions.
+unsafe fn run(launch: &Launch<'_>, positions: Range<usize>, totals: &mut [Scalar]) -> Result<()> {
+    let program = launch.program;
+    let mut values = vec![Register::default(); program.nodes().len()];
+    let start = |&(op, _): &(ReduceOp, Value)| match op {
+        ReduceOp::ExactSum => Ok(ExactSum::default().into()),
+        _ => Tree::new(op, positions.len()).map(Running::from),
+    };
+    let mut running = room::try_collect(program.reductions().iter().map(start))?;
+    for position in positions.clone() {
+        for (number, &(node, dtype)) in program.nodes().iter().enumerate() {
+            with_type!(dtype, T => {
+                // SAFETY: the launch is valid, and the position is below its length.
+                let value: T = unsafe { evaluate(launch, position, node, &values)? };
+                values[number].set(value);
+            });
+        }
+        for &(operand, value) in program.stores() {
+            // SAFETY: a valid launch has an element wherever its program stores.
+            with_type!(program.dtype(value), T => unsafe {
+                *element::<T>(launch, operand, position)? = values[value.index()].get();
+            });
+        }
+        for (running, &(_, term)) in running.iter_mut().zip(program.reductions()) {
+            with_type!(program.dtype(term), T => running.take::<T>(position - positions.start, values[term.index()].get()));
+        }
+    }
+    for (r, running) in running.into_iter().enumerate() {
+        let dtype = program.dtype(program.reductions()[r].1);
+        // SAFETY: the launch is valid, and these are the type and the destination of reduction `r`.
+        totals[r] = with_type!(dtype, T => unsafe { running.total::<T>(launch.destinations[r]) });
+    }
+    Ok(())
 }
 
 /// Room for one value of any type.
@@ -155,6 +183,9 @@ unsafe fn evaluate<T: Arithmetic>(
         Node::Load(operand) => unsafe { *element(launch, operand, position)? },
         Node::Scalar(scalar) => T::convert_from(launch.scalars[scalar]),
         Node::Index => T::convert_from(Scalar::I64(position as i64)),
+        Node::Coordinate(walk) => {
+            T::convert_from(Scalar::I64(launch.walks[walk].at(launch.extents, position) as i64))
+        }
         Node::Unary(op, x) => T::unary(op, of(x).get()),
         Node::Binary(op, x, y) => T::binary(op, of(x).get(), of(y).get()),
         Node::Fma(a, b, c) => T::fused_multiply_add(of(a).get(), of(b).get(), of(c).get()),
@@ -184,6 +215,7 @@ unsafe fn element<T>(launch: &Launch<'_>, operand: usize, position: usize) -> Re
     let index = match launch.program.operands()[operand].indexing {
         Indexing::Direct => position,
         Indexing::Uniform => 0,
+        Indexing::Strided(walk) => launch.walks[walk].at(launch.extents, position) as usize,
         // SAFETY: a mask has an entry for every position.
         Indexing::Masked(mask) => unsafe {
             *pointer::<u32>(launch.masks[mask].indices.at(0)).add(position) as usize

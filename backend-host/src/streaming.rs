@@ -42,7 +42,7 @@ pub unsafe fn run(
         program.stores().iter().all(|&(operand, value)| {
             // SAFETY: the frame has the program's operands.
             let first = unsafe { frame.operand::<u8>(operand) }.addr();
-            (first + position * program.dtype(value).size()).is_multiple_of(STREAMING_ALIGNMENT)
+            first.wrapping_add(position * program.dtype(value).size()).is_multiple_of(STREAMING_ALIGNMENT)
         })
     };
     let start = positions.clone().take(STREAMING_ALIGNMENT).find(is_aligned).unwrap_or(positions.end);

@@ -8,9 +8,10 @@
 //! | `MASKED_LOADS(X)` | `X(k, T, m)`, except for what a grouped program also stores |
 //! | `DIRECT_STORES(X)` | `X(k, T, value)` |
 //! | `MASKED_STORES(X)` | `X(k, T, m, value)` |
+//! | `STRIDED_LOADS(X)`, `STRIDED_STORES(X)` | As for masks, with the number of a walk |
 //! | `REDUCTIONS(X)` | `X(r, T, combine, identity, term)`, for all but exact sums |
 //! | `REDUCTION_COUNT` | The number of all reductions |
-//! | `COMPUTE` | Declares every value, from `position`, `scalar##k`, `uniform##k` and `LOADED(k)` |
+//! | `COMPUTE` | Declares every value, from `position`, `scalar##k`, `uniform##k`, `LOADED(k)` and a walk's `PLACE(w)` |
 
 use std::collections::BTreeSet;
 
@@ -30,7 +31,9 @@ pub fn instance(definitions: &[Definition], template: &str) -> String {
     let mut text = String::from("\n");
     text.extend(definitions.iter().map(|(name, body)| format!("#define {name} {body}\n")));
     text += template;
-    text.extend(definitions.iter().map(|(name, _)| format!("#undef {}\n", name.trim_end_matches("(X)"))));
+    text.extend(
+        definitions.iter().map(|(name, _)| format!("#undef {}\n", name.split('(').next().unwrap_or(name))),
+    );
     text
 }
 
@@ -60,13 +63,14 @@ pub fn loads(program: &Program) -> impl Iterator<Item = usize> {
     })
 }
 
-fn accesses(program: &Program) -> Result<[Definition; 8]> {
+fn accesses(program: &Program) -> Result<[Definition; 10]> {
     let operands = program.operands();
     let [mut uniform_loads, mut direct_loads, mut masked_loads, mut direct_stores, mut masked_stores] =
         [const { String::new() }; 5];
+    let [mut strided_loads, mut strided_stores] = [const { String::new() }; 2];
     // A grouped program keeps what it stores in registers, and fetches it itself.
     let carried = |operand: &usize| {
-        program.schedule() != Schedule::Independent
+        matches!(program.schedule(), Schedule::Grouped(_))
             && program.stores().iter().any(|(stored, _)| stored == operand)
     };
     for k in loads(program).filter(|operand| !carried(operand)) {
@@ -74,6 +78,7 @@ fn accesses(program: &Program) -> Result<[Definition; 8]> {
             (dtype, Indexing::Uniform) => uniform_loads += &format!("X({k}, {dtype}) "),
             (dtype, Indexing::Direct) => direct_loads += &format!("X({k}, {dtype}) "),
             (dtype, Indexing::Masked(m)) => masked_loads += &format!("X({k}, {dtype}, {m}) "),
+            (dtype, Indexing::Strided(w)) => strided_loads += &format!("X({k}, {dtype}, {w}) "),
             (_, other) => return Err(Error::unknown_operation(other)),
         }
     }
@@ -82,6 +87,9 @@ fn accesses(program: &Program) -> Result<[Definition; 8]> {
             (dtype, Indexing::Direct) => direct_stores += &format!("X({k}, {dtype}, {}) ", name(value)),
             (dtype, Indexing::Masked(m)) => {
                 masked_stores += &format!("X({k}, {dtype}, {m}, {}) ", name(value))
+            }
+            (dtype, Indexing::Strided(w)) => {
+                strided_stores += &format!("X({k}, {dtype}, {w}, {}) ", name(value))
             }
             (_, other) => return Err(Error::unknown_operation(other)),
         }
@@ -99,6 +107,8 @@ fn accesses(program: &Program) -> Result<[Definition; 8]> {
         ("MASKED_LOADS(X)", masked_loads),
         ("DIRECT_STORES(X)", direct_stores),
         ("MASKED_STORES(X)", masked_stores),
+        ("STRIDED_LOADS(X)", strided_loads),
+        ("STRIDED_STORES(X)", strided_stores),
     ])
 }
 
@@ -142,6 +152,7 @@ fn compute(program: &Program) -> Result<String> {
             Node::Load(k) => format!("LOADED({k})"),
             Node::Scalar(k) => format!("scalar{k}"),
             Node::Index => "position".into(),
+            Node::Coordinate(w) => format!("PLACE({w})"),
             _ if let Some(function) = math_function(node) => {
                 format!(
                     "devmath_{function}_{dtype}({})",

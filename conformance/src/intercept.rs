@@ -171,6 +171,7 @@ unsafe impl Device for Intercept {
         fn prepare_without_loops(programs: &[Program]) -> Result<()>;
         fn source(programs: &[Program]) -> Result<Option<String>>;
         fn while_current(work: &mut dyn FnMut(usize)) -> Result<()>;
+        fn takes_sections() -> bool;
         fn memory_info() -> Result<MemoryInfo>;
         fn alloc_pinned(bytes: usize) -> Result<Pinned>;
         fn create_stream() -> Result<Stream>;

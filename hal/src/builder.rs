@@ -4,7 +4,7 @@ use std::fmt::{Debug, Display};
 
 use crate::program::Graph;
 use crate::{
-    BinaryOp, CompareOp, DType, Error, ErrorKind, Indexing, MAX_MASKS, MAX_NODES, MAX_OPERANDS,
+    BinaryOp, CompareOp, DType, Error, ErrorKind, Indexing, MAX_MASKS, MAX_NODES, MAX_OPERANDS, MAX_RANK,
     MAX_REDUCTIONS, MAX_SCALARS, Node, Operand, Program, ReduceOp, Result, Schedule, UnaryOp, Value,
 };
 
@@ -36,7 +36,7 @@ impl ProgramBuilder {
     /// Starts a program with these arrays and scalar arguments, each numbered from 0.
     pub fn new(operands: &[Operand], scalars: &[DType]) -> Result<Self> {
         let mask_count = |operand: &Operand| match operand.indexing {
-            Indexing::Direct | Indexing::Uniform => 0,
+            Indexing::Direct | Indexing::Uniform | Indexing::Strided(_) => 0,
             Indexing::Masked(mask) => mask.saturating_add(1),
         };
         let masks = operands.iter().map(mask_count).max().unwrap_or(0);
@@ -51,8 +51,17 @@ impl ProgramBuilder {
             stores: Vec::new(),
             reductions: Vec::new(),
             schedule: Schedule::Independent,
+            rank: 0,
+            walks: 0,
+            flat: None,
         };
         Ok(Self { graph, held: vec![None; operands.len()] })
+    }
+
+    /// Gives the program's launches 1 to 7 axes, as strided operands, coordinates and slices need.
+    pub fn set_rank(&mut self, rank: usize) -> Result<()> {
+        require(rank > 0, "a launch with axes has at least one")?;
+        within_limit(rank, MAX_RANK, "axes").map(|()| self.graph.rank = rank)
     }
 
     /// The type of a value of this builder.
@@ -78,6 +87,18 @@ impl ProgramBuilder {
     /// The position, as an `i64`.
     pub fn index(&mut self) -> Result<Value> {
         self.push(Node::Index, DType::I64)
+    }
+
+    /// Whether [`index`](Self::index) has been called.
+    #[doc(hidden)]
+    pub fn has_index(&self) -> bool {
+        self.graph.nodes.iter().any(|&(node, _)| node == Node::Index)
+    }
+
+    /// Where a walk arrives, as an `i64`.
+    pub fn coordinate(&mut self, walk: usize) -> Result<Value> {
+        let known = self.graph.nodes.iter().position(|&(node, _)| node == Node::Coordinate(walk));
+        known.map_or_else(|| self.push(Node::Coordinate(walk), DType::I64), |known| Ok(Value(known)))
     }
 
     /// An operation on one value.
@@ -165,6 +186,7 @@ impl ProgramBuilder {
             )?;
         }
         self.graph.schedule = schedule;
+        crate::axes::complete(&mut self.graph)?;
         Ok(Program::new(self.graph))
     }
 
@@ -182,7 +204,7 @@ impl ProgramBuilder {
     }
 }
 
-fn require(holds: bool, message: impl Display) -> Result<()> {
+pub(crate) fn require(holds: bool, message: impl Display) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::new(ErrorKind::InvalidArgument, message)) }
 }
 
@@ -205,7 +227,7 @@ fn numbered<T: Copy>(items: &[T], number: usize, what: &str) -> Result<T> {
     })
 }
 
-fn within_limit(count: usize, limit: usize, what: &str) -> Result<()> {
+pub(crate) fn within_limit(count: usize, limit: usize, what: &str) -> Result<()> {
     if count <= limit {
         return Ok(());
     }

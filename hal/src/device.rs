@@ -26,6 +26,12 @@ pub unsafe trait Device: Send + Sync {
     /// The device's identity and capabilities.
     fn info(&self) -> &DeviceInfo;
 
+    /// Whether [`launch`](Self::launch) takes programs that have [axes](Program::rank). If not, devmath refuses runs on
+    /// sections with gaps, and most that broadcast. It is no part of [`DeviceInfo`], which a wrapper may copy unread.
+    fn takes_sections(&self) -> bool {
+        false
+    }
+
     /// How much memory the device has.
     fn memory_info(&self) -> Result<MemoryInfo>;
 

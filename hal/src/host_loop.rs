@@ -25,7 +25,7 @@ pub enum InstructionSet {
 /// The host addresses of a launch's operands and masks.
 ///
 /// They lie inline, so that a loop which holds a `&Frame` can keep them in registers across its stores.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Frame {
     operands: ArrayVec<usize, MAX_OPERANDS>,
     masks: ArrayVec<usize, MAX_MASKS>,
@@ -39,6 +39,15 @@ impl Frame {
     #[inline]
     pub fn push_operand(&mut self, first: *mut u8) {
         self.operands.push(first.expose_provenance());
+    }
+
+    /// Moves an operand.
+    ///
+    /// # Panics
+    /// Unless the frame has it.
+    #[inline]
+    pub fn set_operand(&mut self, operand: usize, first: *mut u8) {
+        self.operands[operand] = first.expose_provenance();
     }
 
     /// Adds the next mask's indices.

@@ -1,6 +1,6 @@
 //! The arguments of one run of a [`Program`].
 
-use crate::{HostLoop, Location, Memory, Program, Scalar};
+use crate::{HostLoop, Location, Memory, Program, Scalar, Walk};
 
 /// A mask on the device: one `u32` index for each position of a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,11 +64,15 @@ pub enum Destination {
 ///   loads. A direct one has `len` elements, and a uniform one has one. A mask has `len` entries, each
 ///   inside its operands.
 /// - [`Destination::Limbs`] belongs to an exact sum, is aligned to 16 bytes, and has room for its rows.
-/// - A written operand overlaps no other operand, mask or destination. Read ones may overlap each other.
+/// - A written operand shares no element with another operand, mask or destination. Read ones may overlap each other.
 /// - With [`Schedule::Independent`](crate::Schedule::Independent), a mask that is stored through has no
 ///   duplicates. With [`Schedule::Grouped`](crate::Schedule::Grouped), that mask has its groups.
+/// - There are as many extents and walks as the program declares, and the extents' product is `len`. A strided operand
+///   has an element wherever its walk arrives. One that is written arrives at no element twice.
+/// - With [`Schedule::Slices`](crate::Schedule::Slices), the destination is on the device, and has room for a total for
+///   each slice, in their order.
 /// - The device has every capability that the program needs.
-/// - `host_loop` computes what the program does with these scalars.
+/// - `host_loop` computes what the program does with these scalars, if all its operands lay side by side.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Launch<'a> {
@@ -78,6 +82,10 @@ pub struct Launch<'a> {
     pub len: usize,
     /// The first element of each operand.
     pub operands: &'a [Location],
+    /// The number of positions along each axis, the fastest first, if the program has axes.
+    pub extents: &'a [usize],
+    /// The walks of strided operands and of coordinates.
+    pub walks: &'a [Walk],
     /// The masks.
     pub masks: &'a [MaskTable],
     /// The scalar arguments.
@@ -90,9 +98,19 @@ pub struct Launch<'a> {
 }
 
 impl<'a> Launch<'a> {
-    /// A launch with no masks, scalars, destinations or host loop. Set those fields afterwards.
+    /// A launch with no axes, masks, scalars, destinations or host loop. Set those fields afterwards.
     #[inline]
     pub const fn new(program: &'a Program, len: usize, operands: &'a [Location]) -> Self {
-        Self { program, len, operands, masks: &[], scalars: &[], destinations: &[], host_loop: None }
+        Self {
+            program,
+            len,
+            operands,
+            extents: &[],
+            walks: &[],
+            masks: &[],
+            scalars: &[],
+            destinations: &[],
+            host_loop: None,
+        }
     }
 }

@@ -18,6 +18,7 @@
 compile_error!("devmath needs a 64-bit target: lengths and offsets are 64-bit `usize` values");
 
 mod arithmetic;
+mod axes;
 mod builder;
 mod device;
 mod error;
@@ -41,6 +42,7 @@ pub mod tree;
 mod user_kernel;
 
 pub use arithmetic::Arithmetic;
+pub use axes::Walk;
 pub use builder::ProgramBuilder;
 pub use device::{Backend, Device};
 pub use error::{Error, ErrorKind, Result};

@@ -195,6 +195,8 @@ pub enum Indexing {
     Masked(usize),
     /// Element 0, whatever the position: a scalar that lives on the device. It cannot be stored to.
     Uniform,
+    /// The element at which the launch's [`Walk`](crate::Walk) with this number arrives.
+    Strided(usize),
 }
 
 /// An array that a program may load or store.
@@ -250,6 +252,8 @@ pub enum Node {
     Imaginary(Value),
     /// The product of the first two floats plus the third, rounded once.
     Fma(Value, Value, Value),
+    /// Where the launch's [`Walk`](crate::Walk) with this number arrives, as an `i64`.
+    Coordinate(usize),
 }
 
 impl Node {
@@ -257,7 +261,7 @@ impl Node {
     #[doc(hidden)]
     pub fn inputs(self) -> impl Iterator<Item = Value> {
         let inputs = match self {
-            Self::Load(_) | Self::Scalar(_) | Self::Index => [None; 3],
+            Self::Load(_) | Self::Scalar(_) | Self::Index | Self::Coordinate(_) => [None; 3],
             Self::Unary(_, x) | Self::Convert(x) | Self::Imaginary(x) => [Some(x), None, None],
             Self::Binary(_, x, y) | Self::Compare(_, x, y) => [Some(x), Some(y), None],
             Self::Select(x, y, z) | Self::Fma(x, y, z) => [x, y, z].map(Some),
@@ -285,9 +289,17 @@ pub enum Schedule {
     /// Those of each group of the mask with this number, which has duplicates. Every store goes through
     /// that mask, and there is no reduction.
     Grouped(usize),
+    /// None, but the positions are cut into slices, each of which has a total of its own. The program has one
+    /// reduction, which is not exact, and no store, mask, direct operand or [`Node::Index`].
+    Slices {
+        /// A slice has all positions along this many of the fastest axes. At least one axis is left.
+        axes: usize,
+        /// Whether it is quicker to take neighbouring slices together than one after another.
+        side_by_side: bool,
+    },
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Graph {
     pub operands: Vec<Operand>,
     pub scalars: Vec<DType>,
@@ -296,6 +308,10 @@ pub(crate) struct Graph {
     pub stores: Vec<(usize, Value)>,
     pub reductions: Vec<(ReduceOp, Value)>,
     pub schedule: Schedule,
+    pub rank: usize,
+    pub walks: usize,
+    /// If it has axes.
+    pub flat: Option<Program>,
 }
 
 /// A typed graph of loads, arithmetic, stores and reductions, made by a
@@ -333,6 +349,26 @@ impl Program {
     #[inline]
     pub fn mask_count(&self) -> usize {
         self.graph.masks
+    }
+
+    /// How many axes a launch has. It is 0 unless the device [takes sections](crate::Device::takes_sections).
+    #[inline]
+    pub fn rank(&self) -> usize {
+        self.graph.rank
+    }
+
+    /// How many walks a launch supplies.
+    #[inline]
+    pub fn walk_count(&self) -> usize {
+        self.graph.walks
+    }
+
+    /// The same work on elements that lie side by side, with no axes. After the program's own operands it has one for
+    /// each [`Node::Coordinate`], and with [slices](Schedule::Slices) a last one to which the terms are stored.
+    #[doc(hidden)]
+    #[inline]
+    pub fn flat(&self) -> &Self {
+        self.graph.flat.as_ref().unwrap_or(self)
     }
 
     /// Every node with its type, in an order in which they can be evaluated.

@@ -74,7 +74,7 @@ impl Context {
             }
             let label = dst.storage.untyped.allocation.label.lock().clone();
             let storage = Buffer::uninitialised(self, bounds.len())?.with_label(&label);
-            Array { storage, layout: bounds.packed_in_order_of(&dst.layout), is_ndarray: dst.is_ndarray }
+            Array::new(storage, bounds.packed_in_order_of(&dst.layout), dst.is_ndarray)
         };
         fill(&assigned)?;
         *dst = assigned;

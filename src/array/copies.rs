@@ -15,7 +15,7 @@ impl Context {
     pub fn array<T: Element>(&self, layout: &Layout, value: T) -> Result<Array<T>> {
         let storage = Buffer::uninitialised(self, layout.len()).map_err(|error| error.during("array"))?;
         self.run_as(call!(array), storage.set(value))?;
-        Ok(Array { storage, layout: layout.packed(), is_ndarray: false })
+        Ok(Array::new(storage, layout.packed(), false))
     }
 
     /// Sets every element of an array or a section to `value`.

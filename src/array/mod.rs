@@ -2,13 +2,14 @@
 
 mod assign;
 mod copies;
+mod formulas;
 mod staging;
 mod transpose;
 
 use std::fmt;
 
 use crate::buffer::View;
-use crate::layout::Arrangement;
+use crate::layout::{Arrangement, Section};
 use crate::{Buffer, Context, Element, Error, ErrorKind, Layout, Result, Subscripts};
 
 /// An array of rank 1 to 7 on a device: a [`Buffer`] seen through a [`Layout`].
@@ -19,6 +20,8 @@ use crate::{Buffer, Context, Element, Error, ErrorKind, Layout, Result, Subscrip
 pub struct Array<T> {
     storage: Buffer<T>,
     layout: Layout,
+    /// What a run takes of the storage.
+    elements: Buffer<T>,
     /// Whether its order in memory came from an ndarray.
     pub(crate) is_ndarray: bool,
 }
@@ -34,8 +37,21 @@ impl<T: Element> Array<T> {
     /// Sees a buffer of the layout's [`storage_len`](Layout::storage_len) as an array.
     pub fn from_buffer(mut storage: Buffer<T>, layout: Layout) -> Result<Self> {
         check_storage("from_buffer: `storage`", storage.len(), &layout)?;
-        storage.untyped.arrangement = Arrangement::NONE;
-        Ok(Self { storage, layout, is_ndarray: false })
+        storage.untyped.check_dense("from_buffer: `storage`")?;
+        (storage.untyped.arrangement, storage.untyped.section) = (Arrangement::NONE, None);
+        Ok(Self::new(storage, layout, false))
+    }
+
+    /// The storage holds the layout.
+    fn new(storage: Buffer<T>, layout: Layout, is_ndarray: bool) -> Self {
+        let section = Section::new(layout.shape(), layout.strides());
+        let elements = section.and_then(|section| storage.untyped.cut(layout.origin(), section));
+        Self {
+            elements: Buffer::typed(elements.expect("a layout stays within its storage")),
+            storage,
+            layout,
+            is_ndarray,
+        }
     }
 
     /// The bounds, and where each element lies.
@@ -95,11 +111,21 @@ impl<T: Element> Array<T> {
     }
 
     fn seen_as(&self, layout: Layout) -> Self {
-        Self { storage: self.storage.clone(), layout, is_ndarray: self.is_ndarray }
+        Self::new(self.storage.clone(), layout, self.is_ndarray)
     }
 
     pub(crate) fn strided(&self) -> Strided<'_> {
         Strided { storage: &self.storage.untyped, layout: &self.layout }
+    }
+}
+
+/// Every formula and named routine takes an array as it takes a buffer, and pairs it with other arrays by their indices.
+/// What needs a plain range, such as a transfer or a kernel, refuses a section with gaps.
+impl<T> std::ops::Deref for Array<T> {
+    type Target = Buffer<T>;
+
+    fn deref(&self) -> &Buffer<T> {
+        &self.elements
     }
 }
 

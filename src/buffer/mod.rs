@@ -41,7 +41,7 @@ impl<T: Element> Buffer<T> {
 
     /// The number of elements.
     pub fn len(&self) -> usize {
-        self.untyped.len
+        self.untyped.count()
     }
 
     /// Whether there are no elements.
@@ -94,6 +94,6 @@ impl<T> Clone for Buffer<T> {
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let view = &self.untyped;
-        write!(f, "Buffer([{}; {}] on {})", view.dtype, view.len, view.owner().spec)
+        write!(f, "Buffer([{}; {}] on {})", view.dtype, view.count(), view.owner().spec)
     }
 }

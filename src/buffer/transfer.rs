@@ -58,6 +58,7 @@ impl Context {
         (other, len): (&str, usize),
     ) -> Result<()> {
         self.check_owner(view.owner(), format_args!("`{name}`"))?;
+        view.check_dense(format_args!("`{name}`"))?;
         if view.len != len {
             let message = format!(
                 "`{name}` has {} elements but `{other}` has {len}; take a view or a slice of the longer",

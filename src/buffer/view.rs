@@ -7,7 +7,7 @@ use devmath_hal::{DType, Location, Memory};
 
 use super::Allocation;
 use crate::context::{Lender, Shared};
-use crate::layout::Arrangement;
+use crate::layout::{Arrangement, Lattice, Section, may_meet};
 use crate::{Context, Error, ErrorKind, Result};
 
 /// A buffer without its static type, so that checks are compiled once.
@@ -20,6 +20,8 @@ pub(crate) struct View {
     pub len: usize,
     pub dtype: DType,
     pub arrangement: Arrangement,
+    /// With one, a run takes the elements that it names, and the fields above describe its span.
+    pub section: Option<Arc<Section>>,
 }
 
 impl View {
@@ -48,6 +50,7 @@ impl View {
             len,
             dtype,
             arrangement: Arrangement::NONE,
+            section: None,
         }
     }
 
@@ -74,8 +77,38 @@ impl View {
         Self::new(Arc::clone(&self.allocation), offset, self.dtype, range.len())
     }
 
+    /// A section whose indices 0 are at position `first` of this view.
+    pub fn cut(&self, first: usize, section: Section) -> Result<Self> {
+        let start = if section.len == 0 { Some(0) } else { first.checked_sub(section.origin) };
+        let Some(start) = start.filter(|start| start.saturating_add(section.span) <= self.len) else {
+            let message = format!("from element {first}, {section} reach outside {} elements", self.len);
+            return Err(Error::new(ErrorKind::OutOfRange, message));
+        };
+        let mut part = self.part(start..start + section.span);
+        part.section = Some(Arc::new(section));
+        Ok(part)
+    }
+
+    /// The number of elements, which for a section leaves out its gaps.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.section.as_ref().map_or(self.len, |section| section.len)
+    }
+
+    /// Refuses a section that cannot be taken for the plain range of its span.
+    #[inline]
+    pub fn check_dense(&self, name: impl std::fmt::Display) -> Result<()> {
+        let Some(section) = self.section.as_ref().filter(|section| !section.is_dense()) else {
+            return Ok(());
+        };
+        let message =
+            format!("{name} has {section}, so it is not contiguous; copy it to an array of its own first");
+        Err(Error::new(ErrorKind::NotContiguous, message))
+    }
+
     /// The elements in a range that a user gave.
     pub fn checked_part(&self, range: impl RangeBounds<usize>) -> Result<Self> {
+        self.check_dense("view: the array")?;
         // Wide enough that an inclusive end cannot overflow.
         let start = match range.start_bound() {
             Bound::Included(&start) => start as u128,
@@ -128,10 +161,24 @@ impl View {
                 && Arc::ptr_eq(self.owner(), other.owner())
                 // Otherwise a square array and its transpose would be one operand, and escape the check.
                 && !self.arrangement.clashes(&other.arrangement)
+                && self.section == other.section
     }
 
     #[inline]
     pub fn overlaps(&self, other: &Self) -> bool {
         self.addresses.start.max(other.addresses.start) < self.addresses.end.min(other.addresses.end)
+    }
+
+    /// As [`overlaps`](Self::overlaps), but what lies in a section's gaps is apart from it.
+    pub fn shares_elements(&self, other: &Self) -> bool {
+        self.overlaps(other) && may_meet(&self.lattice(), &other.lattice())
+    }
+
+    fn lattice(&self) -> Lattice<'_> {
+        let (shape, strides): (&[usize], &[isize]) = match &self.section {
+            Some(section) => (&section.shape, &section.strides),
+            None => (std::slice::from_ref(&self.len), &[1]),
+        };
+        Lattice { start: self.address(), element_size: self.dtype.size(), shape, strides }
     }
 }

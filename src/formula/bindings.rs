@@ -5,11 +5,12 @@
 use std::num::NonZero;
 
 use arrayvec::ArrayVec;
-use devmath_hal::{Location, MAX_MASKS, MAX_OPERANDS, MAX_REDUCTIONS, MAX_SCALARS, Scalar};
+use devmath_hal::{Location, MAX_MASKS, MAX_OPERANDS, MAX_RANK, MAX_REDUCTIONS, MAX_SCALARS, Scalar};
 
 use crate::Mask;
 use crate::buffer::View;
 use crate::plan::{MAX_MENTIONS, Pattern};
+use crate::reduce::Reduction;
 
 /// One operand: a range with one indexing, however often the formulas mention it.
 #[derive(Clone, Copy)]
@@ -32,6 +33,14 @@ impl Access<'_> {
     }
 }
 
+/// A reduction along axes.
+#[derive(Clone, Copy)]
+pub(crate) struct Along<'a> {
+    pub axes: &'a [usize],
+    pub results: &'a View,
+    pub reduction: Reduction,
+}
+
 /// What binding collects.
 pub struct Bindings<'a> {
     pub(crate) accesses: ArrayVec<Access<'a>, MAX_OPERANDS>,
@@ -48,7 +57,15 @@ pub struct Bindings<'a> {
     pub(crate) mixed_outputs: Option<[usize; 2]>,
     /// What there were too many of, and their limit. The numbers that were given out are then wrong.
     pub(crate) excess: Option<(&'static str, usize)>,
-    statement: u32,
+    /// The axes whose indices are read, in the order of their walks.
+    pub(crate) coordinates: ArrayVec<usize, MAX_RANK>,
+    pub(crate) along: Option<Along<'a>>,
+    /// Whether there is a section, a coordinate or a reduction along axes.
+    pub(crate) has_axes: bool,
+    /// The first output, if the first statement has one.
+    pub(crate) leader: Option<usize>,
+    /// The number of statements so far.
+    pub(crate) statement: u32,
     reductions: usize,
     first_output: Option<usize>,
 }
@@ -80,6 +97,10 @@ impl<'a> Bindings<'a> {
             pattern: Pattern::new(),
             mixed_outputs: None,
             excess: None,
+            coordinates: ArrayVec::new(),
+            along: None,
+            has_axes: false,
+            leader: None,
             statement: 0,
             reductions: 0,
             first_output: None,
@@ -101,6 +122,24 @@ impl<'a> Bindings<'a> {
             push(&mut self.targets, (self.reductions, target), "reductions", &mut self.excess);
         }
         self.reductions += 1;
+    }
+
+    pub(crate) fn begin_reduction_along(
+        &mut self,
+        axes: &'a [usize],
+        results: &'a View,
+        reduction: Reduction,
+    ) {
+        self.begin_reduction(None);
+        (self.along, self.has_axes) = (Some(Along { axes, results, reduction }), true);
+    }
+
+    /// The number of the walk that gives the index along an axis.
+    pub(crate) fn coordinate(&mut self, axis: usize) -> usize {
+        let known = self.coordinates.iter().position(|&known| known == axis);
+        let walk = known.unwrap_or_else(|| push(&mut self.coordinates, axis, "axes", &mut self.excess));
+        self.has_axes = true;
+        self.record(walk)
     }
 
     // Inlined, it makes a short call a sixth quicker, and a formula slower to compile.
@@ -127,6 +166,7 @@ impl<'a> Bindings<'a> {
             operand
         } else {
             let access = Access { view, mask, uniform, statements: (statement, statement), writer: None };
+            self.has_axes |= view.section.is_some();
             let _ = self.locations.try_push(view.location());
             push(&mut self.accesses, access, "distinct arrays", &mut self.excess)
         };
@@ -147,6 +187,9 @@ impl<'a> Bindings<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn write(&mut self, operand: usize) {
         let first = *self.first_output.get_or_insert(operand);
+        if self.statement == 1 {
+            self.leader = Some(first);
+        }
         if self.accesses[first].mask != self.accesses[operand].mask {
             self.mixed_outputs = Some([first, operand]);
         }

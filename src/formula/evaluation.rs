@@ -7,8 +7,8 @@ use devmath_host::compiled::Operands;
 
 use super::derived;
 use super::nodes::{
-    Binary, Compare, Convert, Denial, Fma, Gather, HostScalar, Imaginary, Index, Load, Node, Operation,
-    Place, Power, Remainder, Select, Unary, Uniform,
+    Binary, Compare, Convert, Coordinate, Denial, Fma, Gather, HostScalar, Imaginary, Index, Load, Node,
+    Operation, Place, Power, Remainder, Select, Unary, Uniform,
 };
 use crate::{ComplexNumber, Element, Real, Result};
 
@@ -23,7 +23,8 @@ impl<T: Element> Place for Load<T> {
     #[inline(always)]
     unsafe fn address(&self, frame: Operands<'_>, position: usize) -> *mut T {
         // SAFETY: `frame` has the operand, which the run's check found to have the run's length.
-        unsafe { frame.operand::<T>(self.operand).add(position) }
+        // For a part of a section, only the sum is an address within it.
+        unsafe { frame.operand::<T>(self.operand).wrapping_add(position) }
     }
 }
 
@@ -110,6 +111,18 @@ impl Node for Index {
     #[inline(always)]
     unsafe fn at(&self, _: Operands<'_>, position: usize) -> i64 {
         position as i64
+    }
+}
+
+impl Node for Coordinate {
+    type Element = i64;
+
+    fn lower(&self, builder: &mut ProgramBuilder) -> Result<Value> {
+        builder.coordinate(self.0)
+    }
+
+    unsafe fn at(&self, _: Operands<'_>, _: usize) -> i64 {
+        unreachable!("a run with a coordinate leaves its own loop behind")
     }
 }
 

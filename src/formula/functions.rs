@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 
 use super::nodes::{
-    Applied, AtMost, Below, Binary, Compare, Conjugate, Convert, Equal, Imaginary, Index, Larger, Magnitude,
-    Root, Select, Smaller, Unary, Unequal,
+    Applied, AtMost, Below, Binary, Compare, Conjugate, Convert, Coordinate, Equal, Imaginary, Index, Larger,
+    Magnitude, Root, Select, Smaller, Unary, Unequal,
 };
 use super::{Expr, Formula};
 use crate::{ComplexNumber, Element, Float, Number, Real};
@@ -18,7 +18,13 @@ pub fn scalar<T: Element>(value: T) -> Formula<T, T> {
     Formula::new(value)
 }
 
-/// The position in the run, counted from 0: within a view, or within a mask.
+/// The index along an axis of the run's arrays. Both count from 0, whatever the arrays' bounds.
+#[inline]
+pub fn index_along(axis: usize) -> Formula<i64, Coordinate> {
+    Formula::new(Coordinate(axis))
+}
+
+/// The position in the run, counted from 0: within a view, within a mask, or within a contiguous copy of a section.
 #[inline]
 pub fn index() -> Formula<i64, Index> {
     Formula::new(Index)

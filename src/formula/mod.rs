@@ -11,7 +11,7 @@ mod logic;
 pub mod math;
 pub mod nodes;
 pub mod number;
-mod operators;
+pub mod operators;
 pub mod reduction;
 pub mod sequence;
 pub mod statement;
@@ -24,8 +24,8 @@ use devmath_hal::{BinaryOp, CompareOp, UnaryOp};
 pub use self::bindings::Bindings;
 pub use self::nodes::Formula;
 use self::nodes::{
-    Binary, Compare, Convert, Denial, Fma, Gather, HostScalar, Imaginary, Index, Load, Node, Operation,
-    Power, Remainder, Select, Unary, Uniform,
+    Binary, Compare, Convert, Coordinate, Denial, Fma, Gather, HostScalar, Imaginary, Index, Load, Node,
+    Operation, Power, Remainder, Select, Unary, Uniform,
 };
 use crate::{Buffer, ComplexNumber, DeviceScalar, Element, Mask, Real};
 
@@ -69,11 +69,13 @@ macro_rules! buffer_expr {
 
             #[inline(always)]
             fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Load<T> {
-                Load { operand: bindings.operand(&self.untyped, None), element: PhantomData }
+                Load { operand: bindings.operand(&self.untyped, None), element: std::marker::PhantomData }
             }
         }
     )*};
 }
+
+pub(crate) use buffer_expr;
 
 buffer_expr!(Buffer<T>, &Buffer<T>, &&Buffer<T>);
 
@@ -135,6 +137,15 @@ impl Expr<i64> for Index {
     #[inline]
     fn bind<'a>(&'a self, _: &mut Bindings<'a>) -> Self {
         Self
+    }
+}
+
+impl Expr<i64> for Coordinate {
+    type Node = Self;
+
+    #[inline]
+    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self {
+        Self(bindings.coordinate(self.0))
     }
 }
 

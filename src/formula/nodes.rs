@@ -153,6 +153,10 @@ pub struct HostScalar<T> {
 #[derive(Clone, Copy)]
 pub struct Index;
 
+/// The index along an axis. Once bound, it has the number of a walk.
+#[derive(Clone, Copy)]
+pub struct Coordinate(pub usize);
+
 #[derive(Clone, Copy)]
 pub struct Unary<Op, X>(pub Op, pub X);
 

@@ -47,6 +47,10 @@ macro_rules! buffer_on_the_left {
 
 /// The orphan rule allows a scalar on the left only type by type.
 macro_rules! scalar_on_the_left {
+    ($trait:ident $method:ident $op:ident, for $holder:ident: $($scalar:ty),*) => {$(
+        scalar_on_the_left!(@one $trait $method $op, $scalar, [] $holder<$scalar>);
+        scalar_on_the_left!(@one $trait $method $op, $scalar, ['a] &'a $holder<$scalar>);
+    )*};
     ($trait:ident $method:ident $op:ident, $($scalar:ty),*) => {$(
         scalar_on_the_left!(@one $trait $method $op, $scalar, [] Buffer<$scalar>);
         scalar_on_the_left!(@one $trait $method $op, $scalar, ['a] &'a Buffer<$scalar>);
@@ -121,3 +125,5 @@ negation!([] DeviceScalar<T>, [] &DeviceScalar<T>, [] &&DeviceScalar<T>);
 remainder!([] Buffer<T>, [] &Buffer<T>, [] &&Buffer<T>, [E] Formula<T, E>);
 remainder!([] DeviceScalar<T>, [] &DeviceScalar<T>, [] &&DeviceScalar<T>);
 remainder!(i32, i64);
+
+pub(crate) use {buffer_on_the_left, each_operator, negation, remainder, scalar_on_the_left};

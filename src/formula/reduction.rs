@@ -12,7 +12,7 @@ use super::statement::{Statement, Step};
 use super::values::Values;
 use super::{Bindings, Expr};
 use crate::reduce::{Reduction, Summing};
-use crate::{DeviceScalar, Element, Float, Number, Real, Result};
+use crate::{Buffer, DeviceScalar, Element, Float, Number, Real, Result};
 
 /// The statement `Σ x`. Its value is 0 where there are no positions.
 ///
@@ -165,6 +165,40 @@ impl<T: Element, K: Kind<T>, X: Expr<T>> Reduce<T, K, X> {
     /// one rank need not wait for it.
     pub fn store(self, scalar: &DeviceScalar<K::Result>) -> Store<'_, T, K, X> {
         Store(self.1, scalar)
+    }
+
+    /// The statement that reduces only along these axes, counted from 0, and leaves the results in `results`. That has
+    /// the formula's shape without the axes, or with an extent of 1 along them.
+    ///
+    /// Each result has the bits of the whole reduction of its slice. The statement needs a run to itself.
+    ///
+    /// ```
+    /// # use devmath::{Layout, sum};
+    /// # let ctx = devmath::Context::from_env()?;
+    /// let u = ctx.upload_array(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], &Layout::column_major(&[2, 3])?)?;
+    /// let columns = ctx.zeros(3)?;
+    /// ctx.run(sum(&u).along(&[0], &columns))?;
+    /// assert_eq!(ctx.download(&columns)?, [3.0, 7.0, 11.0]);
+    /// # Ok::<(), devmath::Error>(())
+    /// ```
+    pub fn along<'s>(self, axes: &'s [usize], results: &'s Buffer<K::Result>) -> AlongAxes<'s, T, K, X> {
+        AlongAxes(self.1, axes, results)
+    }
+}
+
+/// The statement that [`Reduce::along`] makes.
+#[derive(Clone, Copy)]
+#[must_use = "a statement does nothing until `Context::run` runs it"]
+pub struct AlongAxes<'s, T: Element, K: Kind<T>, X>(X, &'s [usize], &'s Buffer<K::Result>);
+
+impl<T: Element, K: Kind<T>, X: Expr<T>> Statement for AlongAxes<'_, T, K, X> {
+    type Output = ();
+    type Step = Reduce<T, Kept<K>, X::Node>;
+
+    #[inline]
+    fn bind<'a>(&'a self, bindings: &mut Bindings<'a>) -> Self::Step {
+        bindings.begin_reduction_along(self.1, &self.2.untyped, K::REDUCTION);
+        Reduce(PhantomData, self.0.bind(bindings))
     }
 }
 

@@ -150,6 +150,7 @@ impl Context {
         for (k, ((name, parameter), given)) in kernel.parameters().iter().zip(given).enumerate() {
             let Given::Array(view) = given.0 else { continue };
             self.check_owner(view.owner(), format_args!("`{name}`"))?;
+            view.check_dense(format_args!("`{name}`"))?;
             if kernel.is_device_scalar(k) && view.len != 1 {
                 let message =
                     format!("`{name}` is a device scalar, but has {} elements; take a view of one", view.len);

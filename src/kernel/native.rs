@@ -49,6 +49,7 @@ impl Native<'_> {
     /// As [`pointer`](Self::pointer), but the buffer's allocation and the number of elements before it there.
     pub fn memory<T: Element>(&mut self, buffer: &Buffer<T>) -> Result<(*mut c_void, usize)> {
         let view = &buffer.untyped;
+        view.check_dense("`buffer`")?;
         self.owner.check_owner(view.owner(), "with_native: the buffer")?;
         self.owner.turn().order(&view.allocation, Touch::Write)?;
         self.lent.push(Arc::clone(&view.allocation));

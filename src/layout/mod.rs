@@ -1,6 +1,8 @@
 //! Which element of a vector each index of an array names.
 
 mod arrangement;
+mod overlap;
+mod section;
 mod subscript;
 
 use std::fmt;
@@ -10,6 +12,8 @@ use arrayvec::ArrayVec;
 use devmath_hal::MAX_RANK;
 
 pub(crate) use self::arrangement::Arrangement;
+pub(crate) use self::overlap::{Lattice, may_meet};
+pub(crate) use self::section::Section;
 use self::subscript::Cut;
 pub use self::subscript::{Subscript, Subscripts, step};
 use crate::{Error, ErrorKind, Result};

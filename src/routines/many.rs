@@ -8,6 +8,7 @@ use devmath_host::compiled::Operands;
 
 use crate::formula::Bindings;
 use crate::formula::nodes::Node;
+use crate::layout::Section;
 use crate::reduce::Reduction;
 use crate::run::{Call, Job, Named, Partials, Queued, Reductions, Scope, call};
 use crate::{Buffer, Context, Error, ErrorKind, Expr, Formula, Number, Result, Sums, room, sum};
@@ -69,6 +70,10 @@ impl Context {
             };
         }
 
+        if has_sections(terms.iter().map(|&(x, _)| x).chain([y])) {
+            let t = like(self, y).map_err(named)?;
+            return self.add_in_groups(call, y, &t, terms);
+        }
         let block = self.block_len::<T>().unwrap_or(usize::MAX).min(y.len());
         let t = Buffer::uninitialised(self, block).map_err(named)?;
         for start in (0..y.len()).step_by(block.max(1)) {
@@ -134,11 +139,12 @@ impl Context {
         let call = Call::new(&["glsc3_many", "w", "c"], &arguments);
         self.check_as(call, sum(w * c))?;
         for (k, &vs) in vs.iter().enumerate() {
-            self.check_as(call!(glsc3_many, w, vs).at(k), sum(w * vs))?;
+            self.check_as(call!(glsc3_many, w, c, vs).at(k), sum(w * vs * c))?;
         }
         let block = self
             .block_len::<T>()
-            .filter(|&block| block < w.len() && vs.len() > 1 && self.sums() == Sums::Ordered);
+            .filter(|&block| block < w.len() && vs.len() > 1 && self.sums() == Sums::Ordered)
+            .filter(|_| !has_sections(vs.iter().copied().chain([w, c])));
         let Some(block) = block else {
             let mut queued = Queued::default();
             each_group(w, vs, c, &mut |job| {
@@ -172,6 +178,14 @@ fn each_group<T: Number>(
     c: &Buffer<T>,
     add: &mut dyn FnMut(&Job<'_, '_>) -> Result<()>,
 ) -> Result<()> {
+    // In a group, one vector's shape or order could become another's.
+    let decides = w.untyped.section.as_ref().is_some_and(|own| {
+        own.is_injective
+            && vs.iter().all(|v| v.untyped.section.as_ref().is_none_or(|other| other.shape == own.shape))
+    });
+    if has_sections(vs.iter().copied()) && !decides {
+        return vs.iter().try_for_each(|&v| Job::of(&sum(w * v * c), &mut *add));
+    }
     let rest = dots_in_groups::<T, 8>(w, vs, c, add)?;
     let rest = dots_in_groups::<T, 4>(w, rest, c, add)?;
     let rest = dots_in_groups::<T, 2>(w, rest, c, add)?;
@@ -188,6 +202,18 @@ fn dots_in_groups<'v, T: Number, const N: usize>(
     let (groups, rest) = vs.as_chunks::<N>();
     groups.iter().try_for_each(|group| Job::of(&group.map(|v| sum(w * v * c)), &mut *add))?;
     Ok(rest)
+}
+
+fn has_sections<'b, T: Number>(mut vectors: impl Iterator<Item = &'b Buffer<T>>) -> bool {
+    vectors.any(|vector| vector.untyped.section.is_some())
+}
+
+/// New memory without gaps, which pairs with the terms as `y` does.
+fn like<T: Number>(context: &Context, y: &Buffer<T>) -> Result<Buffer<T>> {
+    let memory = Buffer::<T>::uninitialised(context, y.len())?;
+    let Some(section) = &y.untyped.section else { return Ok(memory) };
+    let strides = Section::dense_strides(&section.shape, section.fastest_first());
+    memory.untyped.cut(0, Section::new(&section.shape, &strides)?).map(Buffer::typed)
 }
 
 /// A vector and its coefficient.

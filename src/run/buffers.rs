@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::call;
 use crate::buffer::STAGING_BYTES;
 use crate::layout::Arrangement;
-use crate::{Buffer, Context, Element, Result, room};
+use crate::{Buffer, Context, Element, Error, ErrorKind, Result, room};
 
 /// # Buffers
 impl Context {
@@ -38,6 +38,12 @@ impl Context {
 
     fn relay<T: Element>(&self, dst: &Buffer<T>, src: &Buffer<T>) -> Result<()> {
         self.check_transfer(("dst", &dst.untyped), ("src", src.len()))?;
+        src.untyped.check_dense("`src`")?;
+        if dst.untyped.section.as_ref().zip(src.untyped.section.as_ref()).is_some_and(|(dst, src)| dst != src)
+        {
+            let message = "`dst` and `src` are arrays of different layouts; use `copy_array`";
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
         Arrangement::check(("`dst`", &dst.untyped.arrangement), ("`src`", &src.untyped.arrangement))?;
         let (sender, most) = (src.context(), STAGING_BYTES / size_of::<T>());
         let mut staged = room::zeroed(most.min(src.len()))?;

@@ -1,69 +1,20 @@
 //! The rules that make a run safe and give it one result, and the errors for breaking them.
 
-use std::fmt::{self, Display};
 use std::sync::Arc;
 
-use crate::buffer::View;
+use super::naming::{Call, Run};
+use super::sections::Sections;
+use super::space::Space;
 use crate::formula::bindings::{Access, Bindings};
 use crate::layout::Arrangement;
-use crate::{Buffer, Context, Error, ErrorKind, Mask, Result};
+use crate::{Context, Error, ErrorKind, Result};
 
-/// A routine and its arguments, for error messages. It is small, since every call builds one.
-#[derive(Clone, Copy)]
-pub struct Call<'a> {
-    /// The routine's name, and then those of its arguments.
-    names: &'a [&'a str],
-    /// The address of each argument's view or mask, by which it is recognised.
-    arguments: &'a [*const ()],
-    /// Where the last argument stands in its list, if it is in one.
-    subscript: Option<u32>,
+/// The positions of a run that has passed the checks.
+pub struct Checked {
+    pub len: usize,
+    /// Unless its arrays pair by their places in memory.
+    pub sections: Option<Box<Sections>>,
 }
-
-impl<'a> Call<'a> {
-    #[inline(always)]
-    pub fn new(names: &'a [&'a str], arguments: &'a [*const ()]) -> Self {
-        Self { names, arguments, subscript: None }
-    }
-
-    /// The same, where the last argument is this element of a list.
-    pub fn at(self, subscript: usize) -> Self {
-        Self { subscript: subscript.try_into().ok(), ..self }
-    }
-
-    pub fn routine(&self) -> &'a str {
-        self.names[0]
-    }
-}
-
-/// An argument that an error can name.
-pub trait Named {
-    #[inline(always)]
-    fn place(&self) -> *const () {
-        std::ptr::from_ref(self).cast()
-    }
-}
-
-impl<T> Named for Buffer<T> {
-    #[inline(always)]
-    fn place(&self) -> *const () {
-        self.untyped.place()
-    }
-}
-
-impl Named for View {}
-
-impl Named for Mask {}
-
-/// `call!(routine, buffers...; mask)` names a routine and its arguments as they are spelled.
-macro_rules! call {
-    ($routine:ident $(, $buffer:ident)* $(; $mask:ident)?) => {
-        $crate::run::Call::new(
-            &[stringify!($routine), $(stringify!($buffer),)* $(stringify!($mask),)?],
-            &[$($crate::run::Named::place($buffer),)* $($crate::run::Named::place($mask),)?],
-        )
-    };
-}
-pub(crate) use call;
 
 /// The length of a run that is plainly in order: only direct buffers of this context, of one length, with
 /// nothing overlapping an output. Most runs are, and this is quicker than the rules that can say what is wrong.
@@ -79,16 +30,24 @@ fn plain_length(context: &Context, bindings: &Bindings<'_>) -> Option<usize> {
             && !accesses.iter().any(|other| access.view.arrangement.clashes(&other.view.arrangement))
             && (access.writer.is_none() || accesses.iter().all(is_apart))
     };
-    accesses.iter().all(is_plain).then_some(len)
+    (accesses.iter().all(is_plain) && (!bindings.has_axes || have_one_layout(bindings))).then_some(len)
 }
 
-/// Checks a run, and gives its length.
+/// Whether a run's axes make no difference, since all its sections are the same one without gaps.
+fn have_one_layout(Bindings { accesses, coordinates, along, .. }: &Bindings<'_>) -> bool {
+    let mut sections = accesses.iter().filter_map(|access| access.view.section.as_ref());
+    let are_alike =
+        sections.next().is_some_and(|first| first.is_dense() && sections.all(|other| other == first));
+    are_alike && coordinates.is_empty() && along.is_none()
+}
+
 #[inline(always)]
-pub fn check(context: &Context, call: Call<'_>, bindings: &Bindings<'_>) -> Result<usize> {
-    plain_length(context, bindings).map_or_else(|| check_each_rule(context, call, bindings), Ok)
+pub fn check(context: &Context, call: Call<'_>, bindings: &Bindings<'_>) -> Result<Checked> {
+    let plain = plain_length(context, bindings).map(|len| Checked { len, sections: None });
+    plain.map_or_else(|| check_each_rule(context, call, bindings), Ok)
 }
 
-fn check_each_rule(context: &Context, call: Call<'_>, bindings: &Bindings<'_>) -> Result<usize> {
+fn check_each_rule(context: &Context, call: Call<'_>, bindings: &Bindings<'_>) -> Result<Checked> {
     if let Some((what, limit)) = bindings.excess {
         let message = format!("there are more {what} than the limit of {limit} for one run; use two runs");
         return Err(Error::new(ErrorKind::LimitExceeded, message));
@@ -100,7 +59,8 @@ fn check_each_rule(context: &Context, call: Call<'_>, bindings: &Bindings<'_>) -
     for (operand, access) in bindings.accesses.iter().enumerate() {
         context.check_owner(access.view.owner(), run.name(operand))?;
     }
-    let len = run.common_length()?;
+    let space = if bindings.has_axes { Space::of_sections(&run)? } else { None };
+    let len = run.common_length(space.as_ref())?;
     run.check_arrangements()?;
     for (operand, access) in bindings.accesses.iter().enumerate() {
         if access.writer.is_some() {
@@ -112,7 +72,7 @@ fn check_each_rule(context: &Context, call: Call<'_>, bindings: &Bindings<'_>) -
         let earlier = bindings.targets[..number].iter().map(|&(_, other)| other);
         if earlier
             .chain(bindings.accesses.iter().map(|access| access.view))
-            .any(|other| other.overlaps(target))
+            .any(|other| other.shares_elements(target))
         {
             let message = "a scalar that takes a reduction's result appears elsewhere in the run; use another scalar, or two runs";
             return Err(Error::new(ErrorKind::Overlap, message));
@@ -124,18 +84,22 @@ fn check_each_rule(context: &Context, call: Call<'_>, bindings: &Bindings<'_>) -
             format!("{first} and {second} are set together but indexed differently; use two statements");
         return Err(Error::new(ErrorKind::InvalidArgument, message));
     }
-    Ok(len)
-}
-
-struct Run<'a, 'b> {
-    call: Call<'a>,
-    bindings: &'a Bindings<'b>,
+    if !bindings.has_axes {
+        return Ok(Checked { len, sections: None });
+    }
+    let sections = Sections::new(context, &run, &space.unwrap_or_else(|| Space::line(len)))?;
+    Ok(Checked { len, sections })
 }
 
 impl Run<'_, '_> {
-    fn common_length(&self) -> Result<usize> {
+    /// Sections have all the positions of their space, since they may be broadcast.
+    fn common_length(&self, space: Option<&Space>) -> Result<usize> {
         let Bindings { accesses, masks, .. } = self.bindings;
-        let positions = |access: &Access<'_>| access.mask().map_or(access.view.len, |mask| masks[mask].len());
+        let positions = |access: &Access<'_>| match (access.mask(), space) {
+            (Some(mask), _) => masks[mask].len(),
+            (None, Some(space)) if access.view.section.is_some() => space.len,
+            (None, _) => access.view.len,
+        };
         let mut vectors = accesses.iter().enumerate().filter(|(_, access)| !access.uniform);
         let Some((first, len)) = vectors.clone().next().map(|(first, access)| (first, positions(access)))
         else {
@@ -145,6 +109,9 @@ impl Run<'_, '_> {
             ));
         };
         for (operand, access) in &mut vectors {
+            if access.mask().is_some() {
+                access.view.check_dense(format_args!("{}, which a mask indexes,", self.name(operand)))?;
+            }
             if let Some(mask) = access.mask().filter(|&mask| masks[mask].vector_len() != access.view.len) {
                 let (name, len) = (self.name(operand), access.view.len);
                 let (mask, expected) = (self.mask_name(mask), masks[mask].vector_len());
@@ -183,66 +150,24 @@ impl Run<'_, '_> {
             return Err(Error::new(ErrorKind::Overlap, message));
         }
         for (number, other) in self.bindings.accesses.iter().enumerate() {
-            if number != operand && other.view.overlaps(written.view) {
+            if number != operand && other.view.shares_elements(written.view) {
                 let remedy = if other.statements.0 > last || other.statements.1 < first {
                     "use two runs"
                 } else {
                     "compute or gather into another buffer first"
                 };
+                let is_section = written.view.section.is_some() && written.mask().is_none();
                 let (written, other) = (self.extent(operand), self.extent(number));
+                let rule = match is_section {
+                    true => "be the same section",
+                    false => "be the same range, indexed directly or through the same `Mask` handle",
+                };
                 let message = format!(
-                    "{written} is written and overlaps {other}; what overlaps an output must be the same range, \
-                     indexed directly or through the same `Mask` handle, so {remedy}"
+                    "{written} is written and overlaps {other}; what overlaps an output must {rule}, so {remedy}"
                 );
                 return Err(Error::new(ErrorKind::Overlap, message));
             }
         }
         Ok(())
-    }
-
-    /// Writes the name of the argument at this address, or else `otherwise`.
-    fn write_name(
-        &self,
-        f: &mut fmt::Formatter<'_>,
-        address: *const (),
-        otherwise: fmt::Arguments<'_>,
-    ) -> fmt::Result {
-        let Call { names, arguments, subscript } = self.call;
-        match (arguments.iter().position(|&argument| argument == address), subscript) {
-            (Some(k), Some(subscript)) if k + 1 == arguments.len() => {
-                write!(f, "`{}[{subscript}]`", names[k + 1])
-            }
-            (Some(k), _) => write!(f, "`{}`", names[k + 1]),
-            (None, _) => f.write_fmt(otherwise),
-        }
-    }
-
-    fn name(&self, operand: usize) -> impl Display {
-        fmt::from_fn(move |f| {
-            let Access { view, statements: (statement, _), .. } = self.bindings.accesses[operand];
-            let unnamed = format_args!("buffer {} (first in statement {statement})", operand + 1);
-            self.write_name(f, view.place(), unnamed)
-        })
-    }
-
-    fn mask_name(&self, mask: usize) -> impl Display {
-        let place = self.bindings.masks[mask].place();
-        fmt::from_fn(move |f| self.write_name(f, place, format_args!("mask {}", mask + 1)))
-    }
-
-    /// What gives an operand its number of positions.
-    fn length(&self, operand: usize) -> String {
-        let access = &self.bindings.accesses[operand];
-        match access.mask() {
-            Some(mask) => format!("{} has {} entries", self.mask_name(mask), self.bindings.masks[mask].len()),
-            None => format!("{} has {} elements", self.name(operand), access.view.len),
-        }
-    }
-
-    fn extent(&self, operand: usize) -> String {
-        let access = &self.bindings.accesses[operand];
-        let through =
-            access.mask().map(|mask| format!(" through {}", self.mask_name(mask))).unwrap_or_default();
-        format!("{} at elements {:?}{through}", self.name(operand), access.view.range())
     }
 }

@@ -3,14 +3,16 @@
 use std::any::TypeId;
 use std::num::NonZero;
 
-use devmath_hal::{Indexing, Operand, Program, ProgramBuilder, Scalar, Schedule};
+use devmath_hal::{HostLoop, Indexing, Operand, Program, ProgramBuilder, Scalar, Schedule};
 use devmath_host::compiled::{Body, BodyLoop};
 
+use super::check::Checked;
+use super::sections::Sections;
 use crate::context::Turn;
 use crate::formula::Bindings;
 use crate::formula::statement::Pass;
 use crate::plan::{Form, Plan};
-use crate::{Context, Result, Statement};
+use crate::{Context, Error, ErrorKind, Result, Statement};
 
 /// Bound statements with all that their form says about them.
 #[derive(Clone, Copy)]
@@ -31,26 +33,54 @@ impl Job<'_, '_> {
     }
 
     #[inline(always)]
-    pub(super) fn plan<'t>(&self, context: &Context, turn: &'t mut Turn<'_>) -> Result<&'t mut Plan> {
-        turn.state.plans.get((self.form, context.sums), &self.bindings.pattern, || lower(context, self))
+    pub(super) fn plan<'t>(
+        &self,
+        context: &Context,
+        turn: &'t mut Turn<'_>,
+        checked: &Checked,
+    ) -> Result<&'t mut Plan> {
+        let sections = checked.sections.as_deref();
+        let pattern = sections.map_or(&self.bindings.pattern, |sections| &sections.pattern);
+        turn.state.plans.get((self.form, context.sums), pattern, || lower(context, self, sections))
+    }
+
+    /// A pass's own loop, which knows nothing of coordinates or slices.
+    #[inline(always)]
+    pub(super) fn host_loop<'p>(&self, pass: &'p dyn Pass, program: &Program) -> Option<&'p dyn HostLoop> {
+        let has_slices = matches!(program.schedule(), Schedule::Slices { .. });
+        pass.host_loop().filter(|_| self.bindings.coordinates.is_empty() && !has_slices)
     }
 }
 
-/// Starts a program with the operands and scalars of a run.
-fn builder_for(bindings: &Bindings<'_>) -> Result<ProgramBuilder> {
-    let operands = Vec::from_iter(bindings.accesses.iter().map(|access| {
+/// Starts a program with the operands, the scalars and the axes of a run.
+fn builder_for(bindings: &Bindings<'_>, sections: Option<&Sections>) -> Result<ProgramBuilder> {
+    let operands = Vec::from_iter(bindings.accesses.iter().enumerate().map(|(number, access)| {
         let unmasked = if access.uniform { Indexing::Uniform } else { Indexing::Direct };
-        Operand::new(access.view.dtype, access.mask().map_or(unmasked, Indexing::Masked))
+        let strided = sections.and_then(|sections| sections.indexing(number));
+        Operand::new(access.view.dtype, strided.or(access.mask().map(Indexing::Masked)).unwrap_or(unmasked))
     }));
-    ProgramBuilder::new(&operands, &bindings.scalars.iter().map(Scalar::dtype).collect::<Vec<_>>())
+    let mut builder =
+        ProgramBuilder::new(&operands, &bindings.scalars.iter().map(Scalar::dtype).collect::<Vec<_>>())?;
+    if let Some(rank @ 1..) = sections.map(|sections| sections.extents.len()) {
+        builder.set_rank(rank)?;
+    }
+    Ok(builder)
 }
 
 #[cold]
-fn lower(context: &Context, &Job { bindings, pass, .. }: &Job<'_, '_>) -> Result<Vec<Program>> {
+fn lower(
+    context: &Context,
+    &Job { bindings, pass, .. }: &Job<'_, '_>,
+    sections: Option<&Sections>,
+) -> Result<Vec<Program>> {
     let has_f64 = context.info().has_f64;
     let build = |pass: &dyn Pass, schedule| {
-        let mut builder = builder_for(bindings)?;
+        let mut builder = builder_for(bindings, sections)?;
         pass.lower(&mut builder, context.summing())?;
+        if bindings.along.is_some() && builder.has_index() {
+            let message = "a reduction along axes has no `index()`; read the index along an axis";
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
         let program = builder.finish(schedule)?;
         match program.needs_f64() && !has_f64 {
             true if program.has_exact_sum() => Err(context.lacks_f64().during("exact sums need f64")),
@@ -68,7 +98,7 @@ fn lower(context: &Context, &Job { bindings, pass, .. }: &Job<'_, '_>) -> Result
         .filter(|&(_, mask)| bindings.masks[mask].has_duplicates())
         .collect();
     if scatters_with_duplicates.is_empty() {
-        return Ok(vec![build(pass, Schedule::Independent)?]);
+        return Ok(vec![build(pass, sections.map_or(Schedule::Independent, |sections| sections.schedule))?]);
     }
     let mut programs = Vec::new();
     pass.split(&mut |statement| {

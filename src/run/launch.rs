@@ -5,7 +5,7 @@ use devmath_hal::{DType, Destination, Launch, MAX_MASKS, MAX_REDUCTIONS, MaskTab
 use tracing::level_filters::LevelFilter;
 use tracing::span::EnteredSpan;
 
-use super::check::check;
+use super::check::{Checked, check};
 use super::slots::Slots;
 use super::{Call, Job};
 use crate::buffer::View;
@@ -46,7 +46,21 @@ impl Context {
         slots: Option<&View>,
         totals: &mut [Scalar],
     ) -> Result<bool> {
-        let len = check(self, call, job.bindings)?;
+        let checked = check(self, call, job.bindings)?;
+        self.execute_checked(call, job, &checked, destinations, slots, totals).map(|()| checked.len > 0)
+    }
+
+    #[inline(always)]
+    pub(super) fn execute_checked(
+        &self,
+        call: Call<'_>,
+        job: &Job<'_, '_>,
+        checked: &Checked,
+        destinations: &[Destination],
+        slots: Option<&View>,
+        totals: &mut [Scalar],
+    ) -> Result<()> {
+        let len = checked.len;
         // Even a span that is off would cost a short call a tenth of its time.
         let _span = (LevelFilter::DEBUG <= LevelFilter::current()).then(|| span(call, job.bindings, len));
         // It holds memory, so it must be dropped after the turn.
@@ -54,18 +68,18 @@ impl Context {
         let mut turn = self.turn_to_queue();
         if turn.state.streams.has_company() {
             if len > 0 && self.could_stall(&turn) {
-                detour = self.avoid_stalls(&mut turn, job, destinations)?;
+                detour = self.avoid_stalls(&mut turn, job, checked, destinations)?;
             }
             let slots = slots.into_iter().chain(detour.as_ref().map(|detour| detour.slots.all()));
             order(&mut turn, job.bindings, slots)?;
         }
         let destinations = detour.as_ref().map_or(destinations, |detour| &detour.destinations);
-        turn.with_room(|turn| self.launch_checked(turn, job, len, destinations, totals))?;
+        turn.with_room(|turn| self.launch_checked(turn, job, checked, destinations, totals))?;
         drop(turn);
         if let Some(detour) = detour {
             detour.slots.download(self).map_err(after_stores)?.wait_into(totals, detour.dtypes)?;
         }
-        Ok(len > 0)
+        Ok(())
     }
 
     /// Gives `finish` the totals of a run that sets no device scalar, or none if it has no positions.
@@ -90,9 +104,10 @@ impl Context {
         &self,
         turn: &mut Turn<'_>,
         job: &Job<'_, '_>,
+        checked: &Checked,
         destinations: &[Destination],
     ) -> Result<Option<Box<Detour>>> {
-        let (plan, waits) = (job.plan(self, turn)?, destinations.contains(&Destination::Host));
+        let (plan, waits) = (job.plan(self, turn, checked)?, destinations.contains(&Destination::Host));
         let compiles = !std::mem::replace(&mut plan.is_prepared, true);
         let programs = if compiles || waits { plan.programs.clone() } else { return Ok(None) };
         if compiles {
@@ -106,19 +121,23 @@ impl Context {
         &self,
         turn: &mut Turn<'_>,
         job: &Job<'_, '_>,
-        len: usize,
+        checked: &Checked,
         destinations: &[Destination],
         totals: &mut [Scalar],
     ) -> Result<()> {
         let (bindings, device, stream) = (job.bindings, turn.device, turn.stream);
-        let programs = &job.plan(self, turn)?.programs[..];
+        let (len, programs) = (checked.len, &job.plan(self, turn, checked)?.programs[..]);
         let launch = move |program: &Program, pass: &dyn Pass, destinations: &[_], totals: &mut [_]| {
             let mut masks = ArrayVec::<MaskTable, MAX_MASKS>::new();
             bindings.masks.iter().for_each(|mask| masks.push(mask.table()));
             let mut launch = Launch::new(program, len, &bindings.locations);
             (launch.masks, launch.scalars, launch.destinations) = (&masks, &bindings.scalars, destinations);
+            if let Some(sections) = &checked.sections {
+                (launch.operands, launch.extents, launch.walks) =
+                    (&sections.locations, &sections.extents, &sections.walks);
+            }
             // The compiled loop always sums f32 in f64, which a program for a device without f64 does not.
-            launch.host_loop = pass.host_loop().filter(|_| self.shared.has_f64);
+            launch.host_loop = job.host_loop(pass, program).filter(|_| self.shared.has_f64);
             // SAFETY: `check` and the plan have established what a launch trusts, the program was lowered
             // from this pass, and the turn keeps other threads away.
             unsafe { device.launch(stream, &launch, totals) }

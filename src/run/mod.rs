@@ -2,19 +2,25 @@
 //!
 //! Only binding is generic, so that each formula adds little code beside its own loop.
 
+mod along;
 mod buffers;
 mod check;
+mod extremes;
 mod job;
 mod launch;
 mod mixed;
+mod naming;
 mod pending;
 mod reductions;
+mod sections;
+mod slices;
 mod slots;
+mod space;
 
 use devmath_hal::{DType, Program, ReduceOp};
 
-pub(crate) use self::check::{Call, Named, call};
 pub(crate) use self::job::Job;
+pub(crate) use self::naming::{Call, Named, call};
 pub use self::pending::Pending;
 use self::pending::results;
 pub(crate) use self::pending::stored_too_late;
@@ -47,6 +53,7 @@ impl Context {
     ///   its mask was made for;
     /// - whatever overlaps a written range is that same range, indexed the same way. Ranges that are
     ///   only read may overlap freely;
+    /// - the shapes of [arrays](crate::Array) fit, and a written one is the same section as any that shares an element with it;
     /// - a range written through a mask appears in that one statement only;
     /// - a scalar that takes a reduction's result appears nowhere else.
     #[inline]
@@ -79,9 +86,11 @@ impl Context {
 
     pub(crate) fn prepare_job(&self, call: Call<'_>, job: &Job<'_, '_>) -> Result<()> {
         let programs = self.checked_programs(call, job)?;
-        self.turn().compile(|device| match job.pass.host_loop() {
-            Some(_) => device.prepare(&programs),
-            None => device.prepare_without_loops(&programs),
+        self.turn().compile(|device| {
+            match programs.first().and_then(|first| job.host_loop(job.pass, first)) {
+                Some(_) => device.prepare(&programs),
+                None => device.prepare_without_loops(&programs),
+            }
         })
     }
 
@@ -91,8 +100,8 @@ impl Context {
     }
 
     fn checked_programs(&self, call: Call<'_>, job: &Job<'_, '_>) -> Result<Vec<Program>> {
-        check::check(self, call, job.bindings)?;
-        Ok(job.plan(self, &mut self.turn())?.programs.clone())
+        let checked = check::check(self, call, job.bindings)?;
+        Ok(job.plan(self, &mut self.turn(), &checked)?.programs.clone())
     }
 
     /// [`run`](Self::run), with errors in the terms of a named routine.

@@ -8,6 +8,7 @@ use devmath_hal::exact::Limbs;
 use devmath_hal::{DType, Destination, ReduceOp, Scalar};
 use smallvec::SmallVec;
 
+use super::along::SliceTotals;
 use super::slots::{Download, Slots};
 use super::{Call, Job, call};
 use crate::buffer::View;
@@ -42,6 +43,8 @@ pub enum Partials {
     OnHost(Vec<Scalar>),
     /// The slots, and how many of them those runs fill.
     OnDevice(Slots, usize),
+    /// They are shared once a first collective has shown that no rank refuses the call.
+    OfSlices(Box<SliceTotals>),
 }
 
 /// Totals, with the device scalars that get their results after the collective.
@@ -62,6 +65,7 @@ pub enum Flight {
         format: Format,
         context: Context,
         targets: Targets,
+        slices: Option<Box<SliceTotals>>,
     },
 }
 
@@ -72,6 +76,10 @@ impl<'a> Reductions<'a> {
 
     /// Queues the run with the reductions that follow those of `earlier`. Only a call of one run has targets.
     pub fn queue(&self, earlier: Partials, call: Call<'_>, job: &Job<'_, '_>) -> Result<Queued> {
+        if let Some(along) = job.bindings.along {
+            let own = self.context.reduce_along(call, job, along, self.peers.is_some())?;
+            return Ok(Queued(own.map_or(Partials::None, Partials::OfSlices), Vec::new()));
+        }
         let (all, targets) = (0..self.list.len(), &job.bindings.targets[..]);
         let (set_now, set_later) = if self.peers.is_none() { (targets, &[][..]) } else { (&[][..], targets) };
         // A collective starts from this rank's totals, so it has to wait for them too.
@@ -135,10 +143,22 @@ impl<'a> Reductions<'a> {
                 false => peers.start_sum(words),
             }
         };
-        Ok(match queued.and_then(|Queued(totals, targets)| Ok((self.message(&format, totals)?, targets))) {
-            Ok((words, targets)) => {
-                Flight::Collective { request: join(words)?, format, context: self.context.clone(), targets }
+        let mut slices = None;
+        let message = |Queued(totals, targets)| match totals {
+            Partials::OfSlices(own) => {
+                slices = Some(own);
+                Ok((format.encode(None), targets))
             }
+            totals => Ok((self.message(&format, totals)?, targets)),
+        };
+        Ok(match queued.and_then(message) {
+            Ok((words, targets)) => Flight::Collective {
+                request: join(words)?,
+                format,
+                context: self.context.clone(),
+                targets,
+                slices,
+            },
             // The other ranks learn of a failure when they wait. Were this one to learn sooner, it might leave
             // out a halo exchange that they are in by then.
             Err(error) => Flight::Failed(join(format.failure()).ok(), error),
@@ -160,7 +180,9 @@ impl<'a> Reductions<'a> {
 
     fn bring_home(&self, totals: Partials) -> Result<Flight> {
         Ok(match totals {
-            Partials::None => Flight::Landed(room::collect(self.list.iter().map(|one| one.of_nothing()))?),
+            Partials::None | Partials::OfSlices(_) => {
+                Flight::Landed(room::collect(self.list.iter().map(|one| one.of_nothing()))?)
+            }
             Partials::OnHost(totals) => Flight::Landed(totals),
             Partials::OnDevice(slots, count) => {
                 let dtypes = room::collect((0..count).map(|r| self.on_device(r).1))?;
@@ -171,7 +193,7 @@ impl<'a> Reductions<'a> {
 
     fn message(&self, format: &Format, totals: Partials) -> Result<Vec<i64>> {
         Ok(match totals {
-            Partials::None => format.encode(None),
+            Partials::None | Partials::OfSlices(_) => format.encode(None),
             Partials::OnHost(totals) => {
                 format.encode(Some(&Vec::from_iter(totals.into_iter().map(Partial::Total))))
             }
@@ -201,8 +223,9 @@ impl Flight {
                 let mut totals = room::repeated(Scalar::I8(0), dtypes.len())?;
                 slots.wait_into(&mut totals, dtypes).map(|()| totals)
             }
-            Self::Collective { request, format, context, targets } => {
+            Self::Collective { request, format, context, targets, slices } => {
                 let totals = format.decode(&request.wait()?)?;
+                slices.zip(context.peers()).map(|(slices, peers)| slices.share(peers)).transpose()?;
                 for (r, reduction, target) in targets {
                     store(&context, &target, reduction, totals[r])?;
                 }

@@ -65,6 +65,9 @@ impl<'a> Bound<'a> {
                 Effect::Reduce { target, .. } => {
                     bindings.begin_reduction(target.map(|target| self.view(target)))
                 }
+                Effect::ReduceAlong { reduction, ref axes, results, .. } => {
+                    bindings.begin_reduction_along(axes, self.view(results), reduction)
+                }
             }
             for operation in &line.operations {
                 let number = match *operation {
@@ -72,6 +75,7 @@ impl<'a> Bound<'a> {
                         Kind::DeviceScalar(_) => bindings.uniform(self.view(place.array)),
                         _ => self.operand(bindings, place),
                     },
+                    Operation::IndexAlong(axis) => bindings.coordinate(axis),
                     Operation::Literal(value) => bindings.scalar(value),
                     Operation::Scalar(parameter) => {
                         let Argument::Value(value) = self.arguments[parameter] else {

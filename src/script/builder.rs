@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use devmath_hal::{BinaryOp, Indexing, Operand, ProgramBuilder, ReduceOp, Value};
+use devmath_hal::{BinaryOp, CompareOp, Indexing, Operand, ProgramBuilder, ReduceOp, Value};
 
 use super::operation::{Effect, Line, Operation, Place};
 use super::tokens::mistake;
@@ -48,6 +48,7 @@ impl ScriptBuilder {
                 lines: Vec::new(),
                 reductions: Vec::new(),
                 returned: Vec::new(),
+                search: None,
             },
             checker: ProgramBuilder::new(&operands, DType::ALL)
                 .expect("there are fewer types than the limits"),
@@ -177,10 +178,7 @@ impl ScriptBuilder {
         term: usize,
         target: Option<usize>,
     ) -> Result<()> {
-        let reduction = Reduction { op, euclidean, term: self.dtype(term) };
-        if euclidean && !reduction.term.is_float() {
-            return Err(Error::new(ErrorKind::TypeMismatch, format_args!("{} has no norm", reduction.term)));
-        }
+        let reduction = self.checked_reduction(op, euclidean, term)?;
         if let Some(target) = target {
             let (name, kind) = (self.writable(target)?, self.kind(target));
             let result = reduction.result_type();
@@ -190,11 +188,6 @@ impl ScriptBuilder {
                 return Err(Error::new(ErrorKind::TypeMismatch, message));
             }
         }
-        reduction.lower(
-            &mut self.checker,
-            self.values[term],
-            Summing { sums: Sums::Ordered, has_f64: true },
-        )?;
         if target.is_none() {
             self.script.returned.push((self.script.reductions.len(), reduction));
         }
@@ -203,10 +196,65 @@ impl ScriptBuilder {
         Ok(())
     }
 
+    /// As [`reduce`](Self::reduce), along axes that count from 0, into the array `results`.
+    pub fn reduce_along(
+        &mut self,
+        op: ReduceOp,
+        euclidean: bool,
+        term: usize,
+        axes: &[usize],
+        results: usize,
+    ) -> Result<()> {
+        let reduction = self.checked_reduction(op, euclidean, term)?;
+        let (name, kind, result) = (self.writable(results)?, self.kind(results), reduction.result_type());
+        if kind != Kind::Array(result) {
+            let message = format!("`{name}` is {kind}, but these results need an array, `{result} *{name}`");
+            return Err(Error::new(ErrorKind::TypeMismatch, message));
+        }
+        self.script.reductions.push(reduction);
+        self.end_statement(Effect::ReduceAlong { reduction, term, axes: axes.to_vec(), results });
+        Ok(())
+    }
+
+    /// Ends a script's only statement. Its result is the first position at which a step has its least or greatest value.
+    pub(super) fn locate(&mut self, op: ReduceOp, term: usize) -> Result<()> {
+        // A second pass is given the extreme as a further scalar. Where that is NaN, so is each value that it stands for.
+        let mut search = Self::new();
+        search.script.parameters.clone_from(&self.script.parameters);
+        let extreme = search.declare("the extreme", Kind::Value(self.dtype(term)), true)?;
+        self.operations.iter().try_for_each(|&operation| search.push(operation).map(drop))?;
+        let extreme = search.push(Operation::Scalar(extreme))?;
+        let equal = search.push(Operation::Compare(CompareOp::Eq, term, extreme))?;
+        let is_nan = search.push(Operation::Compare(CompareOp::Ne, term, term))?;
+        let (found, here) = (search.push(Operation::Or(equal, is_nan))?, search.push(Operation::Index)?);
+        let nowhere = search.push(Operation::Literal(i64::MAX.into()))?;
+        let position = search.push(Operation::Select(found, here, nowhere))?;
+        search.reduce(ReduceOp::Min, false, position, None)?;
+        self.script.search = Some(search.finish()?);
+        self.reduce(op, false, term, None)
+    }
+
+    fn checked_reduction(&mut self, op: ReduceOp, euclidean: bool, term: usize) -> Result<Reduction> {
+        let reduction = Reduction { op, euclidean, term: self.dtype(term) };
+        if euclidean && !reduction.term.is_float() {
+            return Err(Error::new(ErrorKind::TypeMismatch, format_args!("{} has no norm", reduction.term)));
+        }
+        let summing = Summing { sums: Sums::Ordered, has_f64: true };
+        reduction.lower(&mut self.checker, self.values[term], summing).map(|()| reduction)
+    }
+
     /// The script of the statements that were ended.
     pub fn finish(self) -> Result<Script> {
         if self.script.lines.is_empty() {
             return Err(mistake("there is no statement; write one such as `x = x + 1` or `sum(x)`"));
+        }
+        let is_along = |line: &Line| matches!(line.effect, Effect::ReduceAlong { .. });
+        if self.script.lines.len() > 1
+            && (self.script.search.is_some() || self.script.lines.iter().any(is_along))
+        {
+            return Err(mistake(
+                "a reduction along axes, `argmin` or `argmax` needs a run to itself; use two",
+            ));
         }
         Ok(Script(Arc::new(self.script)))
     }

@@ -1,6 +1,6 @@
 //! Reads a script's expressions into terms.
 
-use devmath_hal::{BinaryOp, CompareOp, UnaryOp};
+use devmath_hal::{BinaryOp, CompareOp, MAX_RANK, UnaryOp};
 
 use super::operation::{Operation, Place};
 use super::terms::{Function, Term, Terms};
@@ -198,16 +198,57 @@ impl<'t> Reader<'t> {
 
     /// Reads `N` expressions in brackets.
     pub fn inputs<const N: usize>(&mut self, name: &str) -> Result<[Term<'t>; N]> {
+        match self.inputs_and_axes(name)? {
+            (terms, None) => Ok(terms),
+            _ => Err(mistake(format_args!(
+                "{name} takes no axis here; a reduction along axes is all that an array is set to, as in `p = sum(u, axis=0)`"
+            ))),
+        }
+    }
+
+    /// The same, and perhaps after them `axis=`, which counts from 0, or `dim=`, which counts from 1.
+    pub fn inputs_and_axes<const N: usize>(
+        &mut self,
+        name: &str,
+    ) -> Result<([Term<'t>; N], Option<Vec<usize>>)> {
         self.tokens.expect("(")?;
-        let mut terms = Vec::new();
+        let (mut terms, mut axes) = (Vec::new(), None);
         while !self.tokens.take_if(")") {
-            if !terms.is_empty() && !self.tokens.take_if(",") {
+            if axes.is_some() || !terms.is_empty() && !self.tokens.take_if(",") {
                 return Err(self.tokens.unexpected("`)`"));
             }
-            terms.push(self.expression()?);
+            match self.tokens.peek(1) {
+                "=" => axes = Some(self.axes()?),
+                _ => terms.push(self.expression()?),
+            }
         }
         let count = terms.len();
-        terms.try_into().map_err(|_| mistake(format_args!("{name} takes {N} in its brackets, not {count}")))
+        let miscounted = |_| mistake(format_args!("{name} takes {N} in its brackets, not {count}"));
+        Ok((terms.try_into().map_err(miscounted)?, axes))
+    }
+
+    /// Reads a keyword, and a number or a list of them in either kind of brackets.
+    fn axes(&mut self) -> Result<Vec<usize>> {
+        let Some(first) = ["axis", "dim"].iter().position(|&keyword| keyword == self.tokens.peek(0)) else {
+            return Err(self
+                .tokens
+                .unexpected("`axis=`, which counts from 0, or `dim=`, which counts from 1"));
+        };
+        self.tokens.take();
+        self.tokens.take();
+        let closing = [("(", ")"), ("[", "]")].into_iter().find(|(opening, _)| self.tokens.take_if(opening));
+        let mut axes = Vec::new();
+        while axes.is_empty() || closing.is_some() && self.tokens.take_if(",") {
+            let (last, number) = (first + MAX_RANK - 1, self.tokens.peek(0).parse::<usize>().ok());
+            let number = number.filter(|number| (first..=last).contains(number));
+            axes.push(
+                number
+                    .ok_or_else(|| self.tokens.unexpected(format_args!("a number from {first} to {last}")))?
+                    - first,
+            );
+            self.tokens.take();
+        }
+        closing.map(|(_, closing)| self.tokens.expect(closing)).transpose().map(|_| axes)
     }
 
     /// Only brackets make a name a function's, so a parameter may have any name.
@@ -239,7 +280,11 @@ impl<'t> Reader<'t> {
                 let z = only_input(DType::C64)?;
                 Operation::Convert(z, self.terms.builder.dtype(z).part())
             }
-            "index" => self.inputs(name).map(|[]| Operation::Index)?,
+            "index" => match self.inputs_and_axes::<0>(name)?.1.as_deref() {
+                None => Operation::Index,
+                Some(&[axis]) => Operation::IndexAlong(axis),
+                Some(_) => return Err(mistake("index takes one axis")),
+            },
             "select" => {
                 let [condition, x, y] = self.inputs(name)?;
                 let condition = self.terms.typed(condition, DType::I32)?;
@@ -257,7 +302,12 @@ impl<'t> Reader<'t> {
 fn no_function(name: &str) -> Error {
     if ["sum", "dot", "norm"].contains(&name) {
         return mistake(format_args!(
-            "`{name}` is a statement of its own, or all that a device scalar `f64 &s` is set to"
+            "`{name}` is a statement of its own, or all that a device scalar `f64 &s` is set to, or with `axis=` an array"
+        ));
+    }
+    if ["argmin", "argmax"].contains(&name) {
+        return mistake(format_args!(
+            "`{name}` is a script's only statement, and gives its result to the caller"
         ));
     }
     let listed: Vec<_> = FUNCTIONS.iter().map(|(name, _)| *name).collect();

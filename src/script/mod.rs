@@ -36,7 +36,7 @@ use crate::reduce::Reduction;
 #[derive(Clone, Debug)]
 pub struct Script(Arc<Contents>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Declared {
     name: String,
     kind: Kind,
@@ -52,6 +52,8 @@ struct Contents {
     reductions: Vec<Reduction>,
     /// The reductions whose results a run returns, with their numbers.
     returned: Vec<(usize, Reduction)>,
+    /// If the result is the position of an extreme, the second pass, which finds it.
+    search: Option<Script>,
 }
 
 impl Script {
@@ -59,6 +61,12 @@ impl Script {
     #[doc(hidden)]
     pub fn writes(&self, parameter: usize) -> bool {
         self.0.lines.iter().any(|line| line.writes(parameter))
+    }
+
+    /// Whether its arrays' shapes matter even where they are all contiguous and of one size.
+    #[doc(hidden)]
+    pub fn uses_axes(&self) -> bool {
+        self.0.lines.iter().any(Line::uses_axes)
     }
 
     /// Whether it has any reduction, so that a global run of it needs the other ranks.

@@ -26,6 +26,8 @@ pub enum Operation {
     Scalar(usize),
     Literal(Scalar),
     Index,
+    /// Along the axis with this number, counted from 0.
+    IndexAlong(usize),
     Unary(UnaryOp, usize),
     Binary(BinaryOp, usize, usize),
     Compare(CompareOp, usize, usize),
@@ -45,7 +47,7 @@ pub enum Operation {
 }
 
 impl Operation {
-    /// `values` are those of the earlier steps. `number` gives the builder's for an operand or a scalar.
+    /// `values` are those of the earlier steps. `number` gives the builder's for an operand, a scalar or a walk.
     pub(super) fn lower(
         self,
         builder: &mut ProgramBuilder,
@@ -56,6 +58,7 @@ impl Operation {
             Self::Load(_) => builder.load(number()),
             Self::Scalar(_) | Self::Literal(_) => builder.scalar(number()),
             Self::Index => builder.index(),
+            Self::IndexAlong(_) => builder.coordinate(number()),
             Self::Unary(op, x) => builder.unary(op, values[x]),
             Self::Binary(op, x, y) => builder.binary(op, values[x], values[y]),
             Self::Compare(op, x, y) => builder.compare(op, values[x], values[y]),
@@ -77,15 +80,17 @@ impl Operation {
 }
 
 /// What becomes of a statement's steps.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Effect {
     /// Each place takes the value of a step.
     Store(Vec<(Place, usize)>),
     /// A step is reduced, perhaps into the device scalar that the parameter `target` is.
     Reduce { reduction: Reduction, term: usize, target: Option<usize> },
+    /// A step is reduced along axes, into the array that the parameter `results` is.
+    ReduceAlong { reduction: Reduction, term: usize, axes: Vec<usize>, results: usize },
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Line {
     pub operations: Vec<Operation>,
     pub effect: Effect,
@@ -96,7 +101,13 @@ impl Line {
         match &self.effect {
             Effect::Store(outputs) => outputs.iter().any(|(place, _)| place.array == parameter),
             Effect::Reduce { target, .. } => *target == Some(parameter),
+            Effect::ReduceAlong { results, .. } => *results == parameter,
         }
+    }
+
+    pub fn uses_axes(&self) -> bool {
+        matches!(self.effect, Effect::ReduceAlong { .. })
+            || self.operations.iter().any(|operation| matches!(operation, Operation::IndexAlong(_)))
     }
 
     /// `numbers` are the builder's for each operand and scalar in turn, with the stored operands last.
@@ -113,7 +124,9 @@ impl Line {
             Effect::Store(ref outputs) => {
                 outputs.iter().try_for_each(|&(_, step)| builder.store(next(), values[step]))
             }
-            Effect::Reduce { reduction, term, .. } => reduction.lower(builder, values[term], summing),
+            Effect::Reduce { reduction, term, .. } | Effect::ReduceAlong { reduction, term, .. } => {
+                reduction.lower(builder, values[term], summing)
+            }
         }
     }
 }

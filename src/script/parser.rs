@@ -107,28 +107,30 @@ fn assignment(reader: &mut Reader<'_>) -> Result<()> {
 /// Whether a reduction comes next, to set this parameter. Of two values, `min` and `max` are functions.
 fn is_reduction(reader: &Reader<'_>, target: usize) -> bool {
     let tokens = &reader.tokens;
-    let names_one = match tokens.peek(0) {
-        "sum" | "dot" | "norm" => true,
-        "min" | "max" => !tokens.has_several_inputs(),
-        _ => false,
-    };
-    names_one && tokens.peek(1) == "(" && matches!(reader.terms.builder.kind(target), Kind::DeviceScalar(_))
+    let (is_scalar, has_axes) =
+        (matches!(reader.terms.builder.kind(target), Kind::DeviceScalar(_)), tokens.has_keyword());
+    tokens.peek(1) == "("
+        && match tokens.peek(0) {
+            "sum" | "dot" | "norm" => is_scalar || has_axes,
+            "min" | "max" => is_scalar && !tokens.has_several_inputs() || has_axes,
+            _ => false,
+        }
 }
 
 fn reduction(reader: &mut Reader<'_>, target: Option<usize>) -> Result<()> {
     let name = reader.tokens.peek(0);
     let op = match name {
         "sum" | "dot" | "norm" => ReduceOp::Sum,
-        "min" => ReduceOp::Min,
-        "max" => ReduceOp::Max,
+        "min" | "argmin" => ReduceOp::Min,
+        "max" | "argmax" => ReduceOp::Max,
         _ => return Err(reader.tokens.unexpected("`x = ..`, `x[mask] = ..`, sum, dot, norm, min or max")),
     };
     reader.tokens.take();
-    let term = match name {
-        "dot" => reader
-            .inputs(name)
-            .and_then(|[x, y]| reader.terms.combine(Function::Binary(BinaryOp::Mul), &[x, y]))?,
-        _ => reader.inputs(name).map(|[x]| x)?,
+    let (term, axes) = match name {
+        "dot" => reader.inputs_and_axes(name).and_then(|([x, y], axes)| {
+            Ok((reader.terms.combine(Function::Binary(BinaryOp::Mul), &[x, y])?, axes))
+        })?,
+        _ => reader.inputs_and_axes(name).map(|([x], axes)| (x, axes))?,
     };
     let term = reader.terms.typed(term, DType::F64)?;
     if ["+", "-", "*", "/", "%", "**"].contains(&reader.tokens.peek(0)) {
@@ -136,5 +138,11 @@ fn reduction(reader: &mut Reader<'_>, target: Option<usize>) -> Result<()> {
             "`{name}` gives its result when the run ends; use that in a later run"
         )));
     }
-    reader.terms.builder.reduce(op, name == "norm", term, target)
+    let (builder, euclidean) = (&mut reader.terms.builder, name == "norm");
+    match (axes, target) {
+        (None, None) if name.starts_with("arg") => builder.locate(op, term),
+        (None, _) => builder.reduce(op, euclidean, term, target),
+        (Some(axes), Some(results)) => builder.reduce_along(op, euclidean, term, &axes, results),
+        (Some(_), None) => Err(mistake("a reduction along axes sets an array, as in `p = sum(u, axis=0)`")),
+    }
 }

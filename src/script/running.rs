@@ -2,7 +2,7 @@
 
 use crate::reduce::results_of;
 use crate::run::{Partials, Reductions, Scope, stored_too_late};
-use crate::{Argument, Context, Error, Pending, Result, Scalar, Script};
+use crate::{Argument, Context, Error, ErrorKind, Pending, Result, Scalar, Script};
 
 /// # Scripts
 ///
@@ -14,14 +14,19 @@ impl Context {
             return self.dispatch_script(script, Ok(arguments), Scope::Local, true)?.wait();
         }
         let results = |totals: &[Scalar]| results_of(&script.0.returned, totals);
-        script.with_job(arguments, |call, job| self.execute_and_wait(call, job, results)).map_err(named)
+        let results = script
+            .with_job(arguments, |call, job| self.execute_and_wait(call, job, results))
+            .map_err(named)?;
+        let Some(search) = &script.0.search else { return Ok(results) };
+        let first = self.run_script(search, &[arguments, &[Argument::Value(results[0])]].concat())?;
+        Ok(if first == [Scalar::I64(i64::MAX)] { vec![Scalar::I64(-1)] } else { first })
     }
 
     /// As [`run_global`](Self::run_global), for a script.
     pub fn run_script_global(&self, script: &Script, arguments: &[Argument<'_>]) -> Result<Vec<Scalar>> {
         match self.peers() {
-            Some(_) => self.dispatch_script(script, Ok(arguments), Scope::Global, true)?.wait(),
-            None => self.run_script(script, arguments),
+            None if script.0.search.is_none() => self.run_script(script, arguments),
+            _ => self.dispatch_script(script, Ok(arguments), Scope::Global, true)?.wait(),
         }
     }
 
@@ -58,6 +63,11 @@ impl Context {
         scope: Scope,
         blocking: bool,
     ) -> Result<Pending<Vec<Scalar>>> {
+        if script.0.search.is_some() {
+            let message =
+                "`argmin` and `argmax` take two passes on one rank, so they cannot be started or global";
+            return Err(named(Error::new(ErrorKind::InvalidArgument, message)));
+        }
         let reductions = Reductions::new(self, scope, script.0.reductions.clone(), blocking);
         let queue =
             |arguments| script.with_job(arguments, |call, job| reductions.queue(Partials::None, call, job));

@@ -58,13 +58,22 @@ impl<'t> Tokens<'t> {
 
     /// Whether the brackets that follow the next token hold more than one expression.
     pub fn has_several_inputs(&self) -> bool {
+        self.brackets_hold(",")
+    }
+
+    /// Whether they hold a keyword, as in `axis=0`.
+    pub fn has_keyword(&self) -> bool {
+        self.brackets_hold("=")
+    }
+
+    fn brackets_hold(&self, sign: &str) -> bool {
         let mut depth = 0;
         for &token in self.tokens.iter().skip(self.next + 1) {
             match token {
                 "(" | "[" => depth += 1,
                 ")" | "]" if depth == 1 => break,
                 ")" | "]" => depth -= 1,
-                "," if depth == 1 => return true,
+                _ if depth == 1 && token == sign => return true,
                 _ => {}
             }
         }

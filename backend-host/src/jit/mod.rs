@@ -118,7 +118,7 @@ impl Loops {
         is_long: bool,
         run: impl FnOnce(&dyn HostLoop) -> Result<()>,
     ) -> Result<()> {
-        let (program, entry) = (launch.program, self.entry(launch.program)?);
+        let (program, entry) = (launch.program.flat(), self.entry(launch.program.flat())?);
         let mut scalars = ArrayVec::<Slot, MAX_SCALARS>::new();
         scalars.extend(launch.scalars.iter().map(Slot::from));
         let interpreter = Interpreter { tapes: &entry.tapes, scalars: &scalars, is_long };

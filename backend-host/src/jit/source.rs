@@ -9,7 +9,12 @@ use crate::streaming;
 
 /// The C that `host` compiles for these programs, one file after another.
 pub fn source(programs: &[Program]) -> Result<String> {
-    Ok(programs.iter().map(of).collect::<Result<Vec<_>>>()?.join("\n// ---- The next pass ----\n\n"))
+    Ok(programs
+        .iter()
+        .map(Program::flat)
+        .map(of)
+        .collect::<Result<Vec<_>>>()?
+        .join("\n// ---- The next pass ----\n\n"))
 }
 
 /// A whole file. It has only the loops that the host can call for this program.

@@ -44,6 +44,7 @@ impl Context {
 
     /// After success the buffer must not be used.
     fn take_slice<T: Element>(&self, buffer: &mut Buffer<T>) -> Result<CudaSlice<T>> {
+        buffer.untyped.check_dense("`buffer`")?;
         self.check_owner(buffer.untyped.owner(), "`buffer`")?;
         let not_adopted = || {
             let message = "`buffer` did not come from `adopt_cudarc`; use `lend_to_cudarc`";

@@ -43,6 +43,7 @@ impl Context {
 
 impl<'a, T: Element> CudarcLoan<'a, T> {
     fn new(context: &Context, home: &'a mut Buffer<T>, stream: &Arc<CudaStream>) -> Result<Self> {
+        home.untyped.check_dense("`buffer`")?;
         context.check_owner(home.untyped.owner(), "`buffer`")?;
         check_stream(context.shared.usable_device(), stream, "`stream`")?;
         // The registry's weak reference does not count: only unsafe calls make a buffer of it.

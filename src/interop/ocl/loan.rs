@@ -41,6 +41,7 @@ impl Context {
     ) -> Result<OclLoan<T>> {
         let lend = || {
             let (ours, view) = (self.own_queue()?, &buffer.untyped);
+            view.check_dense("`buffer`")?;
             self.check_owner(view.owner(), "`buffer`")?;
             check_context(&ours, queue.context_ptr().map_err(failure)?, "`queue`")?;
             let lent = wrap(buffer, queue)?;

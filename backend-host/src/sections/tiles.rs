@@ -1,0 +1,134 @@
+//! Stores whose inputs lie in memory in another order. A row of such an input touches a cache line for each element, so
+//! several rows are turned at once.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+use devmath_hal::tree::CHUNK;
+use devmath_hal::{Axis, Frame, InstructionSet, Memory, Transpose};
+
+use super::Sectioned;
+use super::pieces::{Geometry, Mover, Pieces};
+use crate::compiled::Aligned;
+use crate::transpose::Tiles;
+
+/// The bytes that a tile takes from each line of a turned input, and the most that all its turned inputs have.
+const DEPTH_BYTES: usize = 256;
+const TILE_BYTES: usize = 256 << 10;
+
+/// With a shorter axis, or fewer positions, the lines stay in the cache anyway.
+const SHORTEST_AXIS: usize = 16;
+const FEWEST_POSITIONS: usize = 4 * CHUNK;
+
+/// A launch cut into tiles of some rows along one axis, and some of their columns.
+pub struct Turning<'a> {
+    work: &'a Sectioned<'a>,
+    axis: usize,
+    columns: usize,
+    rows: usize,
+}
+
+impl<'a> Turning<'a> {
+    /// `None` unless the program only stores, and has an input that is worth turning.
+    pub fn new(work: &'a Sectioned<'a>) -> Option<Self> {
+        let geometry @ Geometry { program, extents, movers, .. } = &work.geometry;
+        if !program.reductions().is_empty()
+            || extents[0] < SHORTEST_AXIS
+            || extents.iter().product::<usize>() < FEWEST_POSITIONS
+        {
+            return None;
+        }
+        let turned = |axis: usize| movers.iter().filter(move |mover| is_turned(geometry, mover, axis));
+        let axis = (1..extents.len())
+            .find(|&axis| extents[axis] >= SHORTEST_AXIS && turned(axis).next().is_some())?;
+        let rows = (DEPTH_BYTES / turned(axis).map(|mover| mover.size).max()?).min(extents[axis]);
+        let most =
+            (TILE_BYTES / (rows * turned(axis).map(|mover| mover.size).sum::<usize>())).clamp(64, CHUNK);
+        Some(Self {
+            work,
+            axis,
+            rows,
+            columns: extents[0].div_ceil(extents[0].div_ceil(most)).next_multiple_of(16),
+        })
+    }
+
+    pub fn count(&self) -> usize {
+        self.counts().product()
+    }
+
+    /// The number of tiles along each axis.
+    fn counts(&self) -> impl Iterator<Item = usize> {
+        self.work
+            .geometry
+            .extents
+            .iter()
+            .enumerate()
+            .map(|(axis, extent)| extent.div_ceil(self.size_along(axis)))
+    }
+
+    fn size_along(&self, axis: usize) -> usize {
+        match axis {
+            0 => self.columns,
+            _ if axis == self.axis => self.rows,
+            _ => 1,
+        }
+    }
+
+    /// # Safety
+    /// `frame` is that of the valid launch, no other thread runs these tiles, and the CPU has the instructions.
+    pub unsafe fn run(&self, instructions: InstructionSet, frame: &Frame, tiles: Range<usize>) {
+        let geometry @ Geometry { extents, walks, movers, .. } = &self.work.geometry;
+        let turned = || movers.iter().enumerate().filter(|(_, mover)| is_turned(geometry, mover, self.axis));
+        // Rows a power of two apart would share a few sets of the cache.
+        let pitch = |mover: &Mover| (self.columns * mover.size).next_multiple_of(64) | 64;
+        let bytes: usize = turned().map(|(_, mover)| self.rows * pitch(mover)).sum();
+        let mut buffer = Vec::<MaybeUninit<Aligned<[u8; 64]>>>::with_capacity(bytes / 64);
+        let (mut pieces, row_gap) =
+            (Pieces::new(geometry, frame), extents[..self.axis].iter().product::<usize>());
+        for tile in tiles {
+            let (mut rest, mut position, mut gap, mut sizes) = (tile, 0, 1, [1; devmath_hal::MAX_RANK]);
+            for (axis, count) in self.counts().enumerate() {
+                let first = rest % count * self.size_along(axis);
+                sizes[axis] = self.size_along(axis).min(extents[axis] - first);
+                (rest, position, gap) = (rest / count, position + first * gap, gap * extents[axis]);
+            }
+            pieces.seek(position);
+            let mut room = buffer.as_mut_ptr().cast::<u8>();
+            for (number, mover) in turned() {
+                let steps = &walks[mover.walk].steps;
+                let axes = [
+                    Axis { extent: sizes[0], dst_stride: 1, src_stride: steps[0] },
+                    Axis {
+                        extent: sizes[self.axis],
+                        dst_stride: (pitch(mover) / mover.size) as isize,
+                        src_stride: 1,
+                    },
+                ];
+                let [dst, src] =
+                    [room, pieces.address(mover)].map(|first| Memory(first.expose_provenance()).at(0));
+                let copy = Transpose::new(dst, src, mover.size, &axes)
+                    .expect("it has two axes and an element's size");
+                let copy = Tiles::new(&copy, instructions);
+                // SAFETY: the input has the tile's elements, and the buffer has room for them.
+                unsafe { copy.copy(0..copy.count()) };
+                pieces.supplied[number] = Some(room);
+                room = room.wrapping_add(self.rows * pitch(mover));
+            }
+            for row in 0..sizes[self.axis] {
+                pieces.seek(position + row * row_gap);
+                // SAFETY: the row lies in this tile, and is at most a chunk.
+                unsafe { self.work.store(instructions, &mut pieces, sizes[0]) };
+                for (number, mover) in turned() {
+                    pieces.supplied[number] =
+                        pieces.supplied[number].map(|row| row.wrapping_add(pitch(mover)));
+                }
+            }
+        }
+    }
+}
+
+/// Whether it is an input that is contiguous along `axis`, and not along the rows.
+fn is_turned(geometry: &Geometry<'_>, mover: &Mover, axis: usize) -> bool {
+    let steps = &geometry.walks[mover.walk].steps;
+    mover.first.is_some() && !mover.is_stored && steps[axis] == 1 && steps[0].unsigned_abs() > 1
+}
