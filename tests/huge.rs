@@ -1,7 +1,7 @@
 //! Arrays of more than 2^31 and more than 2^32 elements. They take 9 GB, so they run only on request:
 //! `DEVMATH_BACKEND=host cargo test --test huge -- --ignored`.
 
-use devmath::{Buffer, Context, convert, index, sum};
+use devmath::{Array, Buffer, Context, Layout, convert, index, step, sum};
 use serial_test::serial;
 
 /// A prime, so that no position shares its value with one that is a power of two away.
@@ -40,6 +40,14 @@ fn fill_sum_copy_and_transpose(rows: usize, columns: usize) {
     ctx.transposed_copy(&y, &x, &[rows, columns], &[1, 0]).unwrap();
     assert_holds(&ctx, &y, |at| value_at(at / columns + at % columns * rows));
     assert_eq!(ctx.run(sum(&y)).unwrap(), total);
+
+    // Sections whose positions, and whose offsets, pass the limit.
+    let u = Array::from_buffer(y.clone(), Layout::column_major(&[columns, rows]).unwrap()).unwrap();
+    let (last_row, last_column) = (rows as i64 - 1, columns as i64 - 1);
+    ctx.cfill(&u.section((..last_column, ..)).unwrap(), 1).unwrap();
+    ctx.cfill(&u.section((last_column, step(last_row, 0, -1))).unwrap(), 2).unwrap();
+    assert_holds(&ctx, &y, |at| if at % columns == columns - 1 { 2 } else { 1 });
+    assert_eq!(ctx.run(sum(&y)).unwrap(), (len + rows) as i64);
 
     ctx.upload_into(&x.view(len - 2..).unwrap(), &[-5, -6]).unwrap();
     assert_holds(&ctx, &x, |at| if at + 2 < len { value_at(at) } else { (len - at) as i8 - 7 });

@@ -173,9 +173,9 @@ impl<T: Element, K: Kind<T>, X: Expr<T>> Reduce<T, K, X> {
     /// Each result has the bits of the whole reduction of its slice. The statement needs a run to itself.
     ///
     /// ```
-    /// # use devmath::{Layout, sum};
+    /// # use devmath::{Array, Layout, sum};
     /// # let ctx = devmath::Context::from_env()?;
-    /// let u = ctx.upload_array(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], &Layout::column_major(&[2, 3])?)?;
+    /// let u = Array::from_buffer(ctx.upload(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])?, Layout::column_major(&[2, 3])?)?;
     /// let columns = ctx.zeros(3)?;
     /// ctx.run(sum(&u).along(&[0], &columns))?;
     /// assert_eq!(ctx.download(&columns)?, [3.0, 7.0, 11.0]);

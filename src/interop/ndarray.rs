@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use devmath_hal::MAX_RANK;
-use ndarray::{ArrayRef, ArrayViewD, ArrayViewMutD, Axis, Dimension, IxDyn, ShapeBuilder};
+use ndarray::{ArrayRef, ArrayViewD, ArrayViewMutD, Axis, Dimension, IxDyn, ShapeBuilder, SliceInfoElem};
 
 use crate::buffer::STAGING_BYTES;
 use crate::{Array, Buffer, Context, Element, Error, ErrorKind, Layout, Result, Subscript, room};
@@ -19,9 +19,8 @@ impl Context {
     /// A new array with the shape and the elements of `src`. Its axes lie in memory in the same order, without
     /// gaps or reversal. A broadcast axis counts as the slowest.
     ///
-    /// Routines pair the elements of buffers by their place in memory, so they refuse this array's
-    /// [`buffer`](Array::buffer) beside that of one with the same shape and another order. To give both one
-    /// layout, use [`upload_ndarray_into`](Self::upload_ndarray_into).
+    /// Routines pair arrays by their indices, but buffers by their place in memory. So they refuse this array's
+    /// [`buffer`](Array::buffer) beside that of one with the same shape and another order; pass the arrays themselves.
     pub fn upload_ndarray<T: Element, D: Dimension>(&self, src: &ArrayRef<T, D>) -> Result<Array<T>> {
         let upload = || {
             let src = with_an_axis(src.view().into_dyn());
@@ -140,6 +139,61 @@ impl Context {
         self.download_strided(&mut packed, &layout, src.strided())?;
         dst.assign(&seen_as(&mut packed, &layout)?);
         Ok(())
+    }
+}
+
+/// # ndarray
+impl<T: Element> Array<T> {
+    /// The section that ndarray's `s![..]` names, with indices from 0. A `NewAxis` has an extent of 1, along which
+    /// formulas broadcast.
+    ///
+    /// ```
+    /// # use ndarray::{NewAxis, array, s};
+    /// # let ctx = devmath::Context::from_env()?;
+    /// let (u, dy) = (ctx.upload_ndarray(&array![[1, 2, 3], [4, 5, 6]])?, ctx.upload_ndarray(&array![10, 100])?);
+    /// let ends = u.slice(s![.., ..;-2])?;
+    /// ctx.run(ends.set(&ends * dy.slice(s![.., NewAxis])?))?;
+    /// assert_eq!(ctx.download_ndarray(&u)?, array![[10, 2, 30], [400, 5, 600]]);
+    /// # Ok::<(), devmath::Error>(())
+    /// ```
+    pub fn slice(&self, info: impl AsRef<[SliceInfoElem]>) -> Result<Self> {
+        let (info, shape) = (info.as_ref(), self.layout().shape());
+        let given = info.iter().filter(|subscript| !subscript.is_new_axis());
+        let subscripts = given
+            .zip(shape.iter().chain(std::iter::repeat(&0)))
+            .map(|(&given, &extent)| subscript(given, extent));
+        let section = self
+            .with_lower_bounds(&[0; MAX_RANK][..shape.len()])?
+            .section(&subscripts.collect::<Vec<_>>()[..])?;
+
+        let layout = section.layout();
+        let mut axes = layout.shape().iter().copied().zip(layout.strides().iter().copied());
+        let kept = info.iter().filter(|subscript| !subscript.is_index());
+        let (shape, strides): (Vec<usize>, Vec<isize>) = kept
+            .filter_map(|subscript| if subscript.is_new_axis() { Some((1, 0)) } else { axes.next() })
+            .unzip();
+        let span = if layout.is_empty() { 0..0 } else { layout.span() };
+        let mut sliced =
+            Self::from_buffer(section.storage().view(span)?, Layout::strided(&shape, &strides)?)?;
+        sliced.is_ndarray = self.is_ndarray;
+        Ok(sliced)
+    }
+}
+
+/// A negative index counts from the end, and a negative step starts at the end of its range.
+fn subscript(given: SliceInfoElem, extent: usize) -> Subscript {
+    let place = |index: isize| if index < 0 { index as i64 + extent as i64 } else { index as i64 };
+    match given {
+        SliceInfoElem::Index(index) => place(index).into(),
+        SliceInfoElem::Slice { start, end, step } => {
+            let (first, last) = (place(start), end.map_or(extent as i64, place) - 1);
+            if step < 0 {
+                crate::step(last, first, step as i64)
+            } else {
+                crate::step(first, last, step as i64)
+            }
+        }
+        SliceInfoElem::NewAxis => (..).into(),
     }
 }
 

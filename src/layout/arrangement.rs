@@ -42,8 +42,8 @@ impl Arrangement {
         let Some([this, other]) = this.clashing_layouts(other) else { return Ok(()) };
         let message = format!(
             "{name} and {other_name} are arrays of the shape {:?} with the strides {:?} and {:?}, so elements of \
-             different indices would be paired; give them one layout with `upload_ndarray_into` or `copy_array`, \
-             or pair them by place with `buffer.view(..)`",
+             different indices would be paired; pass the arrays in place of their buffers, give them one layout with \
+             `upload_ndarray_into` or `copy_array`, or pair them by place with `buffer.view(..)`",
             this.shape(),
             this.strides(),
             other.strides()

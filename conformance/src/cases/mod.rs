@@ -23,6 +23,7 @@ mod registry;
 mod routines;
 mod scalars;
 mod scripts;
+mod sections;
 mod sequences;
 mod streams;
 mod sums;
@@ -134,6 +135,7 @@ pub fn all() -> Vec<Case> {
         exact::add,
         transposes::add,
         arrays::add,
+        sections::add,
         streams::add,
         threads::add,
         waiting::add,

@@ -8,11 +8,13 @@ use std::time::Duration;
 
 use devmath::hal::DType;
 use devmath::{
-    Communicator, Complex, Context, DataLocation, Direction, Error, ErrorKind, Result, Sums, max, norm, sum,
+    Communicator, Complex, Context, DataLocation, Direction, Error, ErrorKind, Layout, Result, Sums, max,
+    norm, sum,
 };
 use parking_lot::Mutex;
 
 use super::Cases;
+use super::sections::needs_sections;
 use super::sums::true_sum;
 use crate::model::SumRules;
 use crate::sample::{Values, expect};
@@ -85,6 +87,7 @@ fn on_ranks(
 pub fn add(cases: &mut Cases) {
     cases.add_for::<f64>("ranks/ordered", "tree", ordered);
     cases.add_for::<f64>("ranks/exact", "any-partition", exact);
+    cases.add_for::<f64>("ranks/along", "axes", along_axes);
     cases.add("ranks/no-elements", no_elements);
     cases.add("ranks/one-refused", one_refused);
     cases.add("ranks/rank-beyond-size", |trial| {
@@ -93,6 +96,45 @@ pub fn add(cases: &mut Cases) {
         let outcome = trial.ctx.with_communicator(Arc::new(lost)).glsum(&trial.ctx.upload(&[1_i32])?);
         ensure_refused(outcome, ErrorKind::InvalidArgument, &["rank 2 of 2"])
     });
+}
+
+/// Three ranks share the middle axis of an array, and hold their parts in different orders. The second has none.
+fn along_axes(trial: &mut Trial<'_>) -> Check {
+    needs_sections(trial)?;
+    let (whole, parts) = (Values::Ordinary.draw::<f64>(&mut trial.rng, 2 * 9 * 3), [0..4_usize, 4..4, 4..9]);
+    let slice = |result: usize, part: Range<usize>| {
+        Vec::from_iter(part.map(|j| whole[result % 2 + 2 * (j + 9 * (result / 2))]))
+    };
+    on_ranks(trial, 3, 2, &|ctx, thread| {
+        let (part, results) = (parts[thread.rank].clone(), ctx.array(&Layout::column_major(&[2, 3])?, 0.0)?);
+        let shape = [2, part.len(), 3];
+        let u = ctx.array(
+            &if thread.rank == 2 { Layout::row_major(&shape) } else { Layout::column_major(&shape) }?,
+            0.0,
+        )?;
+        let own = Layout::column_major(&[2, 9, 3])?.section((.., part.start as i64..part.end as i64, ..))?;
+        ctx.upload_array_into(&u, &whole, &own)?;
+
+        ctx.run_global(sum(&u).along(&[1], &results))?;
+        let ordered =
+            |result| f64::total(&slice(result, 0..4), true) + f64::total(&slice(result, 4..9), true);
+        ensure_eq("the ordered sums", ctx.download(&results)?, (0..6).map(ordered).collect())?;
+        ctx.with_sums(Sums::Exact).run_global(sum(&u).along(&[1], &results))?;
+        ensure_eq(
+            "the exact sums",
+            ctx.download(&results)?,
+            (0..6).map(|result| true_sum(slice(result, 0..9))).collect(),
+        )?;
+
+        let uneven = ctx.run_global(sum(&u).along(&[0, 2], &ctx.zeros(part.len())?));
+        ensure_refused(uneven, ErrorKind::OtherRank, &["equally long"])?;
+        let refused = ctx.run_global(sum(&u).along(&[if thread.rank == 0 { 3 } else { 1 }], &results));
+        ensure_refused(
+            refused,
+            if thread.rank == 0 { ErrorKind::OutOfRange } else { ErrorKind::OtherRank },
+            &[],
+        )
+    })
 }
 
 /// Uneven parts of `0..len` for each number of ranks. With three or more, rank 1 has none.

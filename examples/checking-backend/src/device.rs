@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use devmath::hal::{
     Destination, Device, Event, Indexing, KernelArgument, KernelLaunch, Launch, Memcpy, Memory, Node,
-    Parameter, Pinned, Program, Stream, Transpose, UserKernel,
+    Parameter, Pinned, Program, Schedule, Stream, Transpose, UserKernel,
 };
 use devmath::{DeviceInfo, Error, ErrorKind, MemoryInfo, Result, Scalar};
 use parking_lot::Mutex;
@@ -36,7 +36,7 @@ impl CheckingDevice {
 
     /// # Safety
     /// As for [`find_nans`].
-    unsafe fn nans(&self, stream: Stream, written: Written) -> Result<Nans> {
+    unsafe fn nans(&self, stream: Stream, written: Written<'_>) -> Result<Nans> {
         // SAFETY: the stream is the inner device's, and a launch on it may load the elements.
         let found = unsafe { find_nans(&*self.inner, stream, written) };
         // `OutOfMemory` would say that the kernel has not run, and it would be run again.
@@ -86,6 +86,10 @@ macro_rules! pass_on {
 
 // SAFETY: the inner device does all that is asked. The checks write only to memory that nobody has been given yet.
 unsafe impl Device for CheckingDevice {
+    fn takes_sections(&self) -> bool {
+        self.inner.takes_sections()
+    }
+
     fn info(&self) -> &DeviceInfo {
         &self.info
     }
@@ -112,17 +116,27 @@ unsafe impl Device for CheckingDevice {
         unsafe { self.inner.launch(stream, launch, totals)? };
         let (program, number) = (launch.program, self.launches.fetch_add(1, Ordering::Relaxed));
         let stores = program.stores().iter().map(|&(operand, value)| {
-            let mask = if let Indexing::Masked(mask) = program.operands()[operand].indexing {
-                Some(launch.masks[mask])
-            } else {
-                None
+            let (mask, section) = match program.operands()[operand].indexing {
+                Indexing::Masked(mask) => (Some(launch.masks[mask]), None),
+                Indexing::Strided(walk) => (None, Some((launch.extents, &launch.walks[walk]))),
+                _ => (None, None),
             };
-            Written { dtype: program.dtype(value), first: launch.operands[operand], len: launch.len, mask }
+            Written {
+                dtype: program.dtype(value),
+                first: launch.operands[operand],
+                len: launch.len,
+                mask,
+                section,
+            }
         });
+        let len = match program.schedule() {
+            Schedule::Slices { axes, .. } => launch.extents[axes..].iter().product(),
+            _ => 1,
+        };
         let results =
             program.reductions().iter().zip(launch.destinations).filter_map(|(&(_, term), destination)| {
                 let Destination::Device(first) = *destination else { return None };
-                Some(Written { dtype: program.dtype(term), first, len: 1, mask: None })
+                Some(Written { dtype: program.dtype(term), first, len, mask: None, section: None })
             });
         for written in stores.chain(results) {
             // SAFETY: the launch has just written these elements, on this stream.
@@ -140,7 +154,7 @@ unsafe impl Device for CheckingDevice {
         let outputs = launch.kernel.parameters().iter().zip(launch.arguments).filter_map(|pair| {
             let (&(_, Parameter::Output(dtype)), &KernelArgument::Array(first)) = pair else { return None };
             let bytes = self.sizes.lock().get(&first.memory)?.saturating_sub(first.offset);
-            Some(Written { dtype, first, len: bytes / dtype.size(), mask: None })
+            Some(Written { dtype, first, len: bytes / dtype.size(), mask: None, section: None })
         });
         // SAFETY: all of an allocation has been poisoned or written, and this stream has its turn on it.
         let nans = |written| unsafe { self.nans(stream, written) };

@@ -2,7 +2,7 @@
 
 use devmath::hal::{
     CompareOp, Destination, Device, Indexing, Launch, Location, MaskTable, Operand, ProgramBuilder, ReduceOp,
-    Schedule, Stream,
+    Schedule, Stream, Walk,
 };
 use devmath::{DType, Result, Scalar};
 
@@ -23,11 +23,13 @@ pub unsafe fn poison(device: &dyn Device, stream: Stream, first: Location, bytes
 
 /// Elements that a kernel may have written.
 #[derive(Clone, Copy)]
-pub struct Written {
+pub struct Written<'a> {
     pub dtype: DType,
     pub first: Location,
     pub len: usize,
     pub mask: Option<MaskTable>,
+    /// For a section, the launch's extents and the walk through it.
+    pub section: Option<(&'a [usize], &'a Walk)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -38,12 +40,14 @@ pub struct Nans {
 
 /// # Safety
 /// The stream is the device's, and the elements are what a launch on it may load.
-pub unsafe fn find_nans(device: &dyn Device, stream: Stream, written: Written) -> Result<Nans> {
+pub unsafe fn find_nans(device: &dyn Device, stream: Stream, written: Written<'_>) -> Result<Nans> {
     if written.dtype.is_integer() || written.len == 0 {
         return Ok(Nans::default());
     }
     let indexing = written.mask.map_or(Indexing::Direct, |_| Indexing::Masked(0));
+    let indexing = written.section.map_or(indexing, |_| Indexing::Strided(0));
     let mut builder = ProgramBuilder::new(&[Operand::new(written.dtype, indexing)], &[DType::I64])?;
+    written.section.iter().try_for_each(|(extents, _)| builder.set_rank(extents.len()))?;
     let (x, position, none) = (builder.load(0)?, builder.index()?, builder.scalar(0)?);
     let is_nan = builder.compare(CompareOp::Ne, x, x)?;
     let (one_if_nan, position_if_nan) =
@@ -54,6 +58,9 @@ pub unsafe fn find_nans(device: &dyn Device, stream: Stream, written: Written) -
     let (program, operands) = (builder.finish(Schedule::Independent)?, [written.first]);
     let mut launch = Launch::new(&program, written.len, &operands);
     (launch.masks, launch.scalars) = (written.mask.as_slice(), &[Scalar::I64(i64::MAX)]);
+    if let Some((extents, walk)) = written.section {
+        (launch.extents, launch.walks) = (extents, std::slice::from_ref(walk));
+    }
     launch.destinations = &[Destination::Host; 2];
     let mut totals = [Scalar::I64(0); 2];
     // SAFETY: the program loads only these elements, and `totals` has a place for both reductions.
