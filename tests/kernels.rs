@@ -33,10 +33,20 @@ fn the_functions_that_gpus_have_built_in_come_from_the_c_library() {
 
 #[test]
 fn a_float_that_goes_through_an_integer_or_an_f32_keeps_nothing_that_those_lack() {
-    for (expression, expected) in [("(f64)(i64)-x[POINT_X]", 0.0), ("(f32)(x[POINT_X] + 1e-12)", 0.25_f64)] {
+    for (expression, expected) in [
+        ("(f64)(i64)-x[POINT_X]", 0.0),
+        ("(f32)(x[POINT_X] + 1e-12)", 0.25_f64),
+        ("0.0 - (i64)x[POINT_X]", 0.0),
+    ] {
         let found = run("host", &format!("x[POINT_X] = {expression};")).unwrap();
         assert!(found.iter().all(|x| x.to_bits() == expected.to_bits()), "{expression}: {found:?}");
     }
+}
+
+#[test]
+fn a_shared_variable_with_an_initial_value_is_refused_as_on_a_gpu() {
+    let error = run("host", "SHARED f64 s = 0; BARRIER(); x[POINT_X] = s;").unwrap_err();
+    assert!(error.to_string().contains("takes_no_initial_value"), "{error}");
 }
 
 #[test]

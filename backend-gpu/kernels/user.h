@@ -43,6 +43,7 @@ FUNCTION i64 devmath_quotient(const i64 x, const i64 y) {
 
 // The loop lets `continue` end a thread's phase, as it does on a CPU.
 #define DEVMATH_PHASE { do
+#define DEVMATH_PHASE_AFTER_READ { BARRIER(); do
 #define DEVMATH_PHASE_END while (0); BARRIER(); }
 #define DEVMATH_PER_THREAD
 #define DEVMATH_OF_THREAD

@@ -66,6 +66,7 @@ FUNCTION void devmath_tell_helpers(const int x, const int y, const int z) {
     { DEVMATH_FOR(int, devmath_z, 0, BLOCK_SIZE_Z) DEVMATH_FOR(int, devmath_y, 0, BLOCK_SIZE_Y) \
       DEVMATH_SIDE_BY_SIDE DEVMATH_FOR(int, devmath_x, 0, BLOCK_SIZE_X) { \
           devmath_tell_helpers(devmath_x, devmath_y, devmath_z); do
+#define DEVMATH_PHASE_AFTER_READ DEVMATH_PHASE
 #define DEVMATH_PHASE_END while (0); } }
 #define DEVMATH_PER_THREAD [BLOCK_SIZE_Z][BLOCK_SIZE_Y][BLOCK_SIZE_X]
 #define DEVMATH_OF_THREAD [devmath_z][devmath_y][devmath_x]

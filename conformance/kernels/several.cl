@@ -22,8 +22,11 @@ ON_VECTORS(block_totals) {
             parts[THREAD] += parts[THREAD + step];
         }
     }
+    // Every thread must have read it before the next phase overwrites it.
+    const i32 total = parts[0];
+    EACH_THREAD { parts[THREAD] = total + THREAD; }
     EACH_THREAD {
-        if (INSIDE) to[AT] = parts[0];
+        if (INSIDE) to[AT] = parts[THREAD] - THREAD;
     }
 }
 

@@ -102,6 +102,8 @@ impl Compiler {
             command.args(&self.options).arg(&input).args(options).arg("-o").arg(&output);
             // Errors are found in the log by their English words.
             command.env("TMPDIR", workspace).env("LC_ALL", "C");
+            // Clang needs no such option, and vectorises nothing with it.
+            command.env("CCC_OVERRIDE_OPTIONS", "#x-frounding-math");
             supervised::run(
                 command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log),
                 workspace,

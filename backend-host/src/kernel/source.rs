@@ -14,6 +14,8 @@ pub fn job(variant: &Variant, instructions: InstructionSet, order: Order) -> Job
     let mut options = vec!["-fvisibility=hidden", "-Wl,-z,now", "-fno-strict-aliasing"];
     // A short copy or fill stays a vector loop, and becomes no call.
     options.push("-ffreestanding");
+    // Without it, gcc takes 0.0 - (f64)i for -(f64)i.
+    options.push("-frounding-math");
     // Each is well short of its stack in `stacks.rs`. Clang takes the first spelling, and gcc the second.
     options.extend(match text.form {
         Form::Barriers => ["-Wframe-larger-than=196608", "-Werror=frame-larger-than=196608"],

@@ -39,9 +39,9 @@ pub fn depends_on_device(name: &str) -> bool {
     is_reserved(name) || PRELUDE.contains(&name) || prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
-/// Whether a constant may not have this name.
+/// Whether a constant may not have this name. `x` and `y` are the parts of a complex number.
 pub fn is_taken(name: &str) -> bool {
-    [STATEMENT_WORDS, TYPE_WORDS, &["defined", "EACH_THREAD", "PRIVATE"]]
+    [STATEMENT_WORDS, TYPE_WORDS, &["defined", "EACH_THREAD", "PRIVATE", "x", "y"]]
         .iter()
         .any(|list| list.contains(&name))
         || element_type(name).is_some()

@@ -104,7 +104,25 @@ impl<'a> Outline<'a> {
         Problem::at(self.expanded.tokens[at].origin, text)
     }
 
-    fn is_open_macro(&self, name: &str) -> bool {
+    /// Whether the operator here has no operand before it.
+    pub fn is_prefix(&self, at: usize) -> bool {
+        let before = self.before(at);
+        let ends_value = before.ends_with(|last: char| last.is_alphanumeric() || "_.]".contains(last));
+        // After a bracket it may be either, but a product cannot be assigned to.
+        !ends_value || STATEMENT_WORDS.contains(&before)
+    }
+
+    /// The names that macros which depend on the device may make by joining a stem such as `exp_` to a float's type.
+    /// With `defined`, those that they give to helpers, and otherwise the rest.
+    pub fn joined_names(&self, defined: bool) -> impl Iterator<Item = String> {
+        self.expanded.open_macros.values().flat_map(move |body| {
+            let is_head = |at: usize| at >= 2 && body[at - 2].is("FUNCTION");
+            let stems = (1..body.len()).filter(move |&at| body[at].is("##") && is_head(at - 1) == defined);
+            stems.flat_map(|at| ["f32", "f64"].map(|dtype| format!("{}{dtype}", body[at - 1].text)))
+        })
+    }
+
+    pub fn is_open_macro(&self, name: &str) -> bool {
         self.expanded.open_macros.contains_key(name)
     }
 

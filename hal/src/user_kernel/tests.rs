@@ -174,12 +174,51 @@ fn what_would_differ_between_a_cpu_and_a_gpu_is_refused() {
         ("PRIVATE f64 r; if (r) {}", "r is PRIVATE"),
         ("a[0] += 1;", "a is written between phases"),
         ("SHARED f64 s; s = 0;", "s is written between phases"),
+        ("*(a + BLOCK_X) += 1;", "a is written between phases"),
+        ("f64 q; EACH_THREAD { ((q)) += 1; }", "q is the same for all threads"),
+        ("c64 z; EACH_THREAD { RE(z) += 1; }", "z is the same for all threads"),
+        ("Pair q; EACH_THREAD { q.v[0].x = 1; }", "q is the same for all threads"),
+        ("PRIVATE struct { f64 r; } q;", "a PRIVATE takes a type's name"),
+        ("PRIVATE f64 p, (*row)[2];", "a PRIVATE takes a type's name"),
     ] {
         assert_refused(parse(code), &format!("line 3 of the kernel's source: {expected}"));
     }
     let allowed = "a += BLOCK_X; SHARED f64 s; for (int k = 0; k < n; k++) EACH_THREAD { \
-                   for (int k = 0; k < 2; k++) *a += k; f64 x, n = who(); n++; s = n; } if (n) return;";
+                   for (int k = 0; k < 2; k++) *a += k; f64 x, n = who(); n++; s = n; } \
+                   EACH_THREAD { int m = 0; if (n) ++m; if (n) *(a + 1) = 2 * (n + 1); (*a)++; } if (n) return;";
     assert_eq!(parse(allowed).unwrap().text().form, Form::Phases);
+}
+
+#[test]
+fn a_phase_waits_first_only_if_memory_may_just_have_been_read() {
+    let waits = |code: &str| {
+        let kernel = UserKernel::parse(&format!("KERNEL void f(f64 *a, i32 n) {{ {code} }}")).unwrap();
+        Vec::from_iter(body(&kernel).split("DEVMATH_PHASE_END").map(|part| part.contains("AFTER_READ")))
+    };
+    assert_eq!(
+        waits("EACH_THREAD {} f64 x = a[0]; EACH_THREAD {} EACH_THREAD {}"),
+        [false, true, false, false]
+    );
+    assert_eq!(
+        waits("for (int k = 0; k < n; k++) { EACH_THREAD {} f64 x = *a; } EACH_THREAD {}"),
+        [true, true, false]
+    );
+    assert_eq!(waits("f64 x = a[0]; if (n) EACH_THREAD {} EACH_THREAD {}"), [true, true, false]);
+    assert_eq!(waits("SHARED f64 s[2]; for (int k = 0; k < n; k++) EACH_THREAD { s[0] = 1; }"), [false; 2]);
+}
+
+#[test]
+fn an_atomic_in_a_helper_belongs_in_a_phase() {
+    let source = "FUNCTION void count(GLOBAL i32 *n) { atomic_add_i32(n, 1); } KERNEL void f(i32 *n) { count(n); EACH_THREAD {} }";
+    assert_refused(UserKernel::parse(source), "count differs from thread to thread");
+}
+
+#[test]
+fn a_macro_that_depends_on_the_device_may_join_the_name_of_a_math_function() {
+    let source = "#if HAS_F64\n#define OWN(T) FUNCTION T exp_##T(T x) { return x; }\n#define LOG(T) log_##T\nOWN(f64)\n#endif\n\
+                  KERNEL void f(f64 *a) { *a = exp_f64(LOG(f64)(*a)); }";
+    let kernel = UserKernel::parse(source).unwrap();
+    assert_eq!(["exp_f64", "log_f64"].map(|name| kernel.text().outside_names.contains(name)), [false, true]);
 }
 
 #[test]

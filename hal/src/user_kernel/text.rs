@@ -34,6 +34,7 @@ pub enum Form {
 /// | Macro | Stands |
 /// |---|---|
 /// | `DEVMATH_PHASE`, `DEVMATH_PHASE_END` | Around the braces of a phase |
+/// | `DEVMATH_PHASE_AFTER_READ` | For `DEVMATH_PHASE` where all threads must first have come this far |
 /// | `DEVMATH_PER_THREAD`, `DEVMATH_OF_THREAD` | For the thread's subscripts where a `PRIVATE` is declared, and used |
 /// | `DEVMATH_BOUND(name, value)` | For a `const` variable in an array's size, where plain C needs the value |
 /// | `DEVMATH_SHARED_BYTES` | For the most shared memory of a block |
@@ -82,6 +83,7 @@ impl KernelText {
             .partition(|function| !function.is_kernel || function.name == kernel.name);
         let (regions, variables) = (phases::regions(outline, &kept)?, variables(outline));
         variables.iter().try_for_each(|variable| phases::check(outline, &regions, variable))?;
+        phases::check_privates(outline, &regions, &variables)?;
 
         let file = format!("{}.kernel", outline.words[kernel.name]);
         let edits = Edits::new(source, &outline.expanded.tokens);
@@ -89,6 +91,9 @@ impl KernelText {
         writer.mark_bounds(&variables);
         variables.iter().for_each(|variable| writer.mark_uses(variable, kernel, regions[variable.name]));
         writer.mark_phases(&regions);
+        for phase in phases::after_reads(outline, &regions, &variables, kernel) {
+            writer.edits.replace(phase, "DEVMATH_PHASE_AFTER_READ");
+        }
         let mut start = writer.count_shared(&variables, kernel, &file);
         let head = kernel.whole_kernel().start..kernel.body.start + 1;
         others
@@ -100,8 +105,10 @@ impl KernelText {
         let in_macros = outline.expanded.open_macros.values().flatten().map(|token| &*token.text);
         let left = (0..outline.words.len()).filter(|&at| !writer.edits.text(at).is_empty());
         let names = left.map(|at| outline.words[at]).chain(in_macros.clone());
-        let outside: BTreeSet<&str> =
-            names.filter(|name| is_identifier(name) && !outline.defines(name)).collect();
+        let mut outside_names: BTreeSet<String> =
+            names.map(String::from).chain(outline.joined_names(false)).collect();
+        outside_names.retain(|name| is_identifier(name) && !outline.defines(name));
+        outline.joined_names(true).for_each(|name| _ = outside_names.remove(&name));
         let in_helpers =
             kept.iter().filter(|function| !function.is_kernel).flat_map(|helper| helper.body.clone());
         let outside_phases =
@@ -111,8 +118,7 @@ impl KernelText {
         start
             .extend(constants.iter().map(|(name, value)| format!("#undef {name}\n#define {name} {value}\n")));
         let [before, after] = writer.edits.finish(kernel.body.start);
-        let (before, outside_names) =
-            (format!("{start}#line 1 \"{file}\"\n{before}"), outside.into_iter().map(String::from).collect());
+        let before = format!("{start}#line 1 \"{file}\"\n{before}");
         Ok(Self { before, after, form, file, outside_names, helpers_ask_for_thread })
     }
 }
@@ -138,6 +144,23 @@ impl Writer<'_> {
         // A helper with such a parameter is C++, and none of our business.
         if variable.storage == Storage::DeviceScalar && kernel.whole_kernel().contains(&variable.name) {
             variable.uses.iter().for_each(|&at| self.edits.replace(at, format!("{name}[0]")));
+        }
+        // No GPU takes this, and a CPU would give the value only to the first block. A closure may stand in for the source.
+        if let Some(value) = variable
+            .initialiser
+            .as_ref()
+            .filter(|_| variable.storage == Storage::Shared && !variable.is_pointer)
+        {
+            self.edits.replace(value.start - 1, "a_SHARED_variable_takes_no_initial_value");
+        }
+        // Without phases, every variable is a thread's own.
+        let first = variable.declaration.start;
+        if variable.storage == Storage::Private
+            && outline.words[first] == "PRIVATE"
+            && variable.name > first + 1
+            && is_identifier(outline.words[first + 1])
+        {
+            self.edits.replace(first, "");
         }
         if variable.storage != Storage::Private || region != Region::BetweenPhases {
             return;
