@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use anyhow::Context as _;
 use devmath::Context;
 use devmath_bench::workload::kernels::{self, Shaped};
-use devmath_bench::workload::{Calls, add2s2_many, cg_update, glsc3_many, sparse_product};
+use devmath_bench::workload::{Calls, add2s2_many, cg_update, glsc3_many, sections, sparse_product};
 use devmath_bench::{Arrays, Size, Workload};
 
 use crate::allocations;
@@ -51,6 +51,12 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
         station.compare(ctx, size, &[ours, theirs], loops.spin())
     })?;
     user_kernels(station, loops)?;
+    let (cube, axes) = (Size(8 << 24), [("0", 0), ("1", 1), ("2", 2)]);
+    let row = Row { name: "host/sections/sum", baseline: "our whole sum", target: Target::Each(0.7) };
+    station.against_ours(&row, cube, axes, sections::sum_along)?;
+    let row =
+        Row { name: "host/sections/turned", baseline: "our transposed copy", target: Target::Each(0.6) };
+    station.against_ours(&row, cube, axes.into_iter().skip(1), sections::turned_input)?;
     station.exact_sums(LARGE, 0.7)?;
 
     let both_ways =

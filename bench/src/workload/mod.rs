@@ -6,6 +6,7 @@ mod fused;
 pub mod kernels;
 mod masked;
 mod scripts;
+pub mod sections;
 mod streaming;
 mod sums;
 mod transposes;

@@ -1,8 +1,8 @@
 //! NVIDIA's and AMD's own compilers on the matrix's kernels. No GPU is needed: the tests read the output.
 
 mod amd;
-mod math;
 mod nvidia;
+mod spills;
 mod user;
 
 use std::collections::HashSet;

@@ -5,7 +5,7 @@ use devmath_conformance::tool;
 use devmath_cuda::nvrtc::Nvrtc;
 use devmath_gpu::SharedLibrary;
 
-use crate::math::fuses;
+use crate::spills::fuses;
 use crate::{NAMED, every_kind, module, multiply_adds, programs, read_with, section, streams};
 
 fn try_nvrtc(major: i32, driver_major: i32, capability: i32) -> Option<devmath::Result<Nvrtc>> {

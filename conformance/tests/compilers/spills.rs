@@ -1,4 +1,4 @@
-//! The math functions in formulas stay in registers.
+//! Programs with math functions, and those on sections, stay in registers.
 
 use devmath::hal::{BinaryOp, DType, Indexing, Node, Operand, Program, ProgramBuilder, Schedule, UnaryOp};
 use devmath_hip::hiprtc::options;
@@ -32,7 +32,31 @@ fn alone(dtype: DType, is_pow: bool) -> devmath::Result<Program> {
 
 #[test]
 fn nvrtc_compiles_the_math_functions_with_no_spill() {
-    let (source, names) = module(&with_functions(), false);
+    nvrtc_has_no_spill(&with_functions());
+}
+
+#[test]
+fn hiprtc_compiles_the_math_functions_with_no_spill() {
+    hiprtc_has_no_spill(&with_functions());
+}
+
+/// Stores, reductions, exact sums, coordinates, and slices both ways.
+fn on_sections() -> Vec<Program> {
+    programs(&["sections/long", "sections/indices", "sections/along/f64/long"])
+}
+
+#[test]
+fn nvrtc_compiles_programs_on_sections_with_no_spill() {
+    nvrtc_has_no_spill(&on_sections());
+}
+
+#[test]
+fn hiprtc_compiles_programs_on_sections_with_no_spill() {
+    hiprtc_has_no_spill(&on_sections());
+}
+
+fn nvrtc_has_no_spill(programs: &[Program]) {
+    let (source, names) = module(programs, false);
     for nvrtc in [nvrtc(13, 90), nvrtc(12, 80)].into_iter().flatten() {
         let options = [&nvrtc.options[..], &["--ptxas-options=-v".into()]].concat();
         let log = nvrtc.compiler.compile(&source, &options).unwrap().log();
@@ -46,10 +70,9 @@ fn nvrtc_compiles_the_math_functions_with_no_spill() {
     }
 }
 
-#[test]
-fn hiprtc_compiles_the_math_functions_with_no_spill() {
+fn hiprtc_has_no_spill(programs: &[Program]) {
     let Some((compiler, tools)) = rocm() else { return };
-    let (source, names) = module(&with_functions(), false);
+    let (source, names) = module(programs, false);
     for architecture in ARCHITECTURES {
         let code = compiler.compile(&source, &options(architecture)).unwrap().code().unwrap();
         let notes = notes(&tools, &code);
