@@ -69,6 +69,18 @@ impl Script {
         self.0.lines.iter().any(Line::uses_axes)
     }
 
+    /// For each parameter, whether it is an array that a statement indexes directly, and whether through a mask.
+    #[doc(hidden)]
+    pub fn indexings(&self) -> Vec<(bool, bool)> {
+        let mut indexings = vec![(false, false); self.0.parameters.len()];
+        for Place { array, mask } in self.0.lines.iter().flat_map(Line::places) {
+            let (directly, through_mask) = &mut indexings[array];
+            *directly |= mask.is_none() && matches!(self.0.parameters[array].kind, Kind::Array(_));
+            *through_mask |= mask.is_some();
+        }
+        indexings
+    }
+
     /// Whether it has any reduction, so that a global run of it needs the other ranks.
     #[doc(hidden)]
     pub fn has_reductions(&self) -> bool {

@@ -105,6 +105,20 @@ impl Line {
         }
     }
 
+    /// What it loads and stores at each position, and the array of its results along axes.
+    pub fn places(&self) -> Vec<Place> {
+        let mut places = match self.effect {
+            Effect::Store(ref outputs) => outputs.iter().map(|&(place, _)| place).collect(),
+            Effect::Reduce { .. } => Vec::new(),
+            Effect::ReduceAlong { results, .. } => vec![Place { array: results, mask: None }],
+        };
+        places.extend(self.operations.iter().filter_map(|operation| match operation {
+            Operation::Load(place) => Some(*place),
+            _ => None,
+        }));
+        places
+    }
+
     pub fn uses_axes(&self) -> bool {
         matches!(self.effect, Effect::ReduceAlong { .. })
             || self.operations.iter().any(|operation| matches!(operation, Operation::IndexAlong(_)))
