@@ -87,7 +87,7 @@ typedef struct devmath_array {
     /* 1 to 7. */
     int rank;
     int64_t shape[7];
-    /* The step along each axis, in elements. It may be negative. */
+    /* The step along each axis, in elements. It may be negative. In an input of a script or a routine, 0 broadcasts. */
     int64_t strides[7];
 } devmath_array;
 
@@ -335,7 +335,7 @@ devmath_status devmath_addresses_at(devmath_context *context, const void *table,
 devmath_status devmath_note_written(const void *address);
 
 /* ----------------------------------------------------------------------------------------------------------------
- * Math on contiguous arrays whose types are known only at run time. They have one shape. Inputs are converted to
+ * Math on arrays or sections whose types are known only at run time. They have one shape. Inputs are converted to
  * the type of the output `a`, which must be no narrower. */
 
 #define DEVMATH_ADD 1
@@ -435,14 +435,17 @@ devmath_status devmath_field_reduce(devmath_context *context, int reduction, dev
     double *result);
 
 /* ----------------------------------------------------------------------------------------------------------------
- * The arguments of scripts and kernels. */
+ * The arguments of scripts, of kernels and of devmath_routine_run. */
 
-/* The lengths that mark an argument as a scalar on the host, and as a mask's handle. */
+/* The lengths that mark an argument as a scalar on the host, as a mask's handle, and as a devmath_array. */
 #define DEVMATH_SCALAR (-1)
 #define DEVMATH_MASK_HANDLE (-2)
+#define DEVMATH_SECTION (-3)
 
-/* {DEVMATH_F64, x, n} for a vector, {DEVMATH_F64, &alpha, DEVMATH_SCALAR}, or {0, mask, DEVMATH_MASK_HANDLE}.
- * A device scalar, declared as "f64 &s", is a vector of one element. */
+/* {DEVMATH_F64, x, n} for a vector, {DEVMATH_F64, &alpha, DEVMATH_SCALAR}, {0, mask, DEVMATH_MASK_HANDLE}, or
+ * {0, &array, DEVMATH_SECTION}. A device scalar, declared as "f64 &s", is a vector of one element.
+ * Sections pair by their indices, and an input's extent of 1 is broadcast. If they are all contiguous in one order and
+ * of one size, they pair by position whatever their shapes, unless a script names an axis. */
 typedef struct devmath_argument {
     devmath_type dtype;
     const void *data;
@@ -532,6 +535,15 @@ devmath_status devmath_kernel_launch(devmath_context *context, devmath_kernel *k
 
 /* Gives the number of blocks along each dimension of such a launch. */
 devmath_status devmath_grid_blocks(int dimensions, const int64_t *extents, const int64_t *block, int64_t *blocks);
+
+/* ----------------------------------------------------------------------------------------------------------------
+ * The named routines on sections. The functions at the end of this header take contiguous vectors. */
+
+/* Runs the routine with a name such as "add2s2". Its arguments are its vectors, its scalars and then any mask, all of
+ * one element type. A reduction has one result. "add2s2_many" takes y, each of xs and each of ss. "glsc3_many" takes w,
+ * each of vs and c, and has a result for each of vs. For "keep_part" there is devmath_typed_keep_part. */
+devmath_status devmath_routine_run(devmath_context *context, const char *name, const devmath_argument *arguments,
+    int argument_count, devmath_number *results, int result_count);
 
 /* ----------------------------------------------------------------------------------------------------------------
  * The named routines. Vectors are device addresses of `n` elements, and may be null if there are none. An output

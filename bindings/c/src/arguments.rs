@@ -1,4 +1,4 @@
-//! The arguments of scripts and kernels.
+//! The arguments of scripts, of kernels and of devmath_routine_run.
 
 use std::ffi::{c_int, c_void};
 use std::sync::Arc;
@@ -6,23 +6,47 @@ use std::sync::Arc;
 use devmath::{Argument, Context, Error, ErrorKind, Mask, Result, Scalar, Variable, room};
 use smallvec::SmallVec;
 
-use crate::fortran::DEVMATH_FORTRAN_GAPS;
+use crate::blocks::{self, Finder};
+use crate::fortran::{DEVMATH_FORTRAN_GAPS, DEVMATH_FORTRAN_SECTION};
+use crate::handle;
 use crate::masks::devmath_mask;
 use crate::raw::{self, List, list};
-use crate::types::{devmath_type, dtype};
-use crate::{blocks, handle};
+use crate::sections::{Language, Pairing, Usage};
+use crate::types::{devmath_array, devmath_type, dtype};
 
-/// The lengths that mark an argument as a scalar on the host, and as a mask's handle.
+/// The lengths that mark an argument as a scalar on the host, as a mask's handle, and as a devmath_array.
 pub const DEVMATH_SCALAR: c_int = -1;
 pub const DEVMATH_MASK_HANDLE: c_int = -2;
+pub const DEVMATH_SECTION: c_int = -3;
 
-/// {DEVMATH_F64, x, n} for a vector, {DEVMATH_F64, &alpha, DEVMATH_SCALAR}, or {0, mask, DEVMATH_MASK_HANDLE}.
-/// A device scalar, declared as "f64 &s", is a vector of one element.
+/// {DEVMATH_F64, x, n} for a vector, {DEVMATH_F64, &alpha, DEVMATH_SCALAR}, {0, mask, DEVMATH_MASK_HANDLE}, or
+/// {0, &array, DEVMATH_SECTION}. A device scalar, declared as "f64 &s", is a vector of one element.
+/// Sections pair by their indices, and an input's extent of 1 is broadcast. If they are all contiguous in one order and
+/// of one size, they pair by position whatever their shapes, unless a script names an axis.
 #[repr(C)]
 pub struct devmath_argument {
     pub dtype: devmath_type,
     pub data: *const c_void,
     pub length: i64,
+}
+
+impl devmath_argument {
+    /// Its description, if it is a section that has one.
+    ///
+    /// # Safety
+    /// A section's `data` is null or points to a `devmath_array`, here and in the other methods.
+    #[inline]
+    unsafe fn section(&self) -> Option<&devmath_array> {
+        let is_section = [DEVMATH_SECTION, DEVMATH_FORTRAN_SECTION].map(i64::from).contains(&self.length);
+        // SAFETY: the length marks a section, whose `data` this method requires to be null or a description.
+        is_section.then(|| unsafe { self.data.cast::<devmath_array>().as_ref() }).flatten()
+    }
+
+    /// Its element type, and the address of its value or its first element.
+    pub unsafe fn typed_address(&self) -> (devmath_type, *const c_void) {
+        // SAFETY: this method requires what `section` does.
+        unsafe { self.section() }.map_or((self.dtype, self.data), |array| (array.dtype, array.first))
+    }
 }
 
 /// A call with no more arguments than this allocates nothing for them.
@@ -39,22 +63,29 @@ enum Found {
 }
 
 impl Arguments {
-    /// It fills the list in place, since that is too large to move cheaply.
+    /// It fills the list in place, since that is too large to move cheaply. With `uses_axes`, shapes always matter.
     pub unsafe fn look_up(
         &mut self,
         context: &Context,
         arguments: List<devmath_argument>,
         count: c_int,
-        is_written: impl Fn(usize) -> bool,
+        uses_axes: bool,
+        usage: impl Fn(usize) -> Usage,
     ) -> Result<()> {
         // SAFETY: by the header, `arguments` is null or as long as counted.
         let arguments = unsafe { list("arguments", arguments, raw::count("argument_count", count)?)? };
         if arguments.len() > MOST_ON_STACK {
             self.0 = SmallVec::from_vec(room::reserved(arguments.len())?);
         }
+        let is_fortran = arguments.iter().any(|given| given.length == i64::from(DEVMATH_FORTRAN_SECTION));
+        let language = if is_fortran { Language::Fortran } else { Language::C };
+        // SAFETY: by the header, a section's `data` is null or points to its description.
+        let paired = (0..arguments.len())
+            .filter_map(|k| unsafe { arguments[k].section() }.filter(|_| usage(k).is_paired));
+        let pairing = if uses_axes { Pairing::by_index(language) } else { Pairing::of(language, paired) };
         for (k, given) in arguments.iter().enumerate() {
-            // SAFETY: by the header, a scalar's `data` is null or points to its value.
-            let found = unsafe { Found::new(context, given, || is_written(k)) };
+            // SAFETY: by the header, `data` is null or points to a scalar's value or a section's description.
+            let found = unsafe { Found::new(context, given, pairing, usage(k)) };
             self.0.push(found.map_err(|error| error.during(format_args!("argument {}", k + 1)))?);
         }
         Ok(())
@@ -78,7 +109,8 @@ impl Found {
     unsafe fn new(
         context: &Context,
         given: &devmath_argument,
-        is_written: impl Fn() -> bool,
+        pairing: Pairing,
+        usage: Usage,
     ) -> Result<Self> {
         let &devmath_argument { dtype: code, data, length } = given;
         match c_int::try_from(length) {
@@ -89,12 +121,17 @@ impl Found {
                 let bytes = unsafe { list("data", data.cast(), dtype.size())? };
                 Ok(Self::Value(Scalar::from_bytes(dtype, bytes)))
             }
+            Ok(DEVMATH_SECTION | DEVMATH_FORTRAN_SECTION) => {
+                // SAFETY: by the header, a section's `data` is null or points to its description.
+                let array = unsafe { raw::given("data", data.cast())? };
+                pairing.variable(&mut Finder::new(context), array, usage).map(Self::Array)
+            }
             Ok(DEVMATH_FORTRAN_GAPS) => {
                 Err(Error::new(ErrorKind::NotContiguous, "it has gaps; copy the section into an array first"))
             }
             _ => {
                 let (dtype, len) = (dtype(code)?, raw::count("length", length)?);
-                blocks::vector(context, dtype, data.addr(), len, is_written()).map(Self::Array)
+                blocks::vector(context, dtype, data.addr(), len, usage.is_written).map(Self::Array)
             }
         }
     }

@@ -5,25 +5,41 @@ use std::io::Write;
 
 use arrayvec::ArrayVec;
 use devmath::registry::OnError;
-use devmath::{Error, ErrorKind, Result, Scalar, room};
+use devmath::{Context, Result, Scalar, Variable, room};
 use devmath_named::ROUTINES;
 
+use crate::blocks::Finder;
 use crate::context::{devmath_context, resolve};
 use crate::copies::{DEVMATH_DEVICE_TO_HOST, Side, copy, transposed};
 use crate::masks::devmath_mask;
 use crate::raw::{self, List, given, list, text};
+use crate::sections::{Language, Pairing, Usage};
 use crate::status::{call, devmath_error_message, devmath_status, set_message};
 use crate::types::{devmath_array, dtype};
 use crate::{handle, pinned, routines};
 
-/// The length that marks an argument as a section with gaps.
+/// The length by which the modules of release 0.1, which may still be linked, mark a section that they cannot describe.
 pub const DEVMATH_FORTRAN_GAPS: c_int = -2147483647;
+/// As DEVMATH_SECTION, for an array of Fortran's.
+pub const DEVMATH_FORTRAN_SECTION: c_int = -2147483646;
 
 /// Sets this thread's message.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_fortran_message(message: *const c_char) {
     // SAFETY: by the header, `message` is null or terminated.
     set_message(&unsafe { text(message) });
+}
+
+/// If this thread's message is of an unknown address, adds how a Fortran program comes by one.
+#[unsafe(no_mangle)]
+pub extern "C" fn devmath_fortran_explain_address() {
+    const CAUSE: &str = "; it may be a host array, or a copy that the compiler has made of a device array: declare \
+                         device arrays `pointer, contiguous`, and pass sections only to dummies that are not `contiguous`";
+    // SAFETY: it is this thread's text, which is copied before it is replaced.
+    let message = unsafe { text(devmath_error_message()) }.into_owned();
+    if message.contains("no live allocation holds the address") && !message.ends_with(CAUSE) {
+        set_message(&(message + CAUSE));
+    }
 }
 
 /// Writes this thread's message to standard error.
@@ -34,7 +50,7 @@ pub extern "C" fn devmath_fortran_print_message() {
     let _ = std::io::stderr().write_all(line.as_bytes());
 }
 
-/// Runs a routine on contiguous arrays of one type. `number` is from its `devmath_fortran_number_` function, and its
+/// Runs a routine on arrays or sections of one type. `number` is from its `devmath_fortran_number_` function, and its
 /// scalars lie side by side.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_fortran_routine(
@@ -53,7 +69,10 @@ pub unsafe extern "C" fn devmath_fortran_routine(
         let mut values = ArrayVec::<Scalar, 4>::new();
         raw::scalars("scalars", dtype, scalars, routine.scalars.len())?.for_each(|value| values.push(value));
         let mask = routine.is_masked.then(|| handle::get(mask)).transpose()?;
-        let vector = |k: usize, _| Ok((vectors[k].first.addr(), vectors[k].packed_len()?));
+        let usage = |k: usize| Usage::in_routine(routine, routine.vectors[k].1);
+        let paired = (0..vectors.len()).filter(|&k| usage(k).is_paired).map(|k| &vectors[k]);
+        let pairing = Pairing::of(Language::Fortran, paired);
+        let vector = |finder: &mut Finder<'_>, k: usize, _| pairing.variable(finder, &vectors[k], usage(k));
         routines::run(routine, &context, dtype, vector, &values, mask.as_deref(), result)
     })
 }
@@ -70,9 +89,9 @@ pub unsafe extern "C" fn devmath_fortran_add_many(
     // SAFETY: by the header, `y` is null or readable; `xs` and `ss` are null or as long as counted.
     call("add2s2_many", || unsafe {
         let (y, xs) = (given("y", y)?, list("xs", xs, raw::count("count", count)?)?);
-        let (dtype, n) = (dtype(y.dtype)?, y.packed_len().map_err(|error| error.during("`y`"))?);
-        let ss = room::collect(raw::scalars("ss", dtype, ss, xs.len())?)?;
-        routines::add_many(&resolve(context)?, dtype, (y.first.addr(), n), &addresses("xs", xs, n)?, &ss)
+        let (context, ss) =
+            (resolve(context)?, room::collect(raw::scalars("ss", dtype(y.dtype)?, ss, xs.len())?)?);
+        routines::add_many(&context, (y, xs), &ss, finder_among(&context, xs.iter().chain([y])))
     })
 }
 
@@ -89,29 +108,19 @@ pub unsafe extern "C" fn devmath_fortran_dot_many(
     // SAFETY: the modules pass `count` vectors, and room for as many results.
     call("glsc3_many", || unsafe {
         let (w, vs, c) = (given("w", w)?, list("vs", vs, raw::count("count", count)?)?, given("c", c)?);
-        let checked = w.packed_len().map_err(|error| error.during("`w`")).and_then(|n| {
-            addresses("c", &[*c], n).and(addresses("vs", vs, n)).map(|addresses| (addresses, n))
-        });
-        let arguments = checked
-            .as_ref()
-            .map(|(vs, n)| (w.first.addr(), &vs[..], c.first.addr(), *n))
-            .map_err(Error::clone);
-        routines::dot_many(&resolve(context)?, dtype(w.dtype)?, vs.len(), arguments, results)
+        let context = resolve(context)?;
+        let find = finder_among(&context, vs.iter().chain([w, c]));
+        routines::dot_many(&context, dtype(w.dtype)?, vs.len(), Ok((w, vs, c)), find, results)
     })
 }
 
-fn addresses(name: &str, vectors: &[devmath_array], n: usize) -> Result<Vec<*const c_void>> {
-    let address = |vector: &devmath_array| match vector
-        .packed_len()
-        .map_err(|error| error.during(format_args!("`{name}`")))?
-    {
-        len if len == n => Ok(vector.first.cast_const()),
-        len => Err(Error::new(
-            ErrorKind::LengthMismatch,
-            format_args!("`{name}` has vectors of {len} elements, not {n}"),
-        )),
-    };
-    room::try_collect(vectors.iter().map(address))
+/// What finds each of these arrays, which all pair with one another.
+fn finder_among<'a>(
+    context: &Context,
+    arrays: impl Iterator<Item = &'a devmath_array> + Clone,
+) -> impl Fn(&devmath_array, bool) -> Result<Variable> {
+    let pairing = Pairing::of(Language::Fortran, arrays);
+    move |array, is_written| pairing.variable(&mut Finder::new(context), array, Usage::paired(is_written))
 }
 
 /// A copy by FUNDAL's rules: the size is the source's, and the registry's policy judges gaps on the device.
@@ -130,9 +139,9 @@ pub unsafe extern "C" fn devmath_fortran_copy(
         let (room, len) = (dst.layout()?.len(), src.layout()?.len());
         if dst.extents()? != src.extents()? {
             // The registry knows how far a device's array goes, but only its shape tells that of the host's.
-            if dst.packed_len().is_ok() && (len <= room || direction != DEVMATH_DEVICE_TO_HOST) {
+            if dst.len_in_columns().is_some() && (len <= room || direction != DEVMATH_DEVICE_TO_HOST) {
                 dst = devmath_array::packed(dst.first, dst.dtype, src.extents()?);
-            } else if src.packed_len().is_ok() && len == room {
+            } else if src.len_in_columns().is_some() && len == room {
                 src = devmath_array::packed(src.first, src.dtype, dst.extents()?);
             }
         }

@@ -10,6 +10,7 @@ use crate::arguments::{Arguments, devmath_argument};
 use crate::context::{devmath_context, resolve};
 use crate::handle::{self, Handle};
 use crate::raw::{List, ListOut, Out, count, counts, invalid, list, list_out, text};
+use crate::sections::Usage;
 use crate::status::{call, devmath_status};
 use crate::types::{devmath_type, dtype};
 
@@ -126,10 +127,12 @@ pub unsafe extern "C" fn devmath_kernel_launch(
             (resolve(context)?, handle::get(kernel)?, grid(dimensions, extents, block)?);
         let (source, on_host) = &*kernel;
         let is_output = |k: usize| matches!(source.parameters().get(k), Some((_, Parameter::Output(_))));
+        let usage = |k| Usage { is_paired: false, is_range: true, is_written: is_output(k) };
         let mut found = Arguments::default();
-        found.look_up(&context, arguments, argument_count, is_output)?;
+        found.look_up(&context, arguments, argument_count, false, usage)?;
         let given = list("arguments", arguments, argument_count as usize)?;
-        let places = devmath::room::collect(given.iter().map(|given| given.data.expose_provenance()))?;
+        let places =
+            devmath::room::collect(given.iter().map(|given| given.typed_address().1.expose_provenance()))?;
         let [nx, ny, _] = grid.extents();
         let rows = |mut points: Range<usize>| {
             while let Some(on_host) = on_host.filter(|_| !points.is_empty()) {

@@ -38,6 +38,8 @@ mod scripts;
 
 mod kernels;
 
+mod by_name;
+
 // These add nothing to the header.
 mod blocks;
 mod fortran;
@@ -45,3 +47,4 @@ mod hooks;
 mod pairings;
 mod raw;
 mod routines;
+mod sections;

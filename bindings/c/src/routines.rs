@@ -4,9 +4,10 @@ use std::ffi::{c_int, c_void};
 
 use arrayvec::ArrayVec;
 use devmath::hal::ReduceOp;
-use devmath::{Complex, Context, DType, Error, Mask, Result, Scalar, Variable, room};
+use devmath::{Complex, Context, DType, Mask, Result, Scalar, Variable, room};
 use devmath_named::{ROUTINES, Role, Routine};
 
+use crate::blocks::Finder;
 use crate::context::{devmath_context, resolve};
 use crate::masks::devmath_mask;
 use crate::ranks::warn_if_ranks_are_unknown;
@@ -22,7 +23,7 @@ const MOST_VECTORS: usize = 9;
 
 include!(concat!(env!("OUT_DIR"), "/symbols.rs"));
 
-/// Runs a routine. `vector` gives the address and the length of the vector with a number and a role.
+/// Runs a routine. `vector` finds the vector with a number and a role.
 ///
 /// # Safety
 /// `result` is null, or has room for what the routine returns.
@@ -31,18 +32,17 @@ pub unsafe fn run(
     routine: &Routine,
     context: &Context,
     dtype: DType,
-    vector: impl Fn(usize, Role) -> Result<(usize, usize)>,
+    vector: impl Fn(&mut Finder<'_>, usize, Role) -> Result<Variable>,
     scalars: &[Scalar],
     mask: Option<&Mask>,
     result: *mut c_void,
 ) -> Result<()> {
     let mut vectors = ArrayVec::<Variable, MOST_VECTORS>::new();
     let mut find_all = || {
-        let mut finder = blocks::Finder::new(context);
+        let mut finder = Finder::new(context);
         for (k, &(name, role)) in routine.vectors.iter().enumerate() {
-            let named = |error: Error| error.during(format_args!("`{name}`"));
-            let (address, len) = vector(k, role).map_err(named)?;
-            vectors.push(finder.vector(dtype, address, len, role.is_written()).map_err(named)?);
+            vectors
+                .push(vector(&mut finder, k, role).map_err(|error| error.during(format_args!("`{name}`")))?);
         }
         Ok(())
     };
@@ -63,7 +63,7 @@ pub unsafe fn run(
 }
 
 /// Comes before a collective call. No other rank must wait for ever for one whose arguments have been refused.
-fn join_if_refused<T>(
+pub fn join_if_refused<T>(
     context: &Context,
     checked: &Result<T>,
     reduction: (ReduceOp, bool),
@@ -103,48 +103,48 @@ unsafe fn run_typed(
         if mask.as_deref().is_some_and(Mask::is_empty) {
             return Ok(());
         }
-        let vector = |k: usize, role: Role| {
+        let vector = |finder: &mut Finder<'_>, k: usize, role: Role| {
             let entries = mask.as_deref().filter(|_| role.has_mask_length()).map(Mask::len);
-            Ok((addresses[k].addr(), entries.map_or_else(|| count("n", n), Ok)?))
+            let len = entries.map_or_else(|| count("n", n), Ok)?;
+            finder.vector(dtype, addresses[k].addr(), len, role.is_written())
         };
         // SAFETY: `result` is null or has room, as this function requires too.
         unsafe { run(routine, &context, dtype, vector, scalars, mask.as_deref(), result) }
     })
 }
 
-pub fn add_many(
+/// `find` gives the variable for a vector, and is told whether that is written.
+pub fn add_many<V>(
     context: &Context,
-    dtype: DType,
-    (y, n): (usize, usize),
-    xs: &[Address],
+    (y, xs): (&V, &[V]),
     ss: &[Scalar],
+    find: impl Fn(&V, bool) -> Result<Variable>,
 ) -> Result<()> {
-    let xs = vectors(context, dtype, "xs", xs, n)?;
-    let y = blocks::vector(context, dtype, y, n, true).map_err(|error| error.during("`y`"))?;
+    let xs = inputs("xs", xs, &find)?;
+    let y = find(y, true).map_err(|error| error.during("`y`"))?;
     devmath_named::add2s2_many(context, &y, &xs, ss)
 }
 
-/// `arguments` are the addresses of `w`, `vs` and `c`, and their length, unless they have been refused already.
+/// `arguments` are `w`, `vs` and `c`, unless they have been refused already. `find` is as for [`add_many`].
 ///
 /// # Safety
 /// `results` is null, or has room for `count` sums.
-pub unsafe fn dot_many(
+pub unsafe fn dot_many<V>(
     context: &Context,
     dtype: DType,
     count: usize,
-    arguments: Result<(usize, &[Address], usize, usize)>,
+    arguments: Result<(&V, &[V], &V)>,
+    find: impl Fn(&V, bool) -> Result<Variable>,
     results: *mut c_void,
 ) -> Result<()> {
     if count == 0 {
         return arguments.map(drop);
     }
-    let checked = arguments.and_then(|(w, vs, c, n)| {
-        let named = |name, address| {
-            blocks::vector(context, dtype, address, n, false).map_err(|error| error.during(name))
-        };
+    let checked = arguments.and_then(|(w, vs, c)| {
+        let named = |name, vector| find(vector, false).map_err(|error| error.during(name));
         // SAFETY: by the header, `results` is null or writable.
         let results = unsafe { Out::new("results", results.cast())? };
-        Ok((named("`w`", w)?, vectors(context, dtype, "vs", vs, n)?, named("`c`", c)?, results))
+        Ok((named("`w`", w)?, inputs("vs", vs, &find)?, named("`c`", c)?, results))
     });
     join_if_refused(context, &checked, (ReduceOp::Sum, false), dtype, count);
     let (w, vs, c, results) = checked?;
@@ -152,18 +152,14 @@ pub unsafe fn dot_many(
     devmath_named::glsc3_many(context, &w, &vs, &c).map(|sums| unsafe { put_scalars(results, &sums) })
 }
 
-fn vectors(
-    context: &Context,
-    dtype: DType,
+fn inputs<V>(
     name: &str,
-    addresses: &[Address],
-    n: usize,
+    vectors: &[V],
+    find: impl Fn(&V, bool) -> Result<Variable>,
 ) -> Result<Vec<Variable>> {
-    let found = |(k, address): (usize, &Address)| {
-        blocks::vector(context, dtype, address.addr(), n, false)
-            .map_err(|error| error.during(format_args!("`{name}[{k}]`")))
-    };
-    room::try_collect(addresses.iter().enumerate().map(found))
+    let found =
+        |(k, vector)| find(vector, false).map_err(|error| error.during(format_args!("`{name}[{k}]`")));
+    room::try_collect(vectors.iter().enumerate().map(found))
 }
 
 /// # Safety
@@ -181,7 +177,9 @@ unsafe fn add2s2_many(
     call("add2s2_many", || unsafe {
         let vectors = count("count", vectors)?;
         let ss = room::collect(raw::scalars("ss", dtype, ss, vectors)?)?;
-        add_many(&resolve(context)?, dtype, (y.addr(), count("n", n)?), list("xs", xs, vectors)?, &ss)
+        let (context, n) = (resolve(context)?, count("n", n)?);
+        let find = |x: &Address, is_written| blocks::vector(&context, dtype, x.addr(), n, is_written);
+        add_many(&context, (&y, list("xs", xs, vectors)?), &ss, find)
     })
 }
 
@@ -198,8 +196,10 @@ unsafe fn glsc3_many(
     // SAFETY: each list is used at the length that it is required to have.
     call("glsc3_many", || unsafe {
         let vectors = count("count", vectors)?;
-        let arguments = list("vs", vs, vectors).and_then(|vs| Ok((w.addr(), vs, c.addr(), count("n", n)?)));
-        dot_many(&resolve(context)?, dtype, vectors, arguments, results)
+        let arguments = list("vs", vs, vectors).and_then(|vs| count("n", n).map(|_| (&w, vs, &c)));
+        let context = resolve(context)?;
+        let find = |v: &Address, _| blocks::vector(&context, dtype, v.addr(), count("n", n)?, false);
+        dot_many(&context, dtype, vectors, arguments, find, results)
     })
 }
 

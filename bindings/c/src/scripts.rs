@@ -11,6 +11,7 @@ use crate::context::{devmath_context, resolve};
 use crate::handle::{self, Handle};
 use crate::ranks::warn_if_ranks_are_unknown;
 use crate::raw::{List, ListOut, Out, given, invalid, kept, list_out, text};
+use crate::sections::Usage;
 use crate::status::{call, devmath_status};
 use crate::types::devmath_number;
 
@@ -21,13 +22,44 @@ pub enum devmath_script {}
 pub enum devmath_pending {}
 
 impl Handle for devmath_script {
-    type Object = Script;
+    type Object = Parsed;
     const NOUN: &str = "script";
 }
 
 impl Handle for devmath_pending {
     type Object = Started;
     const NOUN: &str = "pending run";
+}
+
+/// A script, with what every run must know to look up its arguments.
+pub struct Parsed {
+    script: Script,
+    usages: Vec<Usage>,
+    uses_axes: bool,
+}
+
+impl Parsed {
+    fn new(script: Script) -> Self {
+        let usage = |(k, (is_paired, is_range))| Usage { is_paired, is_range, is_written: script.writes(k) };
+        let usages = script.indexings().into_iter().enumerate().map(usage).collect();
+        Self { usages, uses_axes: script.uses_axes(), script }
+    }
+
+    /// Unless it `runs`, no argument counts as written.
+    unsafe fn look_up(
+        &self,
+        found: &mut Arguments,
+        context: &Context,
+        (arguments, count): (List<devmath_argument>, c_int),
+        runs: bool,
+    ) -> Result<()> {
+        let usage = |k: usize| {
+            let usage = self.usages.get(k).copied().unwrap_or_default();
+            Usage { is_written: runs && usage.is_written, ..usage }
+        };
+        // SAFETY: by the header, `arguments` is null or as long as counted.
+        unsafe { found.look_up(context, arguments, count, self.uses_axes, usage) }
+    }
 }
 
 pub struct Started {
@@ -52,7 +84,8 @@ pub unsafe extern "C" fn devmath_script_create(
     // SAFETY: by the header, both texts are null or terminated, and `script` is null or writable.
     call("script", || unsafe {
         let script = Out::new("script", script)?;
-        Script::new(&text(parameters), &text(statements)).map(|made| script.set(handle::new(made)))
+        Script::new(&text(parameters), &text(statements))
+            .map(|made| script.set(handle::new(Parsed::new(made))))
     })
 }
 
@@ -69,18 +102,19 @@ pub unsafe extern "C" fn devmath_script_run(
     is_global: c_int,
 ) -> devmath_status {
     call("script", || {
-        let (context, script) = (resolve(context)?, handle::get(script)?);
-        let is_collective = spans_ranks(&script, is_global);
+        let (context, parsed) = (resolve(context)?, handle::get(script)?);
+        let script = &parsed.script;
+        let is_collective = spans_ranks(script, is_global);
         let run = if is_collective { Context::run_script_global } else { Context::run_script };
         let mut found = Arguments::default();
         // SAFETY: by the header, `arguments` and `results` are null or as long as counted.
         let checked = unsafe {
-            found
-                .look_up(&context, arguments, argument_count, |k| script.writes(k))
+            parsed
+                .look_up(&mut found, &context, (arguments, argument_count), true)
                 .and_then(|()| room(results, result_count, script.reductions()))
         };
-        let results = checked.inspect_err(|_| drop(run(&context, &script, REFUSED)))?;
-        found.lend(|arguments| run(&context, &script, arguments)).map(|values| deliver(results, values))
+        let results = checked.inspect_err(|_| drop(run(&context, script, REFUSED)))?;
+        found.lend(|arguments| run(&context, script, arguments)).map(|values| deliver(results, values))
     })
 }
 
@@ -97,18 +131,19 @@ pub unsafe extern "C" fn devmath_script_start(
     pending: *mut *mut devmath_pending,
 ) -> devmath_status {
     call("script", || {
-        let (context, script) = (resolve(context)?, handle::get(script)?);
-        let is_collective = spans_ranks(&script, is_global);
+        let (context, parsed) = (resolve(context)?, handle::get(script)?);
+        let script = &parsed.script;
+        let is_collective = spans_ranks(script, is_global);
         let start = if is_collective { Context::start_script_global } else { Context::start_script };
-        let start_refused = || start(&context, &script, REFUSED);
+        let start_refused = || start(&context, script, REFUSED);
         // SAFETY: by the header, `pending` is null or writable.
         let place = unsafe { Out::new("pending", pending) }.inspect_err(|_| drop(start_refused()))?;
         let mut found = Arguments::default();
         // SAFETY: by the header, `arguments` is null or as long as counted.
         let refusal =
-            unsafe { found.look_up(&context, arguments, argument_count, |k| script.writes(k)) }.err();
+            unsafe { parsed.look_up(&mut found, &context, (arguments, argument_count), true) }.err();
         let pending = match &refusal {
-            None => found.lend(|arguments| start(&context, &script, arguments))?,
+            None => found.lend(|arguments| start(&context, script, arguments))?,
             // With no other ranks this fails, and the refusal is reported at once.
             Some(refusal) => start_refused().map_err(|_| refusal.clone())?,
         };
@@ -183,13 +218,14 @@ unsafe fn inspect<T>(
     count: c_int,
     work: fn(&Context, &Script, &[Argument<'_>]) -> Result<T>,
 ) -> Result<T> {
-    let (context, script, mut found) = (resolve(context)?, handle::get(script)?, Arguments::default());
+    let (context, parsed, mut found) = (resolve(context)?, handle::get(script)?, Arguments::default());
     // SAFETY: by the header, `arguments` is null or as long as counted.
-    unsafe { found.look_up(&context, arguments, count, |_| false)? };
-    found.lend(|arguments| work(&context, &script, arguments))
+    unsafe { parsed.look_up(&mut found, &context, (arguments, count), false)? };
+    found.lend(|arguments| work(&context, &parsed.script, arguments))
 }
 
-unsafe fn room<'a>(
+/// The place for a call's results, which must hold exactly those.
+pub unsafe fn room<'a>(
     results: ListOut<devmath_number>,
     count: c_int,
     needed: usize,
@@ -202,7 +238,7 @@ unsafe fn room<'a>(
     unsafe { list_out("results", results, needed) }
 }
 
-fn deliver(results: &mut [devmath_number], values: Vec<Scalar>) {
+pub fn deliver(results: &mut [devmath_number], values: Vec<Scalar>) {
     results.iter_mut().zip(values).for_each(|(result, value)| *result = value.into());
 }
 

@@ -41,7 +41,7 @@ pub struct devmath_array {
     /// 1 to 7.
     pub rank: c_int,
     pub shape: [i64; 7],
-    /// The step along each axis, in elements. It may be negative.
+    /// The step along each axis, in elements. It may be negative. In an input of a script or a routine, 0 broadcasts.
     pub strides: [i64; 7],
 }
 
@@ -126,24 +126,37 @@ impl devmath_array {
 
     /// The number of elements, if they lie side by side with the first index fastest.
     #[inline]
-    pub fn packed_len(&self) -> Result<usize> {
+    pub fn len_in_columns(&self) -> Option<usize> {
         match (self.rank, self.shape[0], self.strides[0]) {
-            (1, len @ 0.., 1) => Ok(len as usize),
-            _ => self.packed_len_of_any_rank(),
+            (1, len @ 0.., 1) => Some(len as usize),
+            (rank @ 1..=7, ..) => self.len_in_order(0..rank as usize),
+            _ => None,
         }
     }
 
-    fn packed_len_of_any_rank(&self) -> Result<usize> {
-        let (shape, mut len) = (self.extents()?, 1_i64);
-        for (&extent, &stride) in shape.iter().zip(&self.strides) {
-            if extent > 1 && stride != len && !shape.contains(&0) {
-                let strides = &self.strides[..shape.len()];
-                let message = format!("it is not contiguous: shape {shape:?}, strides {strides:?}");
-                return Err(Error::new(ErrorKind::NotContiguous, message));
-            }
-            len = len.saturating_mul(crate::raw::count("shape", extent)? as i64);
+    /// The same, or why it has none.
+    pub fn packed_len(&self) -> Result<usize> {
+        let shape = counts("shape", self.extents()?)?;
+        self.len_in_columns().ok_or_else(|| {
+            let strides = &self.strides[..shape.len()];
+            let message = format!("it is not contiguous: shape {shape:?}, strides {strides:?}");
+            Error::new(ErrorKind::NotContiguous, message)
+        })
+    }
+
+    /// The number of elements, if they lie side by side with the last index fastest.
+    pub fn len_in_rows(&self) -> Option<usize> {
+        self.len_in_order((0..checked_rank(self.rank).ok()?).rev())
+    }
+
+    fn len_in_order(&self, fastest_first: impl Iterator<Item = usize>) -> Option<usize> {
+        let (mut len, mut has_gaps) = (1_i64, false);
+        for axis in fastest_first {
+            let extent = Some(self.shape[axis]).filter(|&extent| extent >= 0)?;
+            has_gaps |= extent > 1 && self.strides[axis] != len;
+            len = len.saturating_mul(extent);
         }
-        Ok(len as usize)
+        (len == 0 || !has_gaps).then_some(len as usize)
     }
 }
 

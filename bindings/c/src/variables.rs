@@ -1,4 +1,4 @@
-//! Math on contiguous arrays whose types are known only at run time. They have one shape. Inputs are converted to
+//! Math on arrays or sections whose types are known only at run time. They have one shape. Inputs are converted to
 //! the type of the output `a`, which must be no narrower.
 
 use std::ffi::{c_int, c_void};
@@ -6,9 +6,10 @@ use std::ffi::{c_int, c_void};
 use devmath::hal::BinaryOp;
 use devmath::{Context, Error, ErrorKind, Part, Result, Variable};
 
-use crate::blocks;
+use crate::blocks::Finder;
 use crate::context::{devmath_context, resolve};
 use crate::raw::{given, scalars};
+use crate::sections::{Language, Pairing, Usage};
 use crate::status::{call, devmath_status};
 use crate::types::{self, choice, devmath_array, devmath_type};
 
@@ -103,15 +104,15 @@ unsafe fn variables<const N: usize>(
     context: &Context,
     arrays: [*const devmath_array; N],
 ) -> Result<[Variable; N]> {
-    let mut found = Vec::new();
-    for (name, array) in ["a", "b", "c"].into_iter().zip(arrays) {
-        // SAFETY: by the header, `a` is null or readable.
-        let (array, output) = unsafe { (given(name, array)?, given("a", arrays[0])?) };
-        let variable = array.packed_len().and_then(|len| {
-            blocks::vector(context, types::dtype(array.dtype)?, array.first.addr(), len, found.is_empty())
-        });
+    let names = ["a", "b", "c"];
+    // SAFETY: by the header, each array's description is null or readable.
+    let described = names.iter().zip(arrays).map(|(name, array)| unsafe { given(name, array) });
+    let arrays = described.collect::<Result<Vec<_>>>()?;
+    let (pairing, mut found) = (Pairing::of(Language::C, arrays.iter().copied()), Vec::new());
+    for (name, array) in names.iter().zip(&arrays) {
+        let variable = pairing.variable(&mut Finder::new(context), array, Usage::paired(found.is_empty()));
         found.push(variable.map_err(|error| error.during(format_args!("`{name}`")))?);
-        let (shape, expected) = (array.extents()?, output.extents()?);
+        let (shape, expected) = (array.extents()?, arrays[0].extents()?);
         if shape != expected {
             let message = format!("`a` has the shape {expected:?} but `{name}` has {shape:?}");
             return Err(Error::new(ErrorKind::LengthMismatch, message));
