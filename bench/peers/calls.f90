@@ -17,7 +17,7 @@ program calls
 
   character(*), parameter :: names(3) = ['c      ', 'fortran', 'neko   ']
   integer, parameter :: rounds = 9, repeats = 100000
-  real(c_double), pointer :: a(:), b(:)
+  real(c_double), pointer, contiguous :: a(:), b(:)
   real(c_double) :: nanoseconds(rounds, 3)
   integer(c_int64_t) :: began, ended, ticks_a_second
   type(c_ptr) :: context

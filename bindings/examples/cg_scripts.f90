@@ -95,8 +95,8 @@ program cg_scripts
 
   ! The matrix on the device, as its entries.
   type(devmath_mask) :: rows, columns
-  real(real64), pointer :: values(:)
-  real(real64), pointer :: x(:), r(:), p(:), w(:), jacobi(:)
+  real(real64), pointer, contiguous :: values(:)
+  real(real64), pointer, contiguous :: x(:), r(:), p(:), w(:), jacobi(:)
   type(devmath_script) :: begin, multiply, descend, turn, measure
   character(:), allocatable :: output
   real(real64), allocatable :: solution(:)
@@ -183,14 +183,14 @@ contains
 
   !> w = A v
   subroutine apply_matrix(v)
-    real(real64), pointer, intent(in) :: v(:)
+    real(real64), pointer, contiguous, intent(in) :: v(:)
 
     call devmath_rzero(w)
     call devmath_script_run(multiply, product_of(v))
   end subroutine
 
   function product_of(v) result(arguments)
-    real(real64), pointer, intent(in) :: v(:)
+    real(real64), pointer, contiguous, intent(in) :: v(:)
     type(devmath_operand) :: arguments(5)
 
     arguments = [devmath_arg(w), devmath_arg(values), devmath_arg(v), devmath_arg(rows), devmath_arg(columns)]

@@ -2,7 +2,7 @@ program first
   use, intrinsic :: iso_fortran_env, only: real64
   use devmath
   implicit none
-  real(real64), pointer :: x(:)
+  real(real64), pointer, contiguous :: x(:)
 
   call devmath_alloc(x, [3])                   ! on the device of DEVMATH_BACKEND
   call devmath_upload(x, [1d0, 2d0, 3d0])

@@ -96,8 +96,8 @@ contains
     call devmath_alloc(x, [3], value=1.0_real64)
     call devmath_stream_create(side)
     call devmath_script_create(script, 'f64 *x, f64 s', 'x = s*x; sum(x)')
-    call devmath_script_start(script, [devmath_arg(x(::2)), devmath_arg(2.0_real64)], first, ierr=ierr)
-    call refused(DEVMATH_ERROR_NOT_CONTIGUOUS, 'argument 1')
+    call devmath_script_start(script, [devmath_arg([1.0_real64]), devmath_arg(2.0_real64)], first, ierr=ierr)
+    call refused(DEVMATH_ERROR_NOT_REGISTERED, 'argument 1')
     call devmath_wait(first, results(:1), ierr); call refused(DEVMATH_ERROR_INVALID_ARGUMENT, 'null')
 
     call devmath_script_start(script, [devmath_arg(x), devmath_arg(2.0_real64)], first, side)

@@ -130,8 +130,7 @@ contains
     call devmath_alloc(a, [2_int64**40, 2_int64**40], ierr=ierr); call refused(DEVMATH_ERROR_OUT_OF_MEMORY, 'overflows')
     call devmath_alloc(a, [3, 2], value=1.0_real64)
     host = 5
-    call devmath_add2(a(:, 1), a(:2, 2), ierr=ierr); call refused(DEVMATH_ERROR_LENGTH_MISMATCH, '`b` has 2')
-    call devmath_rzero(a(1, :), ierr=ierr); call refused(DEVMATH_ERROR_NOT_CONTIGUOUS, '`a`')
+    call devmath_add2(a(:, 1), a(:2, 2), ierr=ierr); call refused(DEVMATH_ERROR_LENGTH_MISMATCH, '`b` has the shape [2]')
     call devmath_add2(a, host, ierr=ierr); call refused(DEVMATH_ERROR_NOT_REGISTERED, '`b`')
     call devmath_upload(a, host(:2, :), ierr=ierr); call refused(DEVMATH_ERROR_LENGTH_MISMATCH, 'shape')
     call devmath_upload(a, host, axes=[0, 1], ierr=ierr); call refused(DEVMATH_ERROR_INVALID_ARGUMENT, '1 to 2')

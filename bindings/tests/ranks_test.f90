@@ -8,7 +8,8 @@ program ranks_test
   use device_math
   implicit none
   real(real64), pointer :: x(:)
-  real(real64) :: host(1), total, h(1)
+  real(real64), target :: host(1)
+  real(real64) :: total, h(1)
   type(MPI_Comm) :: part
   type(devmath_script) :: script
   type(devmath_number) :: sums(2)
@@ -37,6 +38,7 @@ program ranks_test
   if (rank /= 2) total = devmath_glsum(x, ierr=ierr)
   call check(ierr == merge(DEVMATH_ERROR_NOT_REGISTERED, DEVMATH_ERROR_OTHER_RANK, rank == 2), 'a refused rank')
   call test_start()
+  call test_sections()
   call test_stored_sum()
 
   call MPI_Comm_split(MPI_COMM_WORLD, merge(MPI_UNDEFINED, 0, rank == 0), 0, part)
@@ -55,7 +57,6 @@ program ranks_test
 contains
 
   subroutine test_start()
-    real(real64), pointer :: wide(:)
     type(devmath_pending) :: local, global
     integer :: token
 
@@ -70,11 +71,33 @@ contains
     call devmath_wait(global, sums(2:2))
     call check_same(sums%re, [10.0_real64**rank, 111.0_real64], 'a local and a global start')
 
-    call devmath_alloc(wide, [4])
-    call devmath_script_start_global(script, [devmath_arg(wide(::merge(2, 1, rank == 2)))], global)
+    call devmath_script_start_global(script, [merge(devmath_arg(host), devmath_arg(x), rank == 2)], global)
     call devmath_wait(global, sums(1:1), ierr)
-    call check(ierr == merge(DEVMATH_ERROR_NOT_CONTIGUOUS, DEVMATH_ERROR_OTHER_RANK, rank == 2), 'a refused start')
-    call devmath_free(wide)
+    call check(ierr == merge(DEVMATH_ERROR_NOT_REGISTERED, DEVMATH_ERROR_OTHER_RANK, rank == 2), 'a refused start')
+  end subroutine
+
+  !> Each rank has as many columns as its number, so one has none.
+  subroutine test_sections()
+    real(real64), pointer, contiguous :: u(:, :), p(:)
+    real(real64) :: found(4)
+    type(devmath_script) :: profile
+    integer :: i
+
+    call devmath_alloc(u, [4, 3])
+    call devmath_alloc(p, [4], value=-1.0_real64)
+    call devmath_upload(u, reshape([(i*100.0_real64**rank, i=1, 12)], [4, 3]))
+    call devmath_script_create(profile, 'f64 *p, const f64 *u', 'p = sum(u, dim=2)')
+    call devmath_script_run_global(profile, [devmath_arg(p(2:3)), devmath_arg(u(2:3, :rank))])
+    call devmath_script_run_global(profile, [devmath_arg(p(:merge(4, 2, rank == 1))), devmath_arg(u(2:3, :))], ierr=ierr)
+    call check(ierr == merge(DEVMATH_ERROR_LENGTH_MISMATCH, DEVMATH_ERROR_OTHER_RANK, rank == 1), 'a refused sum along an axis')
+    call devmath_download(found, p)
+    call check_same(found, real([-1, 80200, 100300, -1], real64), 'a sum along an axis')
+    total = devmath_glsc2(u(2:3, :), u(2:merge(4, 3, rank == 0), :), ierr=ierr)
+    call check(ierr == merge(DEVMATH_ERROR_LENGTH_MISMATCH, DEVMATH_ERROR_OTHER_RANK, rank == 0), 'refused shapes')
+    call check_same(devmath_glsum(u(1, :rank)), 60100.0_real64, 'a sum of sections')
+    call devmath_release(profile)
+    call devmath_free(u)
+    call devmath_free(p)
   end subroutine
 
   !> The run has no results, and is collective all the same.

@@ -96,6 +96,8 @@ static void *run_rank(void *data) {
     CHECK(devmath_glsum_f64(own, bad, 3, &total) == refused);
     CHECK(strstr(devmath_error_message(), rank ? "null" : "rank 1"));
     CHECK(devmath_glsc3_many_f64(own, x, (double *[]){x, bad}, x, 2, 3, totals) == refused);
+    const devmath_array backwards = {rank ? NULL : x + 2, DEVMATH_F64, 1, {3}, {-1}};
+    CHECK(devmath_routine_run(own, "glsum", &(devmath_argument){0, &backwards, DEVMATH_SECTION}, 1, &number, 1) == refused);
     OK(devmath_script_create("f64 *x", "sum(x)", &script));
     CHECK(devmath_script_run(own, script, &(devmath_argument){DEVMATH_F64, bad, 3}, 1, &number, 1, 1) == refused);
     OK(devmath_script_run(own, script, &(devmath_argument){DEVMATH_F64, x, 3}, 1, &number, 1, 1));
