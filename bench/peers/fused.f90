@@ -1,4 +1,4 @@
-! The Fortran rows of the peer benchmark: the update of conjugate gradients on `host`, as one script beside its three
+! Fortran rows of the peer benchmark: the update of conjugate gradients on `host`, as one script beside its three
 ! named calls.
 !
 !     fused [--max-bytes SIZE] [--rounds N]
@@ -6,7 +6,8 @@
 ! A wrong result ends the run with status 1; a missed target does not.
 include 'turns.f90'
 
-program fused
+!> A module, since passing a program's own procedure as an argument needs an executable stack.
+module fused_rows
   use, intrinsic :: iso_fortran_env, only: int64, real64
   use devmath
   use turns
@@ -16,14 +17,16 @@ program fused
   real(real64), pointer, contiguous :: x(:), r(:), p(:), w(:), mult(:)
   type(devmath_script) :: update
 
-  call begin_table('fused')
-  call devmath_script_create(update, 'f64 *x, f64 *r, const f64 *p, const f64 *w, const f64 *mult, f64 alpha', &
-                             'x = x + alpha*p; r = r - alpha*w; sum(r*mult*r)')
-  call measure('small', int(min(2_int64**14, max_bytes/8)))
-  call measure('large', int(min(2_int64**24, max_bytes/8)))
-  call end_table()
-
 contains
+
+  subroutine print_table()
+    call begin_table('fused')
+    call devmath_script_create(update, 'f64 *x, f64 *r, const f64 *p, const f64 *w, const f64 *mult, f64 alpha', &
+                               'x = x + alpha*p; r = r - alpha*w; sum(r*mult*r)')
+    call measure('small', int(min(2_int64**14, max_bytes/8)))
+    call measure('large', int(min(2_int64**24, max_bytes/8)))
+    call end_table()
+  end subroutine
 
   !> x += alpha p, r -= alpha w, and the sum of r mult r. The script's arguments are listed afresh, as a solver does.
   real(real64) function updated(side) result(total)
@@ -103,4 +106,11 @@ contains
 
     call fail(what // ' of the ' // trim(merge('script     ', 'named calls', side == ours)) // ' is wrong', 1)
   end subroutine
+end module
+
+program fused
+  use fused_rows, only: print_table
+  implicit none
+
+  call print_table()
 end program

@@ -6,7 +6,8 @@
 ! A wrong result ends the run with status 1; a missed target does not.
 include 'turns.f90'
 
-program stencil
+!> A module, since passing a program's own procedure as an argument needs an executable stack.
+module stencil_rows
   use, intrinsic :: iso_fortran_env, only: int64, real64
   use devmath
   use turns
@@ -17,24 +18,26 @@ program stencil
   type(devmath_script) :: laplacian
   integer :: n
 
-  call begin_table('stencil')
-  n = 256
-  do while (8_int64*n**3 > max_bytes)
-    n = n/2
-  end do
-  call devmath_alloc(u, [n, n, n])
-  call devmath_alloc(w, [n, n, n])
-  call devmath_script_create(laplacian, 'f64 *w, const f64 *u, const f64 *west, const f64 *east, const f64 *south, ' // &
-                             'const f64 *north, const f64 *below, const f64 *above, f64 h', &
-                             'w = h*(west + east + south + north + below + above - 6*u)')
-  call devmath_script_prepare(laplacian, arguments())
-  call check(ours)
-  call check(baseline)
-  ! Each point is read once and written once.
-  call compare(apply, 'large/stencil', 8_int64*n**3, 16.0_real64*(n - 2)**3, 'an OpenMP loop', '0.95')
-  call end_table()
-
 contains
+
+  subroutine print_table()
+    call begin_table('stencil')
+    n = 256
+    do while (8_int64*n**3 > max_bytes)
+      n = n/2
+    end do
+    call devmath_alloc(u, [n, n, n])
+    call devmath_alloc(w, [n, n, n])
+    call devmath_script_create(laplacian, 'f64 *w, const f64 *u, const f64 *west, const f64 *east, const f64 *south, ' // &
+                               'const f64 *north, const f64 *below, const f64 *above, f64 h', &
+                               'w = h*(west + east + south + north + below + above - 6*u)')
+    call devmath_script_prepare(laplacian, arguments())
+    call check(ours)
+    call check(baseline)
+    ! Each point is read once and written once.
+    call compare(apply, 'large/stencil', 8_int64*n**3, 16.0_real64*(n - 2)**3, 'an OpenMP loop', '0.95')
+    call end_table()
+  end subroutine
 
   !> The script's arguments are listed afresh, as a solver does.
   subroutine apply(side)
@@ -91,9 +94,16 @@ contains
           expected = untouched
           if (min(i, j, k) > 1 .and. max(i, j, k) < n) &
             expected = h*(sum(datum(1, place + [-1, 1, -n, n, -n*n, n*n])) - 6*datum(1, place))
-          if (w(i, j, k) /= expected) call fail('an element of the ' // trim(merge('script', 'loop  ', side == ours)) // ' is wrong', 1)
+          if (w(i, j, k) /= expected) call fail(trim(merge('the script', 'the loop  ', side == ours)) // ' is wrong', 1)
         end do
       end do
     end do
   end subroutine
+end module
+
+program stencil
+  use stencil_rows, only: print_table
+  implicit none
+
+  call print_table()
 end program

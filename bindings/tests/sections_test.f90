@@ -1,7 +1,7 @@
 !> Routines and scripts on sections, beside Fortran's own array syntax on copies that the host keeps.
 program sections_test
   use, intrinsic :: iso_c_binding, only: c_associated, c_loc, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int64, real32, real64
+  use, intrinsic :: iso_fortran_env, only: compiler_version, int64, real32, real64
   use checks
   use devmath
   implicit none
@@ -156,8 +156,14 @@ contains
     call devmath_alloc(z, [3], value=(1.0, 2.0))
     call c_f_pointer(c_loc(v), records, [3])
     component => records%z
-    call devmath_copy(z, component, ierr=ierr)
-    call refused(DEVMATH_ERROR_NOT_CONTIGUOUS, '`b`', 'no whole number')
+    if (index(compiler_version(), 'GCC') == 0) then
+      call devmath_copy(z, component, ierr=ierr)
+      call refused(DEVMATH_ERROR_NOT_CONTIGUOUS, '`b`', 'no whole number')
+    else if (devmath_is_host_memory()) then
+      ! gfortran passes a copy of the component.
+      call devmath_copy(z, component, ierr=ierr)
+      call refused(DEVMATH_ERROR_NOT_REGISTERED, '`b`', 'a copy that the compiler has made')
+    end if
     call devmath_keep_part(z(::2), DEVMATH_IM)
     call devmath_download(found, z)
     call check(all(found == [(2, 0), (1, 2), (2, 0)]), 'keep_part')
