@@ -11,7 +11,7 @@ program sections_test
   real(real64), pointer, contiguous :: u(:, :, :), v(:, :, :), dy(:)
   real(real64) :: hu(0:nx + 1, 0:ny + 1, 0:nz + 1), hv(0:nx + 1, 0:ny + 1, 0:nz + 1), hdy(ny)
   !> `dy` along the second of three axes.
-  real(real64), pointer :: along_y(:, :, :)
+  real(real64), pointer, contiguous :: along_y(:, :, :)
   integer :: ierr
 
   hu = reshape(ordinary_values(size(hu), 1), shape(hu))
