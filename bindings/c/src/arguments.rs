@@ -3,11 +3,11 @@
 use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 
-use devmath::{Argument, Context, Error, ErrorKind, Mask, Result, Scalar, Variable, room};
+use devmath::{Argument, Context, Mask, Result, Scalar, Variable, room};
 use smallvec::SmallVec;
 
 use crate::blocks::{self, Finder};
-use crate::fortran::{DEVMATH_FORTRAN_GAPS, DEVMATH_FORTRAN_SECTION};
+use crate::fortran::DEVMATH_FORTRAN_SECTION;
 use crate::handle;
 use crate::masks::devmath_mask;
 use crate::raw::{self, List, list};
@@ -125,9 +125,6 @@ impl Found {
                 // SAFETY: by the header, a section's `data` is null or points to its description.
                 let array = unsafe { raw::given("data", data.cast())? };
                 pairing.variable(&mut Finder::new(context), array, usage).map(Self::Array)
-            }
-            Ok(DEVMATH_FORTRAN_GAPS) => {
-                Err(Error::new(ErrorKind::NotContiguous, "it has gaps; copy the section into an array first"))
             }
             _ => {
                 let (dtype, len) = (dtype(code)?, raw::count("length", length)?);

@@ -18,10 +18,8 @@ use crate::status::{call, devmath_error_message, devmath_status, set_message};
 use crate::types::{devmath_array, dtype};
 use crate::{handle, pinned, routines};
 
-/// The length by which the modules of release 0.1, which may still be linked, mark a section that they cannot describe.
-pub const DEVMATH_FORTRAN_GAPS: c_int = -2147483647;
 /// As DEVMATH_SECTION, for an array of Fortran's.
-pub const DEVMATH_FORTRAN_SECTION: c_int = -2147483646;
+pub const DEVMATH_FORTRAN_SECTION: c_int = -2147483647;
 
 /// Sets this thread's message.
 #[unsafe(no_mangle)]
