@@ -72,6 +72,11 @@ impl Vector {
         self.address == other.address && extent(self) == extent(other)
     }
 
+    /// The same memory, as a section of this vector names it.
+    pub fn with_variable(&self, variable: Variable) -> Self {
+        Self { variable, address: self.address, whole: Arc::clone(&self.whole) }
+    }
+
     /// The elements from `start` up to `stop`, in the same memory.
     pub fn view(&self, start: usize, stop: usize) -> Result<Self> {
         let variable = self.variable.view(start..stop)?;

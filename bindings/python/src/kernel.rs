@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::array::ArrayBase;
 use crate::formula::DeviceScalarBase;
 use crate::handles::is_same_family;
-use crate::package::{AS_ARRAY, CHECK_WRITABLE};
+use crate::package::{AS_ARRAY, CHECK_CONTIGUOUS, CHECK_WRITABLE};
 use crate::queue::Queue;
 use crate::values::{Failure, Result, refusal, scalar};
 
@@ -76,7 +76,7 @@ impl KernelSource {
             parameters.iter().zip(arguments).map(|(parameter, given)| self.find(context, parameter, &given));
         let found: SmallVec<[Found<'py>; 16]> = found.collect::<PyResult<_>>()?;
         let arguments = found.iter().map(|found| match found {
-            Found::Array(array) => Argument::Array(&array.get().vector.get().variable),
+            Found::Array(array) => Argument::Array(array.get().plain()),
             Found::Value(value) => Argument::Value(*value),
         });
         let arguments: SmallVec<[_; 16]> = arguments.collect();
@@ -107,6 +107,9 @@ impl KernelSource {
         };
         if matches!(parameter, Parameter::Output(_)) && array.get().why_read_only.is_some() {
             CHECK_WRITABLE.call(py, (self.name(), name, &array))?;
+        }
+        if !array.get().layout().is_contiguous {
+            CHECK_CONTIGUOUS.call(py, (self.name(), name, &array, "a kernel takes its memory"))?;
         }
         Ok(Found::Array(array))
     }

@@ -5,6 +5,7 @@
 //! is given.
 
 mod array;
+mod broadcast;
 mod dlpack;
 mod formula;
 mod handles;
@@ -14,6 +15,7 @@ mod package;
 mod queue;
 mod routine;
 mod run;
+mod subscripts;
 mod values;
 mod warnings;
 

@@ -26,16 +26,19 @@ impl Function {
 }
 
 pub static AS_ARRAY: Function = Function::new("devmath._arguments", "as_array");
+pub static CHECK_CONTIGUOUS: Function = Function::new("devmath._arguments", "check_contiguous");
 pub static CHECK_DTYPE: Function = Function::new("devmath._arguments", "check_dtype");
 pub static CHECK_LAYOUT: Function = Function::new("devmath._arguments", "check_layout");
 pub static CHECK_MASK: Function = Function::new("devmath._arguments", "check_mask");
+pub static CHECK_SHAPES: Function = Function::new("devmath._arguments", "check_shapes");
 pub static CHECK_WRITABLE: Function = Function::new("devmath._arguments", "check_writable");
 pub static MASK: Function = Function::new("devmath._bare", "Mask");
-pub static INTEGER: Function = Function::new("devmath._dtypes", "integer");
 pub static PACK: Function = Function::new("devmath._dtypes", "pack");
 pub static SCALAR_TYPE: Function = Function::new("devmath._dtypes", "scalar_type");
 pub static UNPACK: Function = Function::new("devmath._dtypes", "unpack");
 pub static FROM_NATIVE: Function = Function::new("devmath._errors", "from_native");
 pub static IS_OPERAND: Function = Function::new("devmath._formula", "is_operand");
+pub static SUBSCRIPT: Function = Function::new("devmath._layout", "subscript");
+pub static ARRAY_UFUNC: Function = Function::new("devmath._numpy_functions", "array_ufunc");
 pub static ARRAY_FUNCTION: Function = Function::new("devmath._numpy_functions", "array_function");
 pub static FLOAT64: Function = Function::new("numpy", "float64");

@@ -9,7 +9,7 @@ use pyo3::types::{PyList, PySequence, PyTuple};
 
 use crate::handles::{Detached, Mask, Stream, Vector, listed_variables};
 use crate::routine;
-use crate::run::{Pending, Request};
+use crate::run::{Pending, Request, Walk};
 use crate::values::{Failure, Result, each_of, elements, invalid, numpy_scalar, refusal, scalar};
 
 /// A device and a stream of work on it.
@@ -264,6 +264,30 @@ impl Queue {
         let request = Request { routine: "run", context, statements, exact };
         let values = request.submit(self, Context::run_script)?;
         request.results().of(context.py(), &values.unwrap_or_default())
+    }
+
+    /// Runs one store, on behalf of a routine that errors name.
+    fn store<'py>(
+        &self,
+        context: &Bound<'py, PyAny>,
+        routine: &str,
+        statement: &Bound<'py, PyAny>,
+        exact: bool,
+    ) -> PyResult<()> {
+        let statements = &PyTuple::new(context.py(), [statement])?;
+        Request { routine, context, statements, exact }.submit(self, Context::run_script).map(drop)
+    }
+
+    /// The shape, type and order of a formula's values or a reduction's results, and whether its arrays pair by position.
+    #[staticmethod]
+    fn describe<'py>(
+        context: &Bound<'py, PyAny>,
+        routine: &str,
+        value: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyTuple>> {
+        let found = Walk::new(routine, context).describe(value)?;
+        let shape = found.shape.map(|shape| PyTuple::new(context.py(), shape)).transpose()?;
+        (shape, found.dtype.name(), found.order, found.is_plain).into_pyobject(context.py())
     }
 
     fn start<'py>(

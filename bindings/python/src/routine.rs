@@ -1,5 +1,7 @@
-//! A named routine's way from Python to the core. It checks what the core cannot see, as a run does: shapes,
-//! orders and read-only arrays. The usual case calls no Python and allocates nothing.
+//! A named routine's way from Python to the core. It checks what the core cannot see, as a run does: NumPy's
+//! shapes and read-only arrays. The usual case calls no Python and allocates nothing.
+
+use std::borrow::Cow;
 
 use devmath::{Scalar, Variable};
 use devmath_named::Routine;
@@ -8,8 +10,9 @@ use pyo3::types::PyTuple;
 use smallvec::SmallVec;
 
 use crate::array::ArrayBase;
+use crate::broadcast::common_shape;
 use crate::handles::{Mask, is_same_family};
-use crate::package::{AS_ARRAY, CHECK_DTYPE, CHECK_LAYOUT, CHECK_WRITABLE};
+use crate::package::{AS_ARRAY, CHECK_CONTIGUOUS, CHECK_DTYPE, CHECK_LAYOUT, CHECK_WRITABLE};
 use crate::queue::Queue;
 use crate::values::scalar;
 
@@ -29,8 +32,8 @@ pub fn call<'py>(
     let mut next = || arguments.next().expect("the method passes each argument of its routine");
 
     let mut arrays: List<Bound<'py, ArrayBase>> = List::new();
-    // The first array that does not have the mask's length. Others of that kind must have its layout.
-    let mut model = None;
+    // The first array that does not have the mask's length. A mask indexes others of that kind alike.
+    let (mut model, mut is_plain) = (None, true);
     for (number, &(name, role)) in routine.vectors.iter().enumerate() {
         let source = next();
         arrays.push(match source.cast::<ArrayBase>() {
@@ -45,14 +48,25 @@ pub fn call<'py>(
         if role.is_written() && array.get().why_read_only.is_some() {
             CHECK_WRITABLE.call(py, (routine.name, name, array))?;
         }
-        if !role.has_mask_length() {
+        let layout = array.get().layout();
+        if role.has_mask_length() {
+            is_plain &= layout.is_contiguous;
+        } else {
             let model = *model.get_or_insert(number);
-            if model != number && arrays[model].get().layout.get() != array.get().layout.get() {
-                CHECK_LAYOUT.call(py, beside(model))?;
+            if !layout.pairs_by_position(arrays[model].get().layout()) {
+                if routine.is_masked {
+                    CHECK_CONTIGUOUS.call(py, (routine.name, name, array, "a mask indexes its memory"))?;
+                    CHECK_LAYOUT.call(py, beside(model))?;
+                }
+                is_plain = false;
             }
         }
     }
-    let variables: List<_> = arrays.iter().map(variable).collect();
+    let sections = if is_plain { None } else { Some(sections(routine, &arrays)?) };
+    let variables: List<_> = match &sections {
+        None => arrays.iter().map(variable).collect(),
+        Some(sections) => sections.iter().map(|section| &**section).collect(),
+    };
     let mut scalars = List::new();
     for name in routine.scalars {
         scalars.push(scalar(&next(), variables[0].dtype(), || format!("{}: `{name}`", routine.name))?);
@@ -63,6 +77,18 @@ pub fn call<'py>(
     Ok(queue.summing(py, exact, |context| routine.call(context, &variables, &scalars, mask))?)
 }
 
+/// The arrays as they pair by index, except those that a mask indexes.
+fn sections<'a>(routine: &Routine, arrays: &'a [Bound<'_, ArrayBase>]) -> PyResult<Vec<Cow<'a, Variable>>> {
+    let is_direct = |number: usize| !routine.is_masked || routine.vectors[number].1.has_mask_length();
+    let direct = arrays.iter().enumerate().filter(|&(number, _)| is_direct(number));
+    let rank = common_shape(routine.name, direct, |number| routine.vectors[number].0.into())?.len();
+    let section = |(number, array): (usize, &'a Bound<'_, ArrayBase>)| match is_direct(number) {
+        true => Ok(array.get().section(rank)?),
+        false => Ok(Cow::Borrowed(variable(array))),
+    };
+    arrays.iter().enumerate().map(section).collect()
+}
+
 fn variable<'a>(array: &'a Bound<'_, ArrayBase>) -> &'a Variable {
-    &array.get().vector.get().variable
+    array.get().plain()
 }

@@ -79,17 +79,17 @@ def test_array_converts_and_reorders(ctx, host):
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
-def test_a_view_is_numpys_or_is_refused(ctx, order):
+def test_a_view_is_numpys(ctx, order):
     a = np.array(sample((3, 4, 5)), order=order)
     array = ctx.array(a)
     subscripts = [1, -1, slice(None), slice(1, 3), slice(2, 3), slice(2, 2), *np.s_[::2, ::-1]]
-    for key in [*itertools.product(subscripts, repeat=3), *subscripts, ..., (..., 2), (1, ..., 2), ()]:
+    others = [..., (..., 2), (1, ..., 2), (), None, (1, None, ..., None), np.s_[:: 2**62, -(2**70) :: -1]]
+    for key in [*itertools.product(subscripts, repeat=3), *subscripts, *others]:
         expected = np.asarray(a[key])
-        if expected.flags.forc:
+        assert array[key].contiguous == expected.flags.forc
+        # Each form of a copy with gaps is a kernel.
+        if expected.flags.forc or ctx.backend == "host":
             assert_same(array[key], expected)
-        else:
-            with pytest.raises(devmath.NotContiguousError):
-                array[key]
 
 
 def test_views_share_memory_and_keep_it(ctx):

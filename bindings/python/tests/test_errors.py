@@ -3,6 +3,7 @@
 import copy
 import functools
 import operator
+import pickle
 from types import SimpleNamespace
 
 import numpy as np
@@ -22,6 +23,7 @@ DATA = {
     "c": sample((2, 3)),
     "f": np.asfortranarray(sample((2, 3), seed=3)),
 }
+CLEAR = "KERNEL void clear(f64 *x) { x[POINT_X] = 0; }"
 
 
 def doubled(x, times):
@@ -47,12 +49,20 @@ MISTAKES = {
         ("run: ", lambda ctx, v: ctx.run(v.x.element(0).set(v.y))),
         ("gives (3, 2)", lambda ctx, v: ctx.transpose(v.c, v.f)),
         ("shape (2,)", lambda ctx, v: operator.setitem(v.x, ..., [1.0, 2.0])),
+        ("(2, 3) but `array2` has (3, 2)", lambda ctx, v: operator.iadd(v.c, v.f.T)),
+        ("never broadcast", lambda ctx, v: operator.iadd(v.c[0], v.f)),
+        ("(2, 3), but its place has (3,)", lambda ctx, v: operator.setitem(v.c, 0, v.f)),
+        ("(3,), but its place has (6,)", lambda ctx, v: operator.setitem(v.x, ..., devmath.sum(v.c, 0))),
+        ("along the axes", lambda ctx, v: ctx.run(v.x.set(devmath.sum(v.c, 0)))),
+        ("use two runs", lambda ctx, v: ctx.run(v.c.set(0), devmath.sum(v.f[0]))),
+        ("the condition has the shape (3,)", lambda ctx, v: operator.setitem(v.c, v.f[0] < 0, 0)),
+        ("the condition has the shape (3,)", lambda ctx, v: operator.setitem(v.c, np.ones(3, bool), 0)),
+        ("index one element", lambda ctx, v: v.x.item()),
         ("reshape", lambda ctx, v: v.x.reshape((4, -1))),
     ],
     devmath.OrderMismatchError: [
-        ("`a` is in C order but `b` is in F order", lambda ctx, v: ctx.copy(v.c, v.f)),
-        ("glsc2", lambda ctx, v: ctx.glsc2(v.c, v.f)),
-        ("run: ", lambda ctx, v: ctx.run(v.c.set(v.c + v.f))),
+        ("`a` is in C order but `b` is in F order", lambda ctx, v: ctx.col2_mask(v.c, v.f, v.mask)),
+        ("run: ", lambda ctx, v: ctx.run(v.c.at(v.mask).set(v.f.at(v.mask)))),
     ],
     devmath.TypeMismatchError: [
         ("`a` holds float64 but `b` holds float32", lambda ctx, v: ctx.add2(v.x, v.single)),
@@ -80,8 +90,23 @@ MISTAKES = {
         ("`|` takes comparisons", lambda ctx, v: ctx.run(v.whole.set((v.x < 0) | v.y))),
         ("`~` takes comparisons", lambda ctx, v: ctx.run(v.whole.set(~v.whole))),
         ("in brackets", lambda ctx, v: v.x < 1 & v.y < 2),
-        ("do not update", lambda ctx, v: operator.ipow(v.x, 2)),
-        ("do not update", lambda ctx, v: operator.imod(v.whole, 2)),
+        ("update only arrays", lambda ctx, v: operator.ipow(v.x.element(0), 2)),
+        ("update only arrays", lambda ctx, v: operator.imod(v.whole.at(v.mask), 2)),
+        ("`devmath.convert`", lambda ctx, v: operator.iadd(v.x, v.single)),
+        ("gives an array", lambda ctx, v: ctx.run(devmath.sum(v.c, 0))),
+        ("gives an array", lambda ctx, v: devmath.sum(v.c, 0).store(v.x.element(0))),
+        ("has an `axis`", lambda ctx, v: ctx.run(v.x[0].set(devmath.sum(v.c)))),
+        ("compute it first", lambda ctx, v: ctx.run(v.x.set(devmath.sqrt(devmath.sum(v.c, 0))))),
+        ("result is int64", lambda ctx, v: ctx.run(v.whole[0].set(devmath.sum(v.whole[1:], 0)))),
+        ("only a scalar", lambda ctx, v: operator.setitem(v.x, v.x < 0, v.y)),
+        ("`devmath.select`", lambda ctx, v: v.x[v.x < 0]),
+        ("`devmath.select`", lambda ctx, v: operator.setitem(v.x, v.whole, 0)),
+        ("`.item()`", lambda ctx, v: float(v.x)),
+        ("`.item()`", lambda ctx, v: float(v.z[0])),
+        ("no `numpy.sinh`", lambda ctx, v: np.sinh(v.x)),
+        ("`devmath.sum`", lambda ctx, v: np.sum(v.x)),
+        ("no option", lambda ctx, v: np.exp(v.x, where=True)),
+        ("as `out`", lambda ctx, v: operator.iadd(np.ones(6), v.x)),
         ("a statement is", lambda ctx, v: ctx.run(v.x.set(0), v.x + v.y)),
         ("no value", lambda ctx, v: bool(devmath.sum(v.x))),
         ("no value", lambda ctx, v: devmath.sum(v.x) == 0),
@@ -92,15 +117,14 @@ MISTAKES = {
         ("takes integers", lambda ctx, v: ctx.run(v.x.set(devmath.quotient(v.x, 2)))),
         ("made by `ctx.array`", lambda ctx, v: devmath.Array([1.0])),
         ("no truth value", lambda ctx, v: bool(v.x < v.y)),
-        ("`+=`", lambda ctx, v: operator.iadd(v.x, v.y)),
         ("uint8", lambda ctx, v: ctx.array(np.uint8([1]))),
         ("float16", lambda ctx, v: ctx.zeros(1, "float16")),
         ("int32 cannot hold", lambda ctx, v: ctx.array([1.5], "int32")),
         ("masked array", lambda ctx, v: ctx.array(np.ma.array([1.0], mask=True))),
-        ("is a formula", lambda ctx, v: operator.setitem(v.x, ..., v.x + v.y)),
+        ("is a formula", lambda ctx, v: ctx.mask(v.whole + 1, 6)),
         ("cannot be read", lambda ctx, v: ctx.array([[1.0], [1.0, 2.0]])),
         ("must be an integer", lambda ctx, v: v.x[[0, 1]]),
-        ("`ctx.array(a)`", lambda ctx, v: copy.copy(v.x)),
+        ("`a.numpy()`", lambda ctx, v: pickle.dumps(v.x)),
         ("`s.numpy()`", lambda ctx, v: copy.copy(v.x.element(0))),
         ("`s.numpy()`", lambda ctx, v: float(v.z.element(0))),
         ("made by `ctx.device_scalar`", lambda ctx, v: devmath.DeviceScalar(1.0)),
@@ -122,6 +146,9 @@ MISTAKES = {
     devmath.OverlapError: [
         ("add2: ", lambda ctx, v: ctx.add2(v.x[1:], v.x[:-1])),
         ("run: ", lambda ctx, v: ctx.run(v.short.set(0), v.x[1:].set(v.x[:-1]))),
+        ("overlaps", lambda ctx, v: ctx.run(v.c[:, 1:].set(v.c[:, :-1]))),
+        ("overlaps", lambda ctx, v: ctx.run(v.c[:, :2].set(v.c[:, :2].T))),
+        ("overlaps", lambda ctx, v: ctx.run(v.c[0].set(devmath.sum(v.c, 0)))),
         ("overlaps", lambda ctx, v: ctx.run(v.x.set(v.x / v.x.element(0)))),
         ("appears elsewhere", lambda ctx, v: ctx.run(devmath.sum(v.x).store(v.x.element(0)))),
     ],
@@ -131,6 +158,9 @@ MISTAKES = {
         ("outside the range of int8", lambda ctx, v: ctx.cfill(v.tiny, np.int64(128))),
         ("outside the range of float64", lambda ctx, v: ctx.cfill(v.x, 10**5000)),
         ("outside the range of int8", lambda ctx, v: operator.setitem(v.tiny, ..., [0, 1, 2, 3, 4, 300])),
+        ("no axis -3", lambda ctx, v: ctx.array(devmath.sum(v.c, -3))),
+        ("no axis 2", lambda ctx, v: ctx.run(v.c.set(devmath.convert(devmath.index(2), float)))),
+        ("no array has such an axis", lambda ctx, v: devmath.max(v.c, 300)),
         ("index 6", lambda ctx, v: v.x[6]),
         ("index 6", lambda ctx, v: v.x.element(6)),
         (f"index {2**70}", lambda ctx, v: v.x[2**70]),
@@ -140,7 +170,10 @@ MISTAKES = {
         ("each of the 2 axes once", lambda ctx, v: ctx.transpose(v.c, v.f, (0, 0))),
     ],
     devmath.NotContiguousError: [
-        ("view", lambda ctx, v: operator.setitem(v.x, slice(None, None, 2), 0)),
+        ("`.copy()`", lambda ctx, v: v.c[:, 1:].reshape(4)),
+        ("a mask indexes", lambda ctx, v: ctx.cfill_mask(v.x[::-1], 0, v.mask)),
+        ("a mask indexes", lambda ctx, v: ctx.run(v.x[::-1].at(v.mask).set(0))),
+        ("a kernel takes", lambda ctx, v: ctx.launch(devmath.Kernel(CLEAR), 1, v.x[::2])),
         ('order="F"', lambda ctx, v: v.f.reshape(6)),
     ],
     devmath.ReadOnlyError: [
@@ -155,6 +188,7 @@ MISTAKES = {
         ("run: ", lambda ctx, v: ctx.run(v.fixed.element(0).set(0))),
         ("run: ", lambda ctx, v: ctx.run(devmath.sum(v.y).store(v.fixed.element(0)))),
         ("assignment", lambda ctx, v: operator.setitem(v.fixed, 0, 1)),
+        ("assignment", lambda ctx, v: operator.iadd(v.fixed, 1)),
         ("adopt", lambda ctx, v: ctx.adopt(v.fixed, writable=True)),
     ],
     devmath.InvalidArgumentError: [
@@ -163,6 +197,9 @@ MISTAKES = {
         ('"re" or "im"', lambda ctx, v: ctx.keep_part(v.z, "real")),
         ("step cannot be zero", lambda ctx, v: v.x[::0]),
         ("slice indices", lambda ctx, v: v.x[0.5:]),
+        ("axis 1 twice", lambda ctx, v: ctx.array(devmath.sum(v.c, (1, -1)))),
+        ("a run to itself", lambda ctx, v: ctx.run(v.x[:3].set(devmath.sum(v.c, 0)), devmath.sum(v.c))),
+        ("no element", lambda ctx, v: v.x[:0].argmin()),
         ("at least one", lambda ctx, v: devmath.together()),
         ("together", lambda ctx, v: ctx.run(devmath.together(v.x[:2].set(0), v.y.at(v.mask).set(0)))),
         ("no array appears", lambda ctx, v: ctx.run(devmath.sum(1.0))),

@@ -60,12 +60,11 @@ def test_torch_tensors_that_would_be_misread_are_refused(torch, host):
         (z.conj(), devmath.ExchangeError),
         (z[:1].conj().imag, devmath.ExchangeError),
         (torch.ones(3, requires_grad=True), devmath.ExchangeError),
-        (torch.ones(4)[::2], devmath.NotContiguousError),
-        (torch.ones(1).expand(3), devmath.NotContiguousError),
         (torch.ones(3, dtype=torch.bfloat16), devmath.TypeMismatchError),
     ]:
         with pytest.raises(error, match="glsum: `a`"):
             host.glsum(tensor)
+    assert (host.glsum(torch.arange(4.0)[1::2]), host.glsum(torch.ones(1).expand(3))) == (4, 3)
 
 
 def test_torch_tensors_are_copied_and_stand_in_formulas(torch, host):

@@ -279,6 +279,23 @@ def test_an_interface_is_kept_and_its_strides_are_bytes(gpu, driver):
     assert reference() is None
 
 
+def test_a_reversed_view_crosses_by_dlpack_both_ways(gpu, driver):
+    producer = Producer(gpu, driver, shape=[N // 2], strides=[-2], byte_offset=8 * (N - 1))
+    view = gpu.adopt(producer)
+    assert_same(view, NEW[::-2])
+    tensor = capsules.read(view[1:].__dlpack__(stream=driver.stream))
+    assert (tensor.address, tensor.strides) == (producer.address + 8 * (N - 3), [-2])
+
+
+@only_cuda
+def test_a_reversed_view_crosses_by_the_interface_both_ways(gpu, driver):
+    last = driver.place(OLD) + 8 * (N - 1)
+    view = gpu.adopt(Interface(last, shape=(N // 2,), strides=(-16,)))
+    assert_same(view, OLD[::-2])
+    interface = view[1:].__cuda_array_interface__
+    assert (interface["data"][0], interface["strides"]) == (last - 16, (-16,))
+
+
 @only_cuda
 def test_interface_refusals(gpu, driver, host):
     address = driver.place(OLD)
@@ -286,8 +303,8 @@ def test_interface_refusals(gpu, driver, host):
         ({"data": (address, True)}, devmath.ReadOnlyError, "read-only"),
         ({"typestr": ">f8"}, devmath.TypeMismatchError, "byte-swapped"),
         ({"typestr": "<u8"}, devmath.TypeMismatchError, "uint64"),
-        ({"shape": (6,), "strides": (16,)}, devmath.NotContiguousError, "contiguous"),
-        ({"data": (address + 88, False), "strides": (-8,)}, devmath.NotContiguousError, "contiguous"),
+        ({"shape": (6,), "strides": (12,)}, devmath.NotContiguousError, "whole elements"),
+        ({"strides": (0,)}, devmath.OverlapError, "repeat"),
         ({"strides": (8, 8)}, devmath.ExchangeError, "malformed"),
         ({"data": None}, devmath.ExchangeError, "malformed"),
         ({"mask": Interface(address)}, devmath.ExchangeError, "mask"),

@@ -86,12 +86,26 @@ def test_degenerate_shapes(host, offer, shape):
         lambda a: np.broadcast_to(a[0, 0], (3, 6)),
     ],
 )
-def test_gaps_and_reversed_axes_are_refused(host, offer, change):
-    a = sample((4, 5, 6))
-    with pytest.raises(devmath.NotContiguousError, match="rzero: `a` is not contiguous"):
-        host.rzero(offer(change(a)))
-    assert_same(a, sample((4, 5, 6)))
-    assert_same(host.array(offer(change(a))), change(a))
+def test_any_strides_are_shared_both_ways(host, offer, change):
+    a, expected = sample((4, 5, 6)), sample((4, 5, 6))
+    array = host.adopt(offer(change(a)))
+    assert_same(array, change(a))
+    for back in np.from_dlpack(array), np.asarray(array):
+        assert (back.ctypes.data, back.strides) == (change(a).ctypes.data, change(a).strides)
+    assert array.writable == change(a).flags.writeable
+    if array.writable:
+        host.cmult(offer(change(a)), 3.0)
+        change(expected)[...] *= 3.0
+        assert_same(a, expected)
+
+
+def test_strides_that_no_run_can_take(host):
+    with pytest.raises(devmath.NotContiguousError, match="not whole elements"):
+        host.glsum(np.zeros(3, "f8,f4")["f0"])
+    a = np.zeros(3)
+    with pytest.raises(devmath.OverlapError, match="repeat"):
+        host.rone(np.lib.stride_tricks.as_strided(a, (2, 2), (8, 8)))
+    assert not a.any()
 
 
 @pytest.mark.parametrize(
@@ -161,7 +175,8 @@ def test_a_tensor_is_deleted_once_after_its_last_view(host, major):
         ({"shape": [2**40, 2**40]}, devmath.ExchangeError, True),
         ({"lanes": 2}, devmath.TypeMismatchError, True),
         ({"code": 4, "bits": 16}, devmath.TypeMismatchError, True),
-        ({"strides": [2]}, devmath.NotContiguousError, True),
+        ({"strides": [2**61]}, devmath.ExchangeError, True),
+        ({"strides": [-(2**55)]}, devmath.ExchangeError, True),
         ({"data": 0}, devmath.InvalidArgumentError, True),
     ],
     ids=str,

@@ -74,11 +74,10 @@ def test_an_element_shares_its_arrays_memory(ctx):
     assert_same(y, np.full(5, 7.0))
 
 
-def test_an_array_of_rank_0_is_no_scalar(ctx):
+def test_an_array_of_rank_0_is_broadcast(ctx):
     x = ctx.array([1.0, 2.0])
     ctx.run(x[0].set(x[1] * 3))
-    with pytest.raises(devmath.LengthMismatchError):
-        ctx.run(ctx.zeros(2).set(x[0]))
+    assert ctx.run(devmath.sum(ctx.zeros(2) + x[0])) == 12.0
     assert ctx.run(devmath.sum(ctx.zeros(2) + x[0].element())) == 12.0
 
 

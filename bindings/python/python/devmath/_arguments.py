@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from ._bare import BareArray, BareContext, Mask
 from ._errors import (
     LengthMismatchError,
+    NotContiguousError,
     OrderMismatchError,
     ReadOnlyError,
     TypeMismatchError,
     WrongContextError,
 )
 from ._importing import adopt
+from ._native import Vector
 
 
 def as_array(context: BareContext, routine: str, name: str, source: object) -> BareArray:
@@ -50,8 +52,25 @@ def check_dtype(routine: str, model_name: str, model: BareArray, name: str, arra
         )
 
 
+def check_contiguous(routine: str, name: str, array: BareArray, reason: str) -> None:
+    if not array.contiguous:
+        raise NotContiguousError(
+            f"{routine}: `{name}` must be contiguous, since {reason}, but it has the shape "
+            f"{array.shape} and the strides {array.strides}; use `.copy()`"
+        )
+
+
+def check_shapes(routine: str, model_name: str, model: BareArray, name: str, array: BareArray) -> None:
+    """The two must broadcast, as in NumPy."""
+    pairs = zip(reversed(model.shape), reversed(array.shape), strict=False)
+    if any(first != second and 1 not in (first, second) for first, second in pairs):
+        raise LengthMismatchError(
+            f"{routine}: `{model_name}` has the shape {model.shape} but `{name}` has {array.shape}"
+        )
+
+
 def check_layout(routine: str, model_name: str, model: BareArray, name: str, array: BareArray) -> None:
-    """Work pairs elements by their place in memory, which is by index only if the layouts are equal."""
+    """A mask names places in memory, which have the same indices only if the layouts are equal."""
     if array._layout == model._layout:
         return
     if array.shape != model.shape:
@@ -64,13 +83,20 @@ def check_layout(routine: str, model_name: str, model: BareArray, name: str, arr
     )
 
 
-def alike(context: BareContext, routine: str, sources: dict[str, object]) -> list[BareArray]:
-    """Arrays of one type, shape and order."""
-    named = [(name, as_array(context, routine, name, source)) for name, source in sources.items()]
-    for other in named[1:]:
-        check_dtype(routine, *named[0], *other)
-        check_layout(routine, *named[0], *other)
-    return [array for _, array in named]
+def alike(context: BareContext, routine: str, sources: dict[str, object], written: str = "") -> list[Vector]:
+    """Arrays of one type, as vectors that pair by index. `written` names the one that is written."""
+    named = {name: as_array(context, routine, name, source) for name, source in sources.items()}
+    first, *others = named.items()
+    for other in others:
+        check_dtype(routine, *first, *other)
+    if written:
+        check_writable(routine, written, named[written])
+    if first[1].contiguous and all(array._layout == first[1]._layout for _, array in others):
+        return [array._vector for array in named.values()]
+    for other in others:
+        check_shapes(routine, *first, *other)
+    rank = max(array.ndim for array in named.values())
+    return [array._section(rank) for array in named.values()]
 
 
 def numbered(routine: str, name: str, items: Iterable[object]) -> dict[str, object]:

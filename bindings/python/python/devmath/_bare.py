@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._dtypes import DType
+from ._dtypes import CORE_NAMES, DType
 from ._errors import (
     LengthMismatchError,
     NotContiguousError,
@@ -23,7 +23,7 @@ from ._errors import (
     TypeMismatchError,
     WrongContextError,
 )
-from ._layout import Order, ShapeLike, checked_order, integers, is_addressable
+from ._layout import Order, ShapeLike, checked_order, integers, is_addressable, permutation
 from ._native import ArrayBase, Layout, Masked, Place, Queue, Vector
 
 
@@ -152,8 +152,18 @@ class BareArray(ArrayBase):
 
     @property
     def order(self) -> Order:
-        """The order in memory: "F" if the first index is the fastest, and "C" if the last is or both are."""
+        """The order in memory: "F" if the first index is faster than the last, and otherwise "C"."""
         return self._layout.order
+
+    @property
+    def contiguous(self) -> bool:
+        """Whether it lies in C or Fortran order without gaps, as masks, kernels and `reshape` need."""
+        return self._layout.is_contiguous
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """The bytes from one element to the next along each axis."""
+        return tuple(stride * self._dtype.itemsize for stride in self._layout.strides)
 
     @property
     def ndim(self) -> int:
@@ -178,7 +188,12 @@ class BareArray(ArrayBase):
     @property
     def T(self) -> Self:
         """A view with the axes reversed, and so in the other order."""
-        return self._view(Layout(self.shape[::-1], "F" if self.order == "C" else "C"))
+        return self.transpose()
+
+    def transpose(self, *axes: SupportsIndex | Iterable[SupportsIndex] | None) -> Self:
+        """A view with the axes permuted, as `numpy.ndarray.transpose` gives it."""
+        given: Any = axes[0] if len(axes) == 1 else axes or None
+        return self._view(self._layout.transposed(permutation(given, self.ndim, "transpose: `axes`")))
 
     def numpy(self) -> NDArray[Any]:
         """A copy on the host with the same shape and order, once all earlier work on it has finished."""
@@ -186,8 +201,23 @@ class BareArray(ArrayBase):
             host = np.empty(self.shape, self._dtype, self.order)
         except MemoryError as error:
             raise OutOfMemoryError(f"numpy: {error}") from None
-        self._context._queue.download_into(host.ravel(self.order), self._vector)
+        source = self if self.contiguous else self._packed()
+        self._context._queue.download_into(host.ravel(self.order), source._vector)
         return host
+
+    def _packed(self) -> BareArray:
+        """A copy without gaps, so that only its elements cross to the host."""
+        context = self._context
+        vector = context._queue.zeros(CORE_NAMES[self._dtype], self.size)
+        packed = BareArray._new(context, vector, self._dtype, Layout(self.shape, self.order))
+        context._queue.store(context, "numpy", packed.set(self), False)
+        return packed
+
+    def item(self) -> Any:
+        """Its only element as a Python number, once all earlier work on it has finished."""
+        if self.size != 1:
+            raise LengthMismatchError(f"item: the array has the shape {self.shape}; index one element first")
+        return self.numpy().item()
 
     def at(self, mask: Mask) -> Place:
         """The elements that a mask names, to be read in a formula or `set`."""
@@ -195,6 +225,10 @@ class BareArray(ArrayBase):
 
     def reshape(self, shape: ShapeLike, *, order: Order = "C") -> Self:
         """A view as `numpy.reshape` gives it. It never copies, so `order` must be the array's own."""
+        if not self.contiguous:
+            raise NotContiguousError(
+                f"reshape: the array has the strides {self.strides}; use `.copy()` first"
+            )
         if Layout(self.shape, checked_order(order, "reshape: `order`")) != self._layout:
             raise NotContiguousError(
                 f'reshape: the array is in {self.order} order; pass order="{self.order}"'
@@ -221,8 +255,31 @@ class BareArray(ArrayBase):
 
     def __repr__(self) -> str:
         access = "" if self.writable else ", read-only"
-        place = f"in {self.order} order on {self._context.spec}"
-        return f"<devmath.Array {self._dtype} {self.shape} {place}{access}>"
+        layout = f"in {self.order} order" if self.contiguous else f"with the strides {self.strides}"
+        return f"<devmath.Array {self._dtype} {self.shape} {layout} on {self._context.spec}{access}>"
+
+    def __str__(self) -> str:
+        return str(self.numpy())
+
+    def __format__(self, spec: str) -> str:
+        return format(self._number("a format"), spec) if spec else str(self)
+
+    def _number(self, what: str, is_real: bool = False) -> Any:
+        if self.shape or (is_real and self._dtype.kind == "c"):
+            raise TypeMismatchError(
+                f"{what} cannot take an array of {self._dtype} with the shape {self.shape}; "
+                "use `.item()` or `.numpy()`"
+            )
+        return self.item()
+
+    def __float__(self) -> float:
+        return float(self._number("`float`", is_real=True))
+
+    def __int__(self) -> int:
+        return int(self._number("`int`", is_real=True))
+
+    def __complex__(self) -> complex:
+        return complex(self._number("`complex`"))
 
     def __reduce__(self) -> NoReturn:
-        raise TypeMismatchError("an array cannot be pickled or copied so; use `a.numpy()` or `ctx.array(a)`")
+        raise TypeMismatchError("an array cannot be pickled; use `a.numpy()`")

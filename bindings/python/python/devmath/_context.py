@@ -3,29 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, NoReturn, SupportsIndex
+from typing import Any, Literal, NoReturn, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._arguments import alike, as_array, check_dtype, check_writable, numbered
 from ._bare import BareArray, Mask
-from ._copies import assign, new_array, new_mask, transpose, zeros
-from ._dtypes import AnyArray, DType, Scalar, converted, element_type, is_scalar, natural_type
+from ._copies import assign, new_array, new_mask, traits, transpose, zeros
+from ._dtypes import AnyArray, DType, Scalar, converted, default_type, element_type, is_scalar
 from ._errors import ExchangeError, InvalidArgumentError, OutOfRangeError, TypeMismatchError
+from ._evaluation import (
+    assign_formula,
+    assign_reduction,
+    assign_where,
+    describe,
+    evaluate,
+    first_extreme,
+    is_condition,
+    is_lazy,
+)
 from ._exporting import cuda_array_interface, to_dlpack
+from ._formula import Operand, convert, max, min
 from ._importing import HOST, adopt, device_of
 from ._kernel import Kernel, launch_shape
 from ._layout import Key, Order, ShapeLike, checked_order, checked_shape, integers, permutation
-from ._native import DeviceScalarBase, Pending, Statement
+from ._native import DeviceScalarBase, Formula, Pending, Reduction, Statement
 from ._routines import Routines
 
 
 class Array(BareArray):
-    """An array without gaps on a device, made by `Context.array`, `Context.zeros` or `Context.adopt`.
+    """An array on a device, made by `Context.array`, `Context.zeros` or `Context.adopt`.
 
-    Indexing, `reshape` and `T` give views of the same memory, which lives until the last of them goes.
-    An index holds integers, slices and `...`, and must select a contiguous part. Operators build a `Formula`.
+    Indexing, `reshape`, `T` and `transpose` give views of the same memory, which lives until the last of them
+    goes. An index holds integers, slices, `None` and `...`. Operators build a `Formula`, and an assignment or
+    an operator such as `+=` computes one at once.
     """
 
     __slots__ = ("__weakref__",)
@@ -51,14 +63,88 @@ class Array(BareArray):
             )
         return DeviceScalar._new(self[integers(index, "element: an index")])
 
-    def __setitem__(self, key: Key, values: ArrayLike | AnyArray) -> None:
-        """Copies a scalar, or values of the same shape from anywhere, into a contiguous part."""
-        part, what = self[key], "assignment: the value"
-        check_writable("assignment", "a", part)
-        if is_scalar(values):
-            self._context.cfill(part, converted(values, part.dtype, what))
+    def copy(self, order: Order | None = None) -> Array:
+        """A new contiguous array with the same elements, and by default the same order."""
+        return self._context.array(self, order=order)
+
+    def __copy__(self) -> Array:
+        return self.copy()
+
+    def __deepcopy__(self, _: object) -> Array:
+        return self.copy()
+
+    def astype(self, dtype: DTypeLike) -> Array:
+        """A new array of another type, as `devmath.convert` gives it."""
+        element = element_type(dtype, "astype: `dtype`")
+        if element == self.dtype:
+            return self.copy()
+        return Array._of(evaluate(self._context, "astype", convert(self, element)))
+
+    def argmin(self) -> int:
+        """As `Context.argmin`."""
+        return self._context.argmin(self)
+
+    def argmax(self) -> int:
+        """As `Context.argmax`."""
+        return self._context.argmax(self)
+
+    def __setitem__(
+        self, key: Key | Formula | NDArray[np.bool_], values: ArrayLike | Operand | Reduction
+    ) -> None:
+        """Sets a part to a scalar, a formula, a reduction, or values from anywhere, which are broadcast.
+
+        If the two sides overlap, all values are computed first. With a comparison or booleans as the index,
+        it sets the elements where those hold to a scalar.
+        """
+        context, what = self._context, "assignment: the value"
+        check_writable("assignment", "a", self)
+        if is_condition(key):
+            assign_where(context, self, key, values)
+            return
+        part = self[key]  # type: ignore[index]
+        if isinstance(values, BareArray):
+            # `a[key] += x` ends by assigning the part to itself.
+            if not part._is_same(values):
+                assign(context, part, values, what)
+        elif isinstance(values, Formula):
+            assign_formula(context, part, values)
+        elif isinstance(values, Reduction):
+            assign_reduction(context, part, values)
+        elif is_scalar(values):
+            context.cfill(part, converted(values, part.dtype, what))
         else:
-            assign(self._context, part, values, what)
+            assign(context, part, values, what)
+
+    def _is_same(self, other: BareArray) -> bool:
+        return (
+            self._vector.address == other._vector.address
+            and self._layout == other._layout
+            and self._dtype == other._dtype
+            and self._context._family is other._context._family
+        )
+
+    def _update(self, formula: Formula) -> Self:
+        check_writable("assignment", "a", self)
+        assign_formula(self._context, self, formula)
+        return self
+
+    def __iadd__(self, other: Operand) -> Self:
+        return self._update(self + other)
+
+    def __isub__(self, other: Operand) -> Self:
+        return self._update(self - other)
+
+    def __imul__(self, other: Operand) -> Self:
+        return self._update(self * other)
+
+    def __itruediv__(self, other: Operand) -> Self:
+        return self._update(self / other)
+
+    def __imod__(self, other: Operand) -> Self:
+        return self._update(self % other)
+
+    def __ipow__(self, other: Operand) -> Self:  # type: ignore[misc, override]
+        return self._update(self**other)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """The same memory on the CPU backends. The others give a copy if asked, as by `numpy.array`."""
@@ -123,6 +209,10 @@ class DeviceScalar(DeviceScalarBase):
         """Its value as a NumPy scalar, once all earlier work on it has finished."""
         return self._array.numpy()[()]
 
+    def item(self) -> Any:
+        """Its value as a Python number."""
+        return self._array.item()
+
     def _real(self) -> Any:
         if self.dtype.kind == "c":
             raise TypeMismatchError(f"a device scalar of {self.dtype} is no float; read it with `s.numpy()`")
@@ -151,8 +241,8 @@ class Context(Routines):
     are `cuda`, `hip`, `opencl`, `host`, `reference` and `auto`. Without it, `DEVMATH_BACKEND` gives the list.
     When `auto` passes over a GPU that cannot start, a `RuntimeWarning` gives the reason, once.
 
-    The arrays of a call agree in type, shape and order, and may be another library's on the same device. Any
-    thread may call, and the GIL is released while work runs or waits. A refused call changes nothing.
+    The arrays of a call have one type, broadcast as in NumPy, and may be another library's on this device.
+    Any thread may call, and the GIL is released while work runs or waits. A refused call changes nothing.
     """
 
     def zeros(self, shape: ShapeLike, dtype: DTypeLike = np.float64, order: Order = "C") -> Array:
@@ -160,30 +250,54 @@ class Context(Routines):
         extents, order = checked_shape(shape, "zeros: `shape`"), checked_order(order, "zeros: `order`")
         return Array._of(zeros(self, extents, element_type(dtype, "zeros: `dtype`"), order))
 
-    def array(
-        self, data: ArrayLike | AnyArray, dtype: DTypeLike | None = None, order: Order | None = None
+    def zeros_like(self, model: ArrayLike | Operand, dtype: DTypeLike | None = None) -> Array:
+        """Zeros with the shape and the order of an array or a formula, and by default its type."""
+        what = "zeros_like: `model`"
+        shape, own, order = (
+            describe(self, "zeros_like", model) if is_lazy(model) else traits(self, model, what)
+        )
+        element = element_type(own, what) if dtype is None else element_type(dtype, "zeros_like: `dtype`")
+        return Array._of(zeros(self, shape, element, order))
+
+    def full(
+        self, shape: ShapeLike, value: Scalar, dtype: DTypeLike | None = None, order: Order = "C"
     ) -> Array:
-        """A new array with a copy of `data`: a list, a NumPy array of any layout, or an array on a device.
+        """A new array with one value everywhere. Its type defaults to NumPy's for the value."""
+        extents, order = checked_shape(shape, "full: `shape`"), checked_order(order, "full: `order`")
+        element = default_type(value, dtype, "full")
+        number = converted(value, element, "full: `value`")
+        array = Array._of(zeros(self, extents, element, order))
+        self.cfill(array, number)
+        return array
+
+    def array(
+        self,
+        data: ArrayLike | Operand | Reduction,
+        dtype: DTypeLike | None = None,
+        order: Order | None = None,
+        *,
+        exact: bool = False,
+    ) -> Array:
+        """A new array with the values of a list, an array from anywhere, a formula or a reduction.
 
         By default it keeps the type, and is in Fortran order only if `data` is. `dtype` may round, but may
-        not drop a fraction or an imaginary part, or overflow an integer.
+        not drop a fraction or an imaginary part, or overflow an integer. `exact` is as in `run`.
         """
         element = None if dtype is None else element_type(dtype, "array: `dtype`")
         order = None if order is None else checked_order(order, "array: `order`")
+        if is_lazy(data):
+            data = computed = Array._of(evaluate(self, "array", data, order, bool(exact)))
+            if element is None or element == computed.dtype:
+                return computed
         return Array._of(new_array(self, data, element, order))
 
     def device_scalar(self, value: Scalar, dtype: DTypeLike | None = None) -> DeviceScalar:
         """A new scalar on the device. Its type defaults to NumPy's for the value."""
-        what = "device_scalar: `value`"
-        widest = natural_type(value, what)
-        if dtype is None:
-            element = element_type(getattr(value, "dtype", widest), what)
-        else:
-            element = element_type(dtype, "device_scalar: `dtype`")
-        return DeviceScalar._new(self.array(converted(value, element, what)))
+        element = default_type(value, dtype, "device_scalar")
+        return DeviceScalar._new(self.array(converted(value, element, "device_scalar: `value`")))
 
     def adopt(self, source: AnyArray, *, writable: bool | None = None) -> Array:
-        """An array in the memory of another library's, which must be contiguous and on this device.
+        """An array in the memory of another library's, which must be on this device.
 
         It keeps that memory alive, and comes after the library's work so far. On a GPU, call `synchronize`
         before the library uses it again. `writable=False` makes it read-only. `writable=True` refuses a
@@ -196,12 +310,19 @@ class Context(Routines):
             return Array._new(self, source._vector, source.dtype, source._layout, why_read_only)
         return Array._of(adopt(self, source, "adopt: `source`", writable))
 
-    def mask(self, indices: ArrayLike | AnyArray, n: SupportsIndex, base: SupportsIndex = 0) -> Mask:
-        """Checks positions in the memory of arrays of size `n`. They count from `base`, and may repeat."""
+    def mask(
+        self, indices: ArrayLike | Operand, n: SupportsIndex | None = None, base: SupportsIndex = 0
+    ) -> Mask:
+        """Checks positions in the memory of arrays of size `n`. They count from `base`, and may repeat.
+
+        Given booleans or a comparison, it names where they hold, in arrays of their shape and order.
+        """
+        if isinstance(indices, Formula) and is_condition(indices):
+            indices = evaluate(self, "mask", indices).numpy().astype(bool)
         return new_mask(self, indices, n, base)
 
     def transpose(self, dst: AnyArray, src: AnyArray, axes: Iterable[SupportsIndex] | None = None) -> None:
-        """dst = numpy.transpose(src, axes), in either order. If they overlap, `src` is read first."""
+        """dst = numpy.transpose(src, axes), in any layouts. If they overlap, `src` is read first."""
         to, source = as_array(self, "transpose", "dst", dst), as_array(self, "transpose", "src", src)
         check_writable("transpose", "dst", to)
         check_dtype("transpose", "dst", to, "src", source)
@@ -230,6 +351,14 @@ class Context(Routines):
         """The source that is generated for a run of these statements, for a person to read. Nothing runs."""
         return self._queue.source(self, statements, bool(exact))
 
+    def argmin(self, formula: Operand) -> int:
+        """The flat index in C order of the first smallest element, or of the first NaN. It takes two runs."""
+        return first_extreme(self, "argmin", formula, min)
+
+    def argmax(self, formula: Operand) -> int:
+        """The flat index in C order of the first largest element, or of the first NaN. It takes two runs."""
+        return first_extreme(self, "argmax", formula, max)
+
     def launch(
         self,
         kernel: Kernel,
@@ -239,7 +368,7 @@ class Context(Routines):
     ) -> None:
         """Queues a kernel once for each point of a grid, whose 1 to 3 extents are along x, y and z.
 
-        An array of any shape arrives as its memory, and arrays of one type may overlap. Nothing checks the
+        A contiguous array arrives as its memory, and arrays of one type may overlap. Nothing checks the
         kernel's indices, so a wrong one can corrupt memory or end the process.
         """
         kernel_grid, kernel_block = launch_shape("launch", kernel, grid, block)
@@ -253,23 +382,21 @@ class Context(Routines):
     def add2s2_many(self, y: AnyArray, xs: Iterable[AnyArray], ss: Iterable[Scalar]) -> None:
         """t = 0, then t = t + xs[k] * ss[k] for each k in order, then y = y + t"""
         routine = "add2s2_many"
-        total, *vectors = alike(self, routine, {"y": y, **numbered(routine, "xs", xs)})
-        check_writable(routine, "y", total)
+        total, *vectors = alike(self, routine, {"y": y, **numbered(routine, "xs", xs)}, "y")
         scalars = list(numbered(routine, "ss", ss).values())
-        self._queue.add2s2_many(total._vector, [x._vector for x in vectors], scalars)
+        self._queue.add2s2_many(total, vectors, scalars)
 
     def glsc3_many(
         self, w: AnyArray, vs: Iterable[AnyArray], c: AnyArray, *, exact: bool = False
     ) -> list[Any]:
         """For each k, the sum of (w * vs[k]) * c."""
-        arrays = alike(self, "glsc3_many", {"w": w, **numbered("glsc3_many", "vs", vs), "c": c})
-        first, *vectors, last = (array._vector for array in arrays)
+        sources = {"w": w, **numbered("glsc3_many", "vs", vs), "c": c}
+        first, *vectors, last = alike(self, "glsc3_many", sources)
         return self._queue.glsc3_many(first, vectors, last, bool(exact))
 
     def keep_part(self, a: AnyArray, part: Literal["re", "im"]) -> None:
         """a = (the real or the imaginary part of a, 0), for complex data"""
-        array = as_array(self, "keep_part", "a", a)
-        check_writable("keep_part", "a", array)
+        (vector,) = alike(self, "keep_part", {"a": a}, "a")
         if part not in ("re", "im"):
             raise InvalidArgumentError(f'keep_part: `part` must be "re" or "im", not {part!r}')
-        self._queue.keep_part(array._vector, part == "im")
+        self._queue.keep_part(vector, part == "im")

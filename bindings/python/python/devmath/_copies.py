@@ -1,7 +1,8 @@
-"""New arrays and masks, and copies to the device and between orders on it."""
+"""New arrays and masks, and copies to the device and between layouts on it."""
 
 import sys
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -14,6 +15,7 @@ from ._errors import (
     LimitExceededError,
     OutOfMemoryError,
     OutOfRangeError,
+    OverlapError,
     TypeMismatchError,
 )
 from ._importing import adopt, check_unmasked, is_on_gpu
@@ -36,7 +38,7 @@ def _on_host(context: BareContext, data: Any, what: str) -> NDArray[Any]:
     if array is not None:
         return array.numpy()
     if isinstance(data, Formula):
-        raise TypeMismatchError(f"{what} is a formula; compute it with `ctx.run(x.set(formula))`")
+        raise TypeMismatchError(f"{what} is a formula; compute it with `ctx.array`")
     check_unmasked(data, what)
     try:
         if hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
@@ -61,7 +63,7 @@ def new_array(context: BareContext, data: object, dtype: DType | None, order: Or
     # NumPy takes `None` for float64 when it compares types.
     if source is not None and (dtype is None or dtype == source.dtype):
         array = zeros(context, source.shape, source.dtype, order or source.order)
-        transpose(context, array, source, range(source.ndim))
+        copy(context, "array", array, source)
         return array
     host = _on_host(context, data if source is None else source, what)
     dtype = element_type(host.dtype, what) if dtype is None else dtype
@@ -70,11 +72,28 @@ def new_array(context: BareContext, data: object, dtype: DType | None, order: Or
     return BareArray._new(context, vector, dtype, layout)
 
 
-def new_mask(context: BareContext, indices: object, n: SupportsIndex, base: SupportsIndex) -> Mask:
+def traits(context: BareContext, model: object, what: str) -> tuple[tuple[int, ...], DType, Order]:
+    """The shape, the type and the order that a copy of `model` would have."""
+    array = model if isinstance(model, BareArray) else _on_device(context, model, what)
+    if array is not None:
+        return array.shape, array.dtype, array.order
+    host = _on_host(context, model, what)
+    return host.shape, host.dtype, "F" if host.flags.f_contiguous else "C"
+
+
+def new_mask(context: BareContext, indices: object, n: SupportsIndex | None, base: SupportsIndex) -> Mask:
     what = "mask: `indices`"
     host = _on_host(context, indices, what)
+    if host.dtype.kind == "b":
+        if n is not None and integer(n, "mask: `n`") != host.size:
+            raise LengthMismatchError(f"{what} has {host.size} booleans, but `n` is {n}; leave `n` out")
+        host, n, base = np.flatnonzero(host.ravel("A")), host.size, 0
+    if n is None:
+        raise TypeMismatchError("mask: a list of positions needs `n`, the size of the arrays that it indexes")
     if host.ndim != 1 or (host.size and host.dtype.kind not in "iu"):
-        raise TypeMismatchError(f"{what} must be a list of integers, not {host.dtype} of shape {host.shape}")
+        raise TypeMismatchError(
+            f"{what} must be booleans or a list of integers, not {host.dtype} of shape {host.shape}"
+        )
     size, first = integer(n, "mask: `n`"), integer(base, "mask: `base`")
     for name, value in ("n", size), ("base", first):
         if not 0 <= value <= sys.maxsize:
@@ -84,19 +103,50 @@ def new_mask(context: BareContext, indices: object, n: SupportsIndex, base: Supp
 
 
 def assign(context: BareContext, dst: BareArray, values: object, what: str) -> None:
+    """Copies values from anywhere, and broadcasts them."""
     source: BareArray | NDArray[Any] | None = _on_device(context, values, what)
     if source is None or source.dtype != dst.dtype:
         source = _on_host(context, values if source is None else source, what)
-    if source.shape != dst.shape:
-        raise LengthMismatchError(f"{what} has the shape {source.shape}, but its place has {dst.shape}")
+    check_fits(source.shape, dst, what)
     if isinstance(source, BareArray):
-        transpose(context, dst, source, range(dst.ndim))
+        copy(context, "assignment", dst, source)
+        return
+    if source.shape != dst.shape or not dst.contiguous:
+        vector = context._queue.upload(CORE_NAMES[dst.dtype], flattened(source, dst.dtype, dst.order, what))
+        copy(
+            context,
+            "assignment",
+            dst,
+            BareArray._new(context, vector, dst.dtype, Layout(source.shape, dst.order)),
+        )
         return
     flat = flattened(source, dst.dtype, dst.order, what)
     # On the CPU backends the values may be a NumPy view of the very memory that they go to.
     if abs(dst._vector.address - flat.ctypes.data) < dst.nbytes:
         flat = flattened(flat, dst.dtype, "C", what, copy=True)
     context._queue.upload_into(dst._vector, flat)
+
+
+def check_fits(shape: tuple[int, ...], dst: BareArray, what: str) -> None:
+    """Values of this shape must broadcast to `dst`."""
+    if shape == dst.shape:
+        return
+    pairs = zip_longest(reversed(shape), reversed(dst.shape), fillvalue=1)
+    if any(given not in (1, needed) for given, needed in pairs):
+        raise LengthMismatchError(f"{what} has the shape {shape}, but its place has {dst.shape}")
+
+
+def copy(context: BareContext, routine: str, dst: BareArray, src: BareArray) -> None:
+    """dst = src, which is broadcast. If they overlap, all of `src` is read first."""
+    if dst.contiguous and src.contiguous and dst.shape == src.shape and dst.dtype == src.dtype:
+        transpose(context, dst, src, range(dst.ndim))
+        return
+    try:
+        context._queue.store(context, routine, dst.set(src), False)
+        return
+    except OverlapError:
+        pass
+    context._queue.store(context, routine, dst.set(new_array(context, src, None, None)), False)
 
 
 def transpose(context: BareContext, dst: BareArray, src: BareArray, axes: Sequence[int]) -> None:
@@ -108,6 +158,9 @@ def transpose(context: BareContext, dst: BareArray, src: BareArray, axes: Sequen
             f"but `dst` has {dst.shape}"
         )
     if dst.size == 0:
+        return
+    if not (dst.contiguous and src.contiguous):
+        copy(context, "transpose", dst, src.transpose(axes))
         return
     extents, to, source = _fewest_axes(
         shape, dst._layout.strides, [src._layout.strides[axis] for axis in axes]

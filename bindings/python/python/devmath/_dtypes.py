@@ -28,7 +28,7 @@ class SupportsCudaArrayInterface(Protocol):
 
 AnyArray: TypeAlias = SupportsDLPack | SupportsCudaArrayInterface
 DType: TypeAlias = np.dtype[Any]
-Scalar: TypeAlias = complex | np.number[Any]
+Scalar: TypeAlias = complex | np.number[Any] | np.bool_
 
 CORE_NAMES: dict[DType, str] = {
     np.dtype(np.int8): "i8",
@@ -40,7 +40,9 @@ CORE_NAMES: dict[DType, str] = {
     np.dtype(np.complex64): "c32",
     np.dtype(np.complex128): "c64",
 }
-_BY_CORE_NAME = {name: dtype for dtype, name in CORE_NAMES.items()}
+BY_CORE_NAME = {name: dtype for dtype, name in CORE_NAMES.items()}
+
+_NUMBERS = float, numbers.Complex, np.bool_
 
 # A number may take a type of its own kind or of a later one.
 _KIND_RANKS = {"b": 0, "u": 0, "i": 0, "f": 1, "c": 2}
@@ -60,7 +62,7 @@ def element_type(dtype: DTypeLike, what: str) -> DType:
         raise unsupported(repr(dtype), what) from None
     if found.kind not in "ifc" or found.newbyteorder("=") not in CORE_NAMES:
         raise unsupported(found, what)
-    return _BY_CORE_NAME[CORE_NAMES[found.newbyteorder("=")]]
+    return BY_CORE_NAME[CORE_NAMES[found.newbyteorder("=")]]
 
 
 def integer(value: SupportsIndex, what: str) -> int:
@@ -73,7 +75,7 @@ def integer(value: SupportsIndex, what: str) -> int:
 
 def is_scalar(value: object) -> bool:
     """Whether it is a Python or NumPy number, or a NumPy array of rank 0."""
-    return isinstance(value, float | numbers.Complex) or (type(value) is np.ndarray and value.ndim == 0)
+    return isinstance(value, _NUMBERS) or (type(value) is np.ndarray and value.ndim == 0)
 
 
 def natural_type(value: Any, what: str) -> DType:
@@ -81,11 +83,23 @@ def natural_type(value: Any, what: str) -> DType:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if isinstance(value, float):
-        return _BY_CORE_NAME["f64"]
+        return BY_CORE_NAME["f64"]
+    if isinstance(value, np.bool_):
+        return BY_CORE_NAME["i64"]
     for kind, name in (numbers.Integral, "i64"), (numbers.Real, "f64"), (numbers.Complex, "c64"):
         if isinstance(value, kind):
-            return _BY_CORE_NAME[name]
+            return BY_CORE_NAME[name]
     raise TypeMismatchError(f"{what} must be a number, not {type(value).__name__}")
+
+
+def default_type(value: Any, dtype: DTypeLike | None, routine: str) -> DType:
+    """`dtype`, or else NumPy's type for a scalar. That of a truth value is int64."""
+    what = f"{routine}: `value`"
+    widest = natural_type(value, what)
+    if dtype is not None:
+        return element_type(dtype, f"{routine}: `dtype`")
+    own = getattr(value, "dtype", widest)
+    return widest if own.kind == "b" else element_type(own, what)
 
 
 def scalar_type(value: object, what: str) -> str | None:
@@ -107,12 +121,12 @@ def converted(value: Any, dtype: DType, what: str) -> Any:
 
 def pack(value: Any, core_name: str, what: str) -> bytes:
     """The bytes of a scalar in a type, for the native module."""
-    return bytes(converted(value, _BY_CORE_NAME[core_name], what).tobytes())
+    return bytes(converted(value, BY_CORE_NAME[core_name], what).tobytes())
 
 
 def unpack(core_name: str, packed: bytes) -> Any:
     """The NumPy scalar with these bytes."""
-    return np.frombuffer(packed, _BY_CORE_NAME[core_name])[0]
+    return np.frombuffer(packed, BY_CORE_NAME[core_name])[0]
 
 
 def check_conversion(host: NDArray[Any], dtype: DType, what: str) -> None:

@@ -6,7 +6,7 @@ from ._bare import BareArray
 from ._copies import new_array
 from ._errors import ExchangeError
 from ._importing import CUDA, HOST, LEGACY_STREAM, OPENCL, ROCM, TYPE_CODES, device_of
-from ._native import export_tensor
+from ._native import Layout, export_tensor
 
 # The protocols' other numbers for streams without a handle.
 _NO_ORDERING, _PER_THREAD_STREAM = -1, 2
@@ -37,6 +37,11 @@ def _hand_over(array: BareArray, stream: int | None) -> None:
         queue.precede(0 if stream == LEGACY_STREAM else stream)
 
 
+def _exposed(array: BareArray) -> int:
+    """The address of the element whose indices are 0."""
+    return array._vector.expose() + array._layout.origin * array.dtype.itemsize if array.size else 0
+
+
 def to_dlpack(
     array: BareArray,
     stream: Any,
@@ -65,17 +70,17 @@ def to_dlpack(
     owner: object
     if device != own:
         owner = host = array.numpy()
-        address = host.ctypes.data
+        address, layout = host.ctypes.data, Layout(array.shape, array.order)
     else:
         owner = lent = new_array(context, array, None, None) if is_copy else array
-        address = lent._vector.expose() if lent.size else 0
+        address, layout = _exposed(lent), lent._layout
         _hand_over(lent, stream)
     return export_tensor(
         owner,
         address,
         device,
         (TYPE_CODES[array.dtype.kind], 8 * array.dtype.itemsize),
-        list(zip(array.shape, array._layout.strides, strict=True)),
+        list(zip(array.shape, layout.strides, strict=True)),
         (not (array.writable or is_copy), is_copy) if is_versioned else None,
     )
 
@@ -88,13 +93,12 @@ def cuda_array_interface(array: BareArray) -> dict[str, Any]:
     queue.claim(array._vector)
     # Consumers may ignore `stream`, and PyTorch does.
     queue.synchronize()
-    byte_strides = tuple(stride * array.dtype.itemsize for stride in array._layout.strides)
     return {
         "version": 3,
         "shape": array.shape,
         "typestr": array.dtype.str,
-        "strides": None if array.order == "C" else byte_strides,
-        "data": (array._vector.expose() if array.size else 0, not array.writable),
+        "strides": None if array.contiguous and array.order == "C" else array.strides,
+        "data": (_exposed(array), not array.writable),
         # The array keeps its context, and so this stream, alive.
         "stream": queue.native_stream(),
     }

@@ -1,11 +1,12 @@
 """What a formula can hold, and the functions that build one. Its nodes and operators are native."""
 
-from typing import TypeAlias
+from typing import SupportsIndex, TypeAlias
 
 from numpy.typing import DTypeLike
 
-from ._dtypes import CORE_NAMES, AnyArray, Scalar, element_type, is_scalar
+from ._dtypes import CORE_NAMES, AnyArray, Scalar, element_type, integer, is_scalar
 from ._errors import TypeMismatchError
+from ._layout import ShapeLike, checked_axes
 from ._native import Formula, Operation, Reduction, Statement, Store
 
 Operand: TypeAlias = Formula | AnyArray | Scalar
@@ -87,31 +88,45 @@ def im(z: Operand) -> Formula:
     return Operation("im", (z,))
 
 
-def index() -> Formula:
-    """Each element's position in memory, or in the mask, as an int64."""
-    return Operation("index", ())
+def index(axis: SupportsIndex | None = None) -> Formula:
+    """Each element's index along an axis of the run's shape, as an int64.
+
+    Without `axis` it is the element's position in memory, not counting gaps, or in the mask.
+    """
+    if axis is None:
+        return Operation("index", ())
+    what = "index: `axis`"
+    return Operation(f"index along {checked_axes(integer(axis, what), what)[0]}", ())
 
 
-def sum(x: Operand) -> Reduction:
-    """The sum of all elements. That of integers is an int64."""
-    return Reduction("sum", x)
+def _reduction(name: str, term: Operand, axis: ShapeLike | None, keepdims: bool) -> Reduction:
+    axes = None if axis is None else checked_axes(axis, f"{name}: `axis`")
+    return Reduction(name, term, None, axes, bool(keepdims))
 
 
-def dot(x: Operand, y: Operand) -> Reduction:
-    """The sum of `x * y`, without conjugation."""
-    return Reduction("sum", Operation("*", (x, y)))
+def sum(x: Operand, axis: ShapeLike | None = None, *, keepdims: bool = False) -> Reduction:
+    """The sum of all elements, or the sums along some axes. That of integers is an int64.
+
+    With `axis`, set an array to it or give it to `Context.array`, which heeds `keepdims` as NumPy does.
+    """
+    return _reduction("sum", x, axis, keepdims)
 
 
-def norm(x: Operand) -> Reduction:
-    """The square root of the sum of `x * x`, for a real formula."""
-    return Reduction("norm", x)
+def dot(x: Operand, y: Operand, axis: ShapeLike | None = None, *, keepdims: bool = False) -> Reduction:
+    """The `sum` of `x * y`, without conjugation."""
+    return _reduction("sum", Operation("*", (x, y)), axis, keepdims)
 
 
-def min(x: Operand) -> Reduction:
-    """The smallest element. Of none, it is infinity or the largest integer."""
-    return Reduction("min", x)
+def norm(x: Operand, axis: ShapeLike | None = None, *, keepdims: bool = False) -> Reduction:
+    """The square root of the `sum` of `x * x`, for a real formula."""
+    return _reduction("norm", x, axis, keepdims)
 
 
-def max(x: Operand) -> Reduction:
-    """The largest element. Of none, it is minus infinity or the smallest integer."""
-    return Reduction("max", x)
+def min(x: Operand, axis: ShapeLike | None = None, *, keepdims: bool = False) -> Reduction:
+    """The smallest element, with `axis` as in `sum`. Of none, it is infinity or the largest integer."""
+    return _reduction("min", x, axis, keepdims)
+
+
+def max(x: Operand, axis: ShapeLike | None = None, *, keepdims: bool = False) -> Reduction:
+    """The largest element, with `axis` as in `sum`. Of none, it is minus infinity or the smallest integer."""
+    return _reduction("max", x, axis, keepdims)

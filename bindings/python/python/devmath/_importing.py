@@ -212,15 +212,20 @@ def adopt(context: BareContext, source: object, what: str, writable: bool | None
         raise ExchangeError(f"{what} has the impossible shape {tuple(shape)}")
     layout = Layout(shape, "C") if strides is None else Layout.of_strides(shape, strides, dtype.itemsize)
     if layout is None:
-        raise NotContiguousError(
-            f"{what} is not contiguous in C or Fortran order: its shape is {tuple(shape)} and its strides "
-            f"are {tuple(strides or ())} bytes; pass a contiguous copy"
+        found = f"{what} has the shape {tuple(shape)} and strides of {tuple(strides or ())} bytes"
+        if any(stride % dtype.itemsize for stride in strides or ()):
+            raise NotContiguousError(f"{found}, which are not whole elements; pass a contiguous copy")
+        raise ExchangeError(f"{found}, which overflow 64 bits")
+    lowest = address - layout.origin * dtype.itemsize
+    if lowest < 0:
+        raise ExchangeError(
+            f"{what} has strides of {tuple(strides or ())} bytes, which lead below the address 0"
         )
     why_read_only = _why_read_only(source, read_only, writable)
     if writable and why_read_only:
         raise ReadOnlyError(f"{what} must be writable, but {why_read_only}")
     try:
-        vector = context._queue.adopt(CORE_NAMES[dtype], address, layout.size, lender)
+        vector = context._queue.adopt(CORE_NAMES[dtype], lowest, layout.span, lender)
     except Error as error:
         raise type(error)(f"{what}: {str(error).removeprefix('adopt: ')}") from None
     return BareArray._new(context, vector, dtype, layout, why_read_only)

@@ -72,7 +72,9 @@ def launch_shape(
     """The extents of a grid and of its block."""
     if not isinstance(kernel, Kernel):
         raise TypeMismatchError(f"{routine}: `kernel` must be a devmath.Kernel, not {type(kernel).__name__}")
-    return _counts(grid, f"{routine}: `grid`"), None if block is None else _counts(block, f"{routine}: `block`")
+    return _counts(grid, f"{routine}: `grid`"), None if block is None else _counts(
+        block, f"{routine}: `block`"
+    )
 
 
 def _counts(shape: ShapeLike, what: str) -> tuple[int, ...]:

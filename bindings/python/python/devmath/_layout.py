@@ -1,18 +1,21 @@
 """Shapes, orders and axes as a program gives them."""
 
 import math
+import operator
 import sys
 from collections.abc import Iterable, Sequence
 from types import EllipsisType
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
 from ._dtypes import integer
-from ._errors import InvalidArgumentError, OutOfRangeError
+from ._errors import InvalidArgumentError, OutOfRangeError, TypeMismatchError
 
 Order: TypeAlias = Literal["C", "F"]
 ShapeLike: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
-Subscript: TypeAlias = SupportsIndex | slice | EllipsisType
+Subscript: TypeAlias = SupportsIndex | slice | EllipsisType | None
 Key: TypeAlias = Subscript | tuple[Subscript, ...]
+
+_NUMPY_MAX_RANK = 64
 
 
 def is_addressable(shape: Sequence[int], unit: int = 1) -> bool:
@@ -30,6 +33,25 @@ def integers(values: Any, what: str) -> tuple[int, ...]:
     """A tuple from one integer or several."""
     is_list = isinstance(values, Iterable) and getattr(values, "ndim", 1) > 0
     return tuple(integer(value, what) for value in (values if is_list else [values]))
+
+
+def subscript(value: Any) -> int:
+    """One that is no slice, `...` or `None`."""
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeMismatchError(
+            f"view: a subscript must be an integer, a slice, `...` or `None`, not "
+            f"{type(value).__name__}; choose elements with `a.at(ctx.mask(..))` or `devmath.select`"
+        ) from None
+
+
+def checked_axes(axes: ShapeLike, what: str) -> tuple[int, ...]:
+    """A run checks them against its rank. These could be in none."""
+    given = integers(axes, what)
+    if any(not -_NUMPY_MAX_RANK <= axis < _NUMPY_MAX_RANK for axis in given):
+        raise OutOfRangeError(f"{what} is {axes}, but no array has such an axis")
+    return given
 
 
 def checked_shape(shape: ShapeLike, what: str) -> tuple[int, ...]:

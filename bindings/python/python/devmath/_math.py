@@ -80,5 +80,5 @@ def fma(a: Operand, b: Operand, c: Operand) -> Formula:
 
 
 def fmod(x: Operand, y: Operand) -> Formula:
-    """The remainder of integers that goes with `quotient`. It has the sign of `x`, and `x % y` that of `y`."""
+    """The remainder of integers that goes with `quotient`. It has the sign of `x`, unlike `x % y`."""
     return Operation("fmod", (x, y))

@@ -19,7 +19,7 @@ pub use self::operation::Operation;
 pub use self::operator::{Operator, Reducer};
 pub use self::place::{DeviceScalarBase, Masked, Place};
 pub use self::statement::{Reduction, Statement, Store};
-use crate::package::{ARRAY_FUNCTION, IS_OPERAND};
+use crate::package::{ARRAY_FUNCTION, ARRAY_UFUNC, IS_OPERAND};
 use crate::values::mistyped;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -34,11 +34,6 @@ pub struct Formula;
 
 #[pymethods]
 impl Formula {
-    /// NumPy then leaves `ndarray * formula` to the formula's operators.
-    #[classattr]
-    #[pyo3(name = "__array_ufunc__")]
-    const ARRAY_UFUNC: Option<bool> = None;
-
     fn __add__<'py>(this: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
         infix(Operator::ADD, [this, other], other)
     }
@@ -142,6 +137,17 @@ impl Formula {
         ))
     }
 
+    #[pyo3(signature = (ufunc, method, *inputs, **options))]
+    fn __array_ufunc__<'py>(
+        &self,
+        ufunc: &Object<'py>,
+        method: &Object<'py>,
+        inputs: &Bound<'py, PyTuple>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Object<'py>> {
+        ARRAY_UFUNC.call(ufunc.py(), (ufunc, method, inputs, options))
+    }
+
     fn __array_function__<'py>(
         &self,
         func: &Object<'py>,
@@ -154,7 +160,7 @@ impl Formula {
 
     #[pyo3(signature = (*_args, **_kwargs))]
     fn __array__(&self, _args: &Bound<'_, PyTuple>, _kwargs: Option<&Bound<'_, PyDict>>) -> PyResult<()> {
-        Err(mistyped("a formula has no elements yet; compute it with `ctx.run(x.set(formula))`"))
+        Err(mistyped("a formula has no elements yet; compute it with `ctx.array(formula)`"))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The inner nodes of a formula.
 
+use std::borrow::Cow;
+
 use devmath::ErrorKind;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -40,8 +42,19 @@ impl Operation {
         Ok(PyClassInitializer::from(Formula).add_subclass(Self { operator, inputs }))
     }
 
+    /// Whether it is a comparison, or combines some.
+    #[getter]
+    fn _is_condition(&self) -> bool {
+        use Operator::{And, Compare, Mirrored, Not, Or};
+        matches!(self.operator, Compare(_) | Mirrored(_) | And | Or | Not)
+    }
+
+    fn __repr__(&self) -> &'static str {
+        "<devmath.Formula>"
+    }
+
     /// For `copy` and `pickle`.
-    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(&str, Bound<'py, PyTuple>)> {
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Cow<'static, str>, Bound<'py, PyTuple>)> {
         Ok((self.operator.name(), PyTuple::new(py, self.inputs.iter().map(|input| input.bind(py)))?))
     }
 

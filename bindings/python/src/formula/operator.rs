@@ -1,5 +1,7 @@
 //! The operators, functions and reductions of a formula, and the names by which the package asks for them.
 
+use std::borrow::Cow;
+
 use devmath::DType;
 use devmath::hal::{BinaryOp, CompareOp, ReduceOp, UnaryOp};
 use pyo3::pyclass;
@@ -7,6 +9,8 @@ use pyo3::pyclass;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Operator {
     Index,
+    /// A run makes a negative axis count from the start of its shape.
+    IndexAlong(i8),
     Unary(UnaryOp),
     Re,
     Im,
@@ -30,6 +34,9 @@ pub enum Operator {
     Mirrored(CompareOp),
     Select,
 }
+
+/// It is followed by the axis.
+const INDEX_ALONG: &str = "index along ";
 
 /// A conversion has the name of its type instead.
 const NAMES: &[(&str, Operator)] = &[
@@ -87,20 +94,23 @@ impl Operator {
 
     pub fn named(name: &str) -> Option<Self> {
         let listed = NAMES.iter().find(|(known, _)| *known == name).map(|&(_, operator)| operator);
-        listed.or_else(|| DType::ALL.iter().find(|dtype| dtype.name() == name).copied().map(Self::Convert))
+        listed
+            .or_else(|| DType::ALL.iter().find(|dtype| dtype.name() == name).copied().map(Self::Convert))
+            .or_else(|| name.strip_prefix(INDEX_ALONG)?.parse().ok().map(Self::IndexAlong))
     }
 
-    pub fn name(self) -> &'static str {
+    pub fn name(self) -> Cow<'static, str> {
         match self {
-            Self::Convert(dtype) => dtype.name(),
+            Self::Convert(dtype) => dtype.name().into(),
+            Self::IndexAlong(axis) => format!("{INDEX_ALONG}{axis}").into(),
             Self::Power(_) => Self::Raise.name(),
-            _ => NAMES.iter().find(|(_, known)| *known == self).expect("every operator is listed").0,
+            _ => NAMES.iter().find(|(_, known)| *known == self).expect("every operator is listed").0.into(),
         }
     }
 
     pub fn input_count(self) -> usize {
         match self {
-            Self::Index => 0,
+            Self::Index | Self::IndexAlong(_) => 0,
             Self::Unary(_) | Self::Re | Self::Im | Self::Convert(_) | Self::Power(_) | Self::Not => 1,
             Self::Binary(_) | Self::Quotient | Self::Compare(_) | Self::Mirrored(_) => 2,
             Self::Raise | Self::Remainder | Self::Modulo | Self::And | Self::Or => 2,
@@ -143,6 +153,10 @@ impl Reducer {
             Self::Min => "min",
             Self::Max => "max",
         }
+    }
+
+    pub fn result_type(self, term: DType) -> DType {
+        if self == Self::Sum && term.is_integer() { DType::I64 } else { term }
     }
 
     pub fn op(self) -> ReduceOp {

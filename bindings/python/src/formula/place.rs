@@ -58,9 +58,9 @@ impl Place {
     }
 }
 
-/// Python would otherwise bind the name to a formula, and leave the array as it was.
+/// Python would otherwise bind the name to a formula, and leave the place as it was. `Array` has its own.
 fn refuse_update() -> PyResult<()> {
-    Err(mistyped("operators such as `+=` do not update an array; write `ctx.run(x.set(x + y))`"))
+    Err(mistyped("operators such as `+=` update only arrays and their views; write `ctx.run(x.set(x + y))`"))
 }
 
 /// An array's elements at the positions that a mask names.

@@ -124,11 +124,18 @@ impl Store {
 }
 
 /// A statement that gives one value for all elements, made by `devmath.sum` and its kin.
+///
+/// With `axis` it gives one for each slice, and is what an array is set to.
 #[pyclass(frozen, extends = Statement, module = "devmath")]
 pub struct Reduction {
     pub reducer: Reducer,
     pub term: Input,
     pub target: Option<Py<DeviceScalarBase>>,
+    /// As the program gave them, so negative ones count from the end.
+    #[pyo3(get, name = "_axes")]
+    pub axes: Option<Vec<i8>>,
+    /// Whether a new array of the results has the reduced axes, with extent 1.
+    pub keeps_axes: bool,
 }
 
 impl Reduction {
@@ -141,16 +148,18 @@ impl Reduction {
 #[pymethods]
 impl Reduction {
     #[new]
-    #[pyo3(signature = (name, term, target = None))]
+    #[pyo3(signature = (name, term, target = None, axes = None, keeps_axes = false))]
     fn new(
         name: &str,
         term: Py<PyAny>,
         target: Option<Py<DeviceScalarBase>>,
+        axes: Option<Vec<i8>>,
+        keeps_axes: bool,
     ) -> PyResult<PyClassInitializer<Self>> {
         let reducer = Reducer::named(name).ok_or_else(|| {
             refusal(ErrorKind::InvalidArgument, format_args!("there is no reduction `{name}`"))
         })?;
-        Ok(Self { reducer, term: term.into(), target }.initializer())
+        Ok(Self { reducer, term: term.into(), target, axes, keeps_axes }.initializer())
     }
 
     /// The statement that leaves the result in a device scalar of its type, so that the host need not wait.
@@ -164,17 +173,25 @@ impl Reduction {
                 format!("store: `scalar` must come from `ctx.device_scalar` or `a.element`, not be {found}");
             return Err(mistyped(message));
         };
+        if self.axes.is_some() {
+            return Err(mistyped(
+                "store: a reduction along axes gives an array; write `p.set(devmath.sum(..))`",
+            ));
+        }
         if self.target.is_some() {
             let message = "store: the result already goes to a scalar; copy it from there with `t.set(s)`";
             return Err(refusal(ErrorKind::InvalidArgument, message));
         }
         let (term, target) = (self.term.clone_ref(py).into(), Some(target.clone().unbind()));
-        Bound::new(py, Self { reducer: self.reducer, term, target }.initializer())
+        Bound::new(
+            py,
+            Self { reducer: self.reducer, term, target, axes: None, keeps_axes: false }.initializer(),
+        )
     }
 
     /// For `copy` and `pickle`.
-    fn __getnewargs__(&self) -> (&str, &Py<PyAny>, Option<&Py<DeviceScalarBase>>) {
-        (self.reducer.name(), &self.term, self.target.as_ref())
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        (self.reducer.name(), &*self.term, &self.target, &self.axes, self.keeps_axes).into_pyobject(py)
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {

@@ -53,11 +53,24 @@ pub enum Step {
     Store,
     /// Ends a statement by reducing a term, perhaps into a device scalar.
     Reduce(Reducer, Option<Number>),
+    /// Ends a statement by reducing a term into an array, along the axes whose bits are set.
+    ReduceAlong(Reducer, u8, Number),
+}
+
+/// The parameters that steps declare, and what errors call each.
+pub fn declared(steps: &[Step]) -> (Vec<Parameter>, Vec<String>) {
+    let declared = |step: &Step| if let Step::Declare(parameter) = *step { Some(parameter) } else { None };
+    let parameters: Vec<_> = steps.iter().filter_map(declared).collect();
+    let name =
+        |(number, parameter): (usize, &Parameter)| parameter.name(parameters[..number].iter().copied());
+    let names = parameters.iter().enumerate().map(name).collect();
+    (parameters, names)
 }
 
 /// Does something with each step, and says in which statement that went wrong.
 pub fn for_each_step(steps: &[Step], mut visit: impl FnMut(Step) -> Result<()>) -> Result<()> {
-    let statements = steps.split_inclusive(|step| matches!(step, Step::Store | Step::Reduce(..)));
+    let statements =
+        steps.split_inclusive(|step| matches!(step, Step::Store | Step::Reduce(..) | Step::ReduceAlong(..)));
     (1..).zip(statements).try_for_each(|(number, steps): (usize, _)| {
         let visited = steps.iter().try_for_each(|&step| visit(step));
         visited.map_err(|error| error.during(format_args!("statement {number}")))

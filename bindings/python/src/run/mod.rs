@@ -4,6 +4,7 @@ mod cache;
 mod form;
 mod plan;
 mod results;
+mod shape;
 mod typing;
 mod walk;
 
@@ -12,14 +13,15 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 pub use self::results::{Pending, Results};
-use self::walk::{Walk, flatten};
+pub use self::walk::Walk;
+use self::walk::flatten;
 use crate::queue::Queue;
 use crate::values::Failure;
 
 /// Statements as a method of `devmath.Context` was given them.
 pub struct Request<'a, 'py> {
     /// The method's name.
-    pub routine: &'static str,
+    pub routine: &'a str,
     pub context: &'a Bound<'py, PyAny>,
     pub statements: &'a Bound<'py, PyTuple>,
     pub exact: bool,
@@ -39,8 +41,10 @@ impl Request<'_, '_> {
         }
         let mut walk = Walk::new(routine, self.context);
         statements.iter().try_for_each(|statement| walk.statement(statement))?;
+        let rank = walk.needs_sections.then(|| walk.settle_axes(self.context.py())).transpose()?;
         let plan = cache::plan(&walk.steps).map_err(|error| Failure::from(error.during(routine)))?;
-        let arguments = walk.arguments(&plan.scalar_types)?;
+        let sections = rank.map_or(Ok(Vec::new()), |rank| walk.sections(rank))?;
+        let arguments = walk.arguments(&plan.scalar_types, &sections)?;
         let work = |context: &Context| {
             call(context, &plan.script, &arguments).map_err(|error| renamed(error, routine))
         };

@@ -4,7 +4,7 @@ use devmath::building::{Kind, Operation, Place, ScriptBuilder};
 use devmath::hal::BinaryOp;
 use devmath::{DType, Error, ErrorKind, Result, Script};
 
-use super::form::{Access, Parameter, Step, for_each_step};
+use super::form::{Access, Parameter, Step, declared, for_each_step};
 use super::typing::scalar_types;
 use crate::formula::{Operator, Reducer};
 
@@ -16,12 +16,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(steps: &[Step]) -> Result<Self> {
-        let declared =
-            |step: &Step| if let Step::Declare(parameter) = *step { Some(parameter) } else { None };
-        let parameters: Vec<_> = steps.iter().filter_map(declared).collect();
-        let name =
-            |(number, parameter): (usize, &Parameter)| parameter.name(parameters[..number].iter().copied());
-        let names: Vec<_> = parameters.iter().enumerate().map(name).collect();
+        let (parameters, names) = declared(steps);
         let scalar_types = scalar_types(steps, &parameters, &names)?;
         if !parameters
             .iter()
@@ -78,6 +73,16 @@ impl Writer<'_> {
                     target.map(usize::from),
                 );
             }
+            Step::ReduceAlong(reducer, bits, results) => {
+                let (term, axes) = (self.take(), Vec::from_iter((0..8).filter(|axis| bits >> axis & 1 == 1)));
+                return self.builder.reduce_along(
+                    reducer.op(),
+                    reducer == Reducer::Norm,
+                    term,
+                    &axes,
+                    results.into(),
+                );
+            }
         };
         self.builder.push(operation).map(|term| self.terms.push(term))
     }
@@ -86,6 +91,7 @@ impl Writer<'_> {
         let inputs = self.terms.split_off(self.terms.len() - operator.input_count());
         let operation = match operator {
             Operator::Index => Operation::Index,
+            Operator::IndexAlong(axis) => Operation::IndexAlong(axis as usize),
             Operator::Unary(op) => Operation::Unary(op, inputs[0]),
             Operator::Re => Operation::Convert(inputs[0], self.builder.dtype(inputs[0]).part()),
             Operator::Im => Operation::Imaginary(inputs[0]),

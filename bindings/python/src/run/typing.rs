@@ -4,7 +4,7 @@
 
 use devmath::{DType, Error, ErrorKind, Result};
 
-use super::form::{Number, Parameter, Step, for_each_step};
+use super::form::{Number, Parameter, Step, declared, for_each_step};
 use crate::formula::{Operator, Reducer};
 
 enum Term {
@@ -29,6 +29,14 @@ pub fn scalar_types(
     let mut typing = Typing { parameters, names, terms: Vec::new(), dtypes: vec![None; parameters.len()] };
     for_each_step(steps, |step| typing.step(step))?;
     Ok(typing.dtypes)
+}
+
+/// The type of the one formula that these steps hold.
+pub fn formula_type(steps: &[Step]) -> Result<DType> {
+    let (parameters, names) = &declared(steps);
+    let mut typing = Typing { parameters, names, terms: Vec::new(), dtypes: vec![None; parameters.len()] };
+    steps.iter().try_for_each(|&step| typing.step(step))?;
+    typing.take_typed(None)
 }
 
 struct Typing<'a> {
@@ -56,19 +64,20 @@ impl<'a> Typing<'a> {
                     )));
                 }
             }
-            Step::Reduce(reducer, target) => {
-                let term = self.take_typed(None)?;
-                let result = if reducer == Reducer::Sum && term.is_integer() { DType::I64 } else { term };
-                if let Some((name, held)) = target.map(|target| self.place(target))
-                    && held != result
-                {
-                    return Err(mismatch(format!(
-                        "`{name}` holds {held}, but the result is {result}; store it in a scalar of that type"
-                    )));
-                }
-            }
+            Step::Reduce(reducer, target) => self.reduce(reducer, target, "a scalar")?,
+            Step::ReduceAlong(reducer, _, results) => self.reduce(reducer, Some(results), "an array")?,
         }
         Ok(())
+    }
+
+    fn reduce(&mut self, reducer: Reducer, target: Option<Number>, noun: &str) -> Result<()> {
+        let result = reducer.result_type(self.take_typed(None)?);
+        match target.map(|target| self.place(target)) {
+            Some((name, held)) if held != result => Err(mismatch(format!(
+                "`{name}` holds {held}, but the result is {result}; store it in {noun} of that type"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// The name and the type of an output.
@@ -89,7 +98,7 @@ impl<'a> Typing<'a> {
 
     fn apply(&mut self, operator: Operator) -> Result<Term> {
         Ok(match operator {
-            Operator::Index => Term::Typed(DType::I64),
+            Operator::Index | Operator::IndexAlong(_) => Term::Typed(DType::I64),
             Operator::Unary(_) | Operator::Power(_) => self.take(),
             Operator::Re | Operator::Im => Term::Typed(self.take_typed(Some(DType::C64))?.part()),
             Operator::Convert(dtype) => self.take_typed(None).map(|_| Term::Typed(dtype))?,

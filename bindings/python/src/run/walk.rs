@@ -1,8 +1,10 @@
-//! Reads statements into their form and their arguments, and checks what the core cannot see: shapes, orders
-//! and read-only arrays. Every run does this, so the usual cases call no Python.
+//! Reads statements into their form and their arguments, and checks what the core cannot see: read-only
+//! arrays, and the layouts of those that a mask indexes. Every run does this, so the usual cases call no Python.
+
+use std::borrow::Cow;
 
 use devmath::hal::MAX_NODES;
-use devmath::{Argument, DType, ErrorKind};
+use devmath::{Argument, DType, ErrorKind, Variable};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
 use smallvec::{SmallVec, smallvec};
@@ -11,7 +13,7 @@ use super::form::{Access, Number, Parameter, Step};
 use crate::array::ArrayBase;
 use crate::formula::{DeviceScalarBase, Formula, Masked, Operation, Operator, Reduction, Statement, Store};
 use crate::handles::{Mask, is_same_family};
-use crate::package::{AS_ARRAY, CHECK_LAYOUT, CHECK_WRITABLE, SCALAR_TYPE};
+use crate::package::{AS_ARRAY, CHECK_CONTIGUOUS, CHECK_LAYOUT, CHECK_WRITABLE, SCALAR_TYPE};
 use crate::values::{Failure, mistyped, refusal, scalar};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -56,14 +58,14 @@ enum Given<'a, 'py> {
     Scalar(&'a Object<'py>),
 }
 
-/// The first array that is indexed directly, or through one mask. The others must have its layout.
+/// The first array that is indexed directly, or through one mask. Others of that mask must have its layout.
 struct Model<'py> {
     access: Access,
     array: Bound<'py, ArrayBase>,
 }
 
 pub struct Walk<'a, 'py> {
-    routine: &'static str,
+    pub routine: &'a str,
     context: &'a Object<'py>,
     pub steps: SmallVec<[Step; 64]>,
     parameters: SmallVec<[(Parameter, Given<'a, 'py>); 16]>,
@@ -71,25 +73,52 @@ pub struct Walk<'a, 'py> {
     /// Other libraries' arrays, each adopted once.
     adopted: Vec<(&'a Object<'py>, Bound<'py, ArrayBase>)>,
     nodes: usize,
+    /// Whether the arrays must pair by index, since their layouts differ or the run names an axis.
+    pub needs_sections: bool,
+    /// The axes of a reduction along axes, as the program gave them.
+    pub reduced_axes: &'a [i8],
 }
 
 impl<'a, 'py> Walk<'a, 'py> {
-    pub fn new(routine: &'static str, context: &'a Object<'py>) -> Self {
+    pub fn new(routine: &'a str, context: &'a Object<'py>) -> Self {
         let (steps, parameters, models, adopted) = Default::default();
-        Self { routine, context, steps, parameters, models, adopted, nodes: 0 }
+        Self {
+            routine,
+            context,
+            steps,
+            parameters,
+            models,
+            adopted,
+            nodes: 0,
+            needs_sections: false,
+            reduced_axes: &[],
+        }
     }
 
     pub fn statement(&mut self, statement: &'a Object<'py>) -> PyResult<()> {
         let py = statement.py();
         if let Ok(store) = statement.cast_exact::<Store>() {
             for (place, value) in &store.get().assignments {
+                if let Ok(reduction) = value.bind(py).cast_exact::<Reduction>() {
+                    return self.reduction_along(
+                        reduction.get(),
+                        place.bind(py),
+                        store.get().assignments.len(),
+                    );
+                }
                 let output = self.output(place.bind(py))?;
                 self.formula(value.bind(py))?;
                 self.steps.push(Step::Output(output));
             }
             self.steps.push(Step::Store);
         } else if let Ok(reduction) = statement.cast_exact::<Reduction>() {
-            let Reduction { reducer, term, target } = reduction.get();
+            let Reduction { reducer, term, target, axes, .. } = reduction.get();
+            if axes.is_some() {
+                return Err(mistyped(format_args!(
+                    "{}: a reduction along axes gives an array; write `p.set(devmath.sum(..))`, or give it to `ctx.array`",
+                    self.routine
+                )));
+            }
             self.formula(term.bind(py))?;
             let target = target.as_ref().map(|target| self.output(target.bind(py))).transpose()?;
             self.steps.push(Step::Reduce(*reducer, target.map(|access| access.parameter)));
@@ -102,12 +131,61 @@ impl<'a, 'py> Walk<'a, 'py> {
         Ok(())
     }
 
-    /// An argument for each parameter. `dtypes` has the type that each takes, if it is a scalar.
-    pub fn arguments(&self, dtypes: &[Option<DType>]) -> PyResult<SmallVec<[Argument<'_>; 16]>> {
+    /// Its axes are put into the step when the run's rank is known.
+    fn reduction_along(
+        &mut self,
+        reduction: &'a Reduction,
+        place: &'a Object<'py>,
+        outputs: usize,
+    ) -> PyResult<()> {
+        let (Some(axes), Ok(results), 1) = (&reduction.axes, place.cast::<ArrayBase>(), outputs) else {
+            return Err(mistyped(format_args!(
+                "{}: `set` takes a reduction only if that has an `axis` and sets one array; for a single value, \
+                 write `devmath.sum(..).store(s)`",
+                self.routine
+            )));
+        };
+        let parameter = self.memory(results, Parameter::Array)?;
+        self.check_writable(results, parameter, true)?;
+        self.formula(reduction.term.bind(place.py()))?;
+        self.steps.push(Step::ReduceAlong(reduction.reducer, 0, parameter));
+        (self.reduced_axes, self.needs_sections) = (axes, true);
+        Ok(())
+    }
+
+    pub fn parameter_count(&self) -> usize {
+        self.parameters.len()
+    }
+
+    /// The array that a parameter is given, unless it is a mask or a scalar of either kind.
+    pub fn given_array(&self, number: Number) -> Option<&Bound<'py, ArrayBase>> {
+        match &self.parameters[usize::from(number)] {
+            (Parameter::Array(_), Given::Array(array)) => Some(array),
+            _ => None,
+        }
+    }
+
+    /// The number of entries of the first mask.
+    pub fn mask_len(&self) -> Option<usize> {
+        self.parameters.iter().find_map(|(_, given)| match given {
+            Given::Mask { native, .. } => Some(native.get().0.len()),
+            _ => None,
+        })
+    }
+
+    /// An argument for each parameter. `dtypes` has the type that each takes, if it is a scalar, and `sections`
+    /// has what stands in for it, if anything does.
+    pub fn arguments<'s>(
+        &'s self,
+        dtypes: &[Option<DType>],
+        sections: &'s [Option<Cow<'_, Variable>>],
+    ) -> PyResult<SmallVec<[Argument<'s>; 16]>> {
         let mut arguments = SmallVec::new();
         for (number, ((_, given), dtype)) in self.parameters.iter().zip(dtypes).enumerate() {
             arguments.push(match given {
-                Given::Array(array) => Argument::Array(&array.get().vector.get().variable),
+                Given::Array(array) => Argument::Array(
+                    sections.get(number).and_then(Option::as_deref).unwrap_or(array.get().plain()),
+                ),
                 Given::Mask { native, .. } => Argument::Mask(&native.get().0),
                 Given::Scalar(value) => {
                     let what = || format!("{}: `{}`", self.routine, self.name(number as Number));
@@ -119,7 +197,7 @@ impl<'a, 'py> Walk<'a, 'py> {
     }
 
     /// It keeps a stack of its own, since a formula may be deeper than the thread's.
-    fn formula(&mut self, root: &'a Object<'py>) -> PyResult<()> {
+    pub fn formula(&mut self, root: &'a Object<'py>) -> PyResult<()> {
         enum Task<'a, 'py> {
             Visit(&'a Object<'py>),
             Apply(Operator),
@@ -139,6 +217,7 @@ impl<'a, 'py> Walk<'a, 'py> {
                             tasks.push(Task::Visit(inputs[0].bind(root.py())));
                             continue;
                         }
+                        self.needs_sections |= matches!(operator, Operator::IndexAlong(_));
                         tasks.push(Task::Apply(*operator));
                         inputs.iter().rev().for_each(|input| tasks.push(Task::Visit(input.bind(root.py()))));
                     } else {
@@ -184,6 +263,12 @@ impl<'a, 'py> Walk<'a, 'py> {
             return Ok(access);
         }
         let Some(dtype) = self.scalar_type(leaf)? else {
+            if leaf.is_instance_of::<Reduction>() {
+                return Err(mistyped(format_args!(
+                    "{}: a reduction cannot be part of a formula; compute it first, with `ctx.run` or `ctx.array`",
+                    self.routine
+                )));
+            }
             let array = self.foreign(leaf)?;
             return self.array(&array, None, false);
         };
@@ -215,9 +300,19 @@ impl<'a, 'py> Walk<'a, 'py> {
         is_written: bool,
     ) -> PyResult<Access> {
         let access = Access { parameter: self.memory(array, Parameter::Array)?, mask };
+        let layout = array.get().layout();
+        if !layout.is_contiguous {
+            if mask.is_some() {
+                let name = self.name(access.parameter);
+                CHECK_CONTIGUOUS
+                    .call(array.py(), (self.routine, name, array, "a mask indexes its memory"))?;
+            }
+            self.needs_sections = true;
+        }
         match self.models.iter().find(|model| model.access.mask == mask) {
             None => self.models.push(Model { access, array: array.clone() }),
-            Some(model) if model.array.get().layout.get() == array.get().layout.get() => {}
+            Some(model) if model.array.get().layout() == layout => {}
+            Some(_) if mask.is_none() => self.needs_sections = true,
             Some(model) => {
                 let [model_name, name] = [model.access, access].map(|access| self.name(access.parameter));
                 CHECK_LAYOUT.call(array.py(), (self.routine, model_name, &model.array, name, array))?;
@@ -243,7 +338,7 @@ impl<'a, 'py> Walk<'a, 'py> {
         let vector = array.get().vector.get();
         let parameter = role(vector.variable.dtype());
         let known = self.parameters.iter().position(|(other, given)| {
-            matches!(given, Given::Array(other) if other.get().vector.get().is_same(vector))
+            matches!(given, Given::Array(other) if other.get().vector.get().is_same(vector) && other.get().layout() == array.get().layout())
                 && *other == parameter
         });
         let number = match known {
@@ -294,7 +389,7 @@ impl<'a, 'py> Walk<'a, 'py> {
         (self.parameters.len() - 1) as Number
     }
 
-    fn name(&self, number: Number) -> String {
+    pub fn name(&self, number: Number) -> String {
         let earlier = &self.parameters[..number.into()];
         self.parameters[earlier.len()].0.name(earlier.iter().map(|(parameter, _)| *parameter))
     }
