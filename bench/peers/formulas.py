@@ -1,16 +1,20 @@
-"""Python formulas on `host` beside NumPy, numexpr, Numba and SciPy, as a Markdown table with targets.
+"""Python formulas on `host` beside NumPy, numexpr, Numba, SciPy and C, as a Markdown table with targets.
 
 Both sides of a row take turns in one process, on the same arrays. A peer that is missing gives a row that is
 not measured. A wrong result ends the run with status 1; a missed target does not.
 """
 
 import argparse
+import ctypes
 import importlib
 import math
 import os
 import platform
 import re
+import runpy
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -40,6 +44,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., Any], list[tuple[float, float]]]] = {
 }
 # Beside a NumPy that has no wider vectors than AVX2's. Each row has a target of its own too.
 MEDIAN_TARGET = 1.5
+HERE = Path(__file__).resolve().parent
 AVX512 = "AVX512|X86_V4"
 
 
@@ -132,6 +137,71 @@ class Stencil:
         is_right = checker(out, south + west - 4.0 * centre + east + north)
         ours = (lambda: ctx.run(kept)) if is_kept else (lambda: ctx.run(write()))
         return Contest(ours, theirs, is_right, out.nbytes, 2 * out.nbytes)
+
+
+class SevenPoints:
+    """The seven-point Laplacian on the interior of a cube of about n points."""
+
+    def __init__(self, ctx: devmath.Context, n: int) -> None:
+        self.ctx, self.edge = ctx, max(round(n ** (1 / 3)), 3)
+        self.u, self.w = (random_array(ctx, self.edge**3, k)[0].reshape((self.edge,) * 3) for k in (1, 2))
+        self.host_u, self.host_w = np.asarray(self.u), np.asarray(self.w)
+
+    @staticmethod
+    def apply(w: Any, u: Any) -> None:
+        """The same source serves both libraries."""
+        i = slice(1, -1)
+        w[i, i, i] = (
+            u[:-2, i, i]
+            + u[2:, i, i]
+            + u[i, :-2, i]
+            + u[i, 2:, i]
+            + u[i, i, :-2]
+            + u[i, i, 2:]
+            - 6.0 * u[i, i, i]
+        )
+
+    def beside(self, theirs: Callable[[], object]) -> Contest:
+        expected = self.host_w.copy()
+        self.apply(expected, self.host_u)
+        ours = partial(self.apply, self.w, self.u)
+        return Contest(ours, theirs, checker(self.host_w, expected), self.u.nbytes, 2 * self.u.nbytes)
+
+
+def seven_points_beside_numpy(ctx: devmath.Context, _: Any, n: int) -> Contest:
+    cube = SevenPoints(ctx, n)
+    return cube.beside(partial(cube.apply, cube.host_w, cube.host_u))
+
+
+def seven_points_beside_openmp(ctx: devmath.Context, _: Any, n: int) -> Contest:
+    with tempfile.TemporaryDirectory() as folder:
+        library = f"{folder}/seven_points.so"
+        flags = ["-O3", "-march=native", "-ffp-contract=off", "-fopenmp", "-shared", "-fPIC"]
+        subprocess.run(
+            [os.environ.get("CC", "cc"), *flags, HERE / "seven_points.c", "-o", library], check=True
+        )
+        loop = ctypes.CDLL(library).seven_points
+    loop.argtypes, loop.restype = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_ssize_t], None
+    cube = SevenPoints(ctx, n)
+    return cube.beside(partial(loop, cube.host_w.ctypes.data, cube.host_u.ctypes.data, cube.edge))
+
+
+def cavity_beside_numpy(ctx: devmath.Context, _: Any, n: int) -> Contest:
+    """One step of the two examples, on a square of about n cells."""
+    edge, examples = math.isqrt(n), HERE.parent.parent / "bindings/examples"
+    our_flow, their_flow = (
+        runpy.run_path(f"{examples}/{name}.py")["flow"] for name in ("cavity", "cavity_numpy")
+    )
+    ours, theirs, model = our_flow(ctx, edge).__next__, their_flow(edge).__next__, their_flow(edge)
+    steps = range(4)
+    expected = [next(model)[1] for _ in steps][-1].tobytes()
+
+    def is_right(side: Callable[[], Any]) -> bool:
+        """It holds only for a side that has made no step yet."""
+        return bool(np.asarray([side()[1] for _ in steps][-1]).tobytes() == expected)
+
+    # Each of three passes reads three arrays and writes one.
+    return Contest(ours, theirs, is_right, 8 * edge**2, 12 * 8 * edge**2)
 
 
 def add2s2_beside_numpy(ctx: devmath.Context, _: Any, n: int) -> Contest:
@@ -240,6 +310,10 @@ ROWS = [
     Row("python/numba/axpy", "parallel Numba loop", "numba", 0.95, LARGE, axpy_beside_numba),
     Row("python/numba/stencil", "parallel Numba loop", "numba", 0.95, LARGE, stencil_beside_numba),
     Row("python/scipy/product", "SciPy, on one thread", "scipy", None, 48**3, product_beside_scipy),
+    Row("python/numpy/seven-points", "NumPy", "numpy", 5.0, 256**3, seven_points_beside_numpy),
+    Row("python/openmp/seven-points", "OpenMP loop in C", "numpy", 0.95, 256**3, seven_points_beside_openmp),
+    Row("python/numpy/cavity/32", "NumPy", "numpy", 1.0, 32**2, cavity_beside_numpy),
+    Row("python/numpy/cavity/1024", "NumPy", "numpy", 4.0, 1024**2, cavity_beside_numpy),
     *FUNCTION_ROWS,
 ]
 
@@ -338,7 +412,9 @@ def median_note(ratios: list[float]) -> str:
     note = f"The median ratio of the math functions is {median:.2f}"
     if numpy_avx512():
         return f"{note}. NumPy uses AVX-512, so that has no target; run with --numpy-avx2"
-    return f"{note}, and its target of {MEDIAN_TARGET} is {'met' if median >= MEDIAN_TARGET else '**not** met'}"
+    return (
+        f"{note}, and its target of {MEDIAN_TARGET} is {'met' if median >= MEDIAN_TARGET else '**not** met'}"
+    )
 
 
 def parse_options() -> argparse.Namespace:
@@ -371,6 +447,7 @@ def main() -> None:
     # Every side gets as many threads, which spin about as long as devmath's.
     for name in "DEVMATH_THREADS", "NUMBA_NUM_THREADS", "NUMEXPR_MAX_THREADS", "NUMEXPR_NUM_THREADS":
         os.environ[name] = threads
+    os.environ["OMP_NUM_THREADS"] = threads
     os.environ["GOMP_SPINCOUNT"] = "10000"
     ctx = devmath.Context("host")
     os.environ["DEVMATH_THREADS"] = "1"
