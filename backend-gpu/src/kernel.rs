@@ -12,6 +12,9 @@ use crate::Target;
 /// The widest access that a GPU makes, in bytes.
 pub const WIDE_ACCESS: usize = 16;
 
+/// Most copies have no more axes than this, and their kernel need not look for any.
+pub const LOW_RANK: usize = 3;
+
 /// The most threads that a kernel has in a block, unless a block is a loop.
 pub const LARGEST_BLOCK: usize = devmath_hal::MAX_BLOCK_THREADS;
 

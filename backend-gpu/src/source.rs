@@ -4,8 +4,7 @@ use devmath_codegen::text::{self, ARITHMETIC, Definition, name};
 use devmath_hal::exact::{DIGITS, LIMBS};
 use devmath_hal::{MAX_RANK, Operand, Program, Result, Schedule, UserKernel};
 
-use crate::kernel::{ExactRow, Kernel, exact_rows};
-use crate::transpose::LOW_RANK;
+use crate::kernel::{ExactRow, Kernel, LOW_RANK, exact_rows};
 use crate::{Dialect, Target, user_source};
 
 /// The name of the kernel with this number in its module. None is the start of another, which would

@@ -4,12 +4,9 @@ use devmath_hal::{Axis, MAX_RANK, Result, Stream, Transpose, Walk};
 use smallvec::SmallVec;
 
 use crate::Driver;
-use crate::kernel::{Kernel, WIDE_ACCESS};
+use crate::kernel::{Kernel, LOW_RANK, WIDE_ACCESS};
 use crate::library::{ArgumentList, Library};
 use crate::walks::push_axes;
-
-/// Most copies have no more axes than this, and their kernel need not look for any.
-pub const LOW_RANK: usize = 3;
 
 const UNIT: Axis = Axis { extent: 1, dst_stride: 0, src_stride: 0 };
 

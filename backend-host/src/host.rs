@@ -169,8 +169,8 @@ impl Threaded {
         launch.operands.iter().for_each(|&operand| frame.push_operand(pointer(operand)));
         launch.masks.iter().for_each(|mask| frame.push_mask(pointer(mask.indices.at(0))));
         match launch.program.schedule() {
-            // SAFETY: the frame is the valid launch's, and the body computes its flat program.
             _ if launch.program.rank() > 0 => {
+                // SAFETY: the frame is the valid launch's, and the body computes its flat program.
                 return unsafe { self.run_sections(launch, &frame, body, totals) };
             }
             // SAFETY: the frame is the valid launch's, and the CPU has the instructions. One chunk has nothing
@@ -212,8 +212,8 @@ impl Threaded {
             streams: self.streams(launch, launch.program.flat()),
         };
         match Turning::new(&work) {
-            // SAFETY: the launch is valid, and each tile goes to one thread.
             Some(tiles) => {
+                // SAFETY: the launch is valid, and each tile goes to one thread.
                 self.split(bytes, tiles.count(), &|range| unsafe { tiles.run(instructions, frame, range) })
             }
             // SAFETY: the launch is valid, its positions are independent, and `work` computes its program.

@@ -47,7 +47,7 @@ add_library(devmath_fortran ${sources})
 add_dependencies(devmath_fortran devmath_cargo)
 set_target_properties(devmath_fortran PROPERTIES
   EXPORT_NAME fortran
-  SOVERSION 0
+  SOVERSION 1
   POSITION_INDEPENDENT_CODE ON
   Fortran_MODULE_DIRECTORY "${CMAKE_BINARY_DIR}/modules"
   INSTALL_RPATH "$ORIGIN"

@@ -21,8 +21,8 @@ pub unsafe fn copy(size: usize, dst: (*mut u8, isize), src: (*mut u8, isize), co
 #[inline(always)]
 unsafe fn copy_as<T: Copy>((dst, to): (*mut u8, isize), (src, from): (*mut u8, isize), count: usize) {
     let (dst, src) = (dst.cast::<T>(), src.cast::<T>().cast_const());
-    // SAFETY: both ends have `count` elements at these steps.
     let each = |to: isize, from: isize| {
+        // SAFETY: both ends have `count` elements at these steps.
         (0..count as isize).for_each(|k| unsafe { *dst.offset(k * to) = *src.offset(k * from) })
     };
     // Steps that are constants are vectorised.
