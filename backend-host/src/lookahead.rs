@@ -66,6 +66,11 @@ impl Lookahead<'_> {
     }
 }
 
+#[inline(always)]
+pub fn prefetch_bytes(first: *const u8, bytes: usize) {
+    (0..bytes).step_by(CACHE_LINE).for_each(|at| prefetch(first.addr().wrapping_add(at)));
+}
+
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 fn prefetch(address: usize) {

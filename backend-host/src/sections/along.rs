@@ -13,8 +13,12 @@ use crate::memory::pointer;
 use crate::ordered::Ordered;
 use crate::rows::{RowLoop, Rows};
 
-/// The bytes of a row of neighbouring slices' terms. The lanes of so many stay in the second cache.
-const ROW_BYTES: usize = 4096;
+/// The most bytes of a row of neighbouring slices' terms. Memory gives long rows faster, and their lanes still stay cached.
+const ROW_BYTES: usize = 32 << 10;
+
+/// A row is taken in pieces, so that its prefetches are spread out, and they run this far ahead.
+const PIECE_BYTES: usize = 1024;
+const AHEAD_BYTES: usize = 4096;
 
 /// The fewest neighbouring slices that are kept together for the sake of a further thread.
 const NARROWEST: usize = 32;
@@ -56,7 +60,7 @@ impl<'a> Along<'a> {
             geometry.extents.rotate_left(axes);
             geometry.walks.iter_mut().for_each(|walk| walk.steps[..launch.extents.len()].rotate_left(axes));
             let neighbours = if geometry.extents[0] >= NARROWEST { geometry.extents[0] } else { count };
-            let widest = (count / threads).max(NARROWEST).min(ROW_BYTES / size).min(CHUNK);
+            let widest = (count / threads).max(NARROWEST).min(ROW_BYTES / size);
             [neighbours, neighbours.div_ceil(neighbours.div_ceil(widest))]
         });
         let (combine, totals) =
@@ -97,7 +101,11 @@ impl<'a> Along<'a> {
             for start in (0..self.len).step_by(CHUNK) {
                 let chunk = start..self.len.min(start + CHUNK);
                 // SAFETY: the chunk is the launch's next, and the terms have the reduction's type.
-                unsafe { running.add(terms.next(chunk.len()), chunk, self.len) };
+                unsafe {
+                    let row = terms.next(chunk.len());
+                    terms.pieces.prefetch(0..chunk.len());
+                    running.add(row, chunk, self.len);
+                }
             }
             // SAFETY: the destination has room for each slice's total.
             unsafe {
@@ -121,16 +129,10 @@ impl<'a> Along<'a> {
         for (number, start) in (0..self.len).step_by(CHUNK).enumerate() {
             let (end, lane) = (self.len.min(start + CHUNK), |lane: usize| row(waiting + lane));
             for position in start..end {
-                terms.pieces.seek(position * self.count + slices.start);
                 // SAFETY: the launch has these positions, and a lane has room for their terms.
                 unsafe {
-                    let (terms, own) = (terms.next(width), lane(position % LANES));
-                    if position - start < LANES {
-                        own.copy_from_nonoverlapping(terms, width * self.size)
-                    } else {
-                        join(own, terms)
-                    }
-                }
+                    self.take_row(terms, position, &slices, lane(position % LANES), position - start < LANES)
+                };
             }
             // A lane without a term would change no bit.
             for gap in std::iter::successors(Some(LANES / 2), |gap| (*gap > 1).then_some(gap / 2)) {
@@ -147,6 +149,36 @@ impl<'a> Along<'a> {
         unsafe { self.total(slices.start).copy_from_nonoverlapping(rows, width * self.size) };
     }
 
+    /// Takes the slices' terms at one position into a lane.
+    unsafe fn take_row(
+        &self,
+        terms: &mut TermSource<'_>,
+        position: usize,
+        slices: &Range<usize>,
+        lane: *mut u8,
+        is_empty: bool,
+    ) {
+        let (width, ahead) = (slices.len(), slices.len().min(AHEAD_BYTES / self.size));
+        terms.pieces.seek(position * self.count + slices.start);
+        terms.next_row.seek((position + 1).min(self.len - 1) * self.count + slices.start);
+        for first in (0..width).step_by(PIECE_BYTES / self.size) {
+            let len = (width - first).min(PIECE_BYTES / self.size);
+            match (first + ahead).checked_sub(width) {
+                Some(beyond) => terms.next_row.prefetch(beyond..beyond + len),
+                None => terms.pieces.prefetch(ahead..ahead + len),
+            }
+            // SAFETY: the launch has these positions, and the lane has room for their terms.
+            unsafe {
+                let (own, piece) = (lane.add(first * self.size), terms.next(len));
+                if is_empty {
+                    own.copy_from_nonoverlapping(piece, len * self.size)
+                } else {
+                    (self.combine)(own, own, piece, null(), len)
+                }
+            }
+        }
+    }
+
     fn total(&self, slice: usize) -> *mut u8 {
         std::ptr::with_exposed_provenance_mut(self.totals + slice * self.size)
     }
@@ -156,6 +188,8 @@ impl<'a> Along<'a> {
 struct TermSource<'a> {
     along: &'a Along<'a>,
     pieces: Pieces<'a>,
+    /// It only prefetches.
+    next_row: Pieces<'a>,
     /// The operand that is the term itself, if one is.
     plain: Option<usize>,
     computed: Vec<Line>,
@@ -171,7 +205,8 @@ impl<'a> TermSource<'a> {
             _ => None,
         };
         let computed = Vec::with_capacity(if plain.is_some() { 0 } else { CHUNK * along.size / 64 });
-        Self { along, pieces: Pieces::new(&along.geometry, frame), plain, computed }
+        let [pieces, next_row] = [(); 2].map(|()| Pieces::new(&along.geometry, frame));
+        Self { along, pieces, next_row, plain, computed }
     }
 
     /// The terms of the next positions, which last until the next call.

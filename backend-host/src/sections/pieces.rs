@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::staging;
 use crate::compiled::Aligned;
+use crate::lookahead::prefetch_bytes;
 use crate::memory::pointer;
 
 /// An operand of the flat program that follows a walk.
@@ -165,6 +166,15 @@ impl<'a> Pieces<'a> {
     #[inline(always)]
     pub fn address(&self, mover: &Mover) -> *mut u8 {
         address(mover, self.cursor.places[mover.walk])
+    }
+
+    /// Prefetches the inputs at these distances from the next position, as far as its row goes.
+    #[inline(always)]
+    pub fn prefetch(&self, ahead: Range<usize>) {
+        let len = ahead.end.min(self.left_in_row()).saturating_sub(ahead.start);
+        for mover in self.geometry.movers.iter().filter(|mover| self.geometry.has_plain_row(mover)) {
+            prefetch_bytes(self.address(mover).wrapping_add(ahead.start * mover.size), len * mover.size);
+        }
     }
 
     /// Whether a next piece of this length writes its outputs where they are.

@@ -6,14 +6,16 @@ use std::ops::Range;
 
 use devmath_hal::tree::CHUNK;
 use devmath_hal::{Axis, Frame, InstructionSet, Memory, Transpose};
+use smallvec::SmallVec;
 
 use super::Sectioned;
 use super::pieces::{Geometry, Mover, Pieces};
 use crate::compiled::Aligned;
+use crate::lookahead::prefetch_bytes;
 use crate::transpose::Tiles;
 
 /// The bytes that a tile takes from each line of a turned input, and the most that all its turned inputs have.
-const DEPTH_BYTES: usize = 256;
+const DEPTH_BYTES: usize = 512;
 const TILE_BYTES: usize = 256 << 10;
 
 /// With a shorter axis, or fewer positions, the lines stay in the cache anyway.
@@ -66,6 +68,18 @@ impl<'a> Turning<'a> {
             .map(|(axis, extent)| extent.div_ceil(self.size_along(axis)))
     }
 
+    /// A tile's first position, and its extents.
+    fn locate(&self, tile: usize) -> (usize, [usize; devmath_hal::MAX_RANK]) {
+        let extents = &self.work.geometry.extents;
+        let (mut rest, mut position, mut gap, mut sizes) = (tile, 0, 1, [1; _]);
+        for (axis, count) in self.counts().enumerate() {
+            let first = rest % count * self.size_along(axis);
+            sizes[axis] = self.size_along(axis).min(extents[axis] - first);
+            (rest, position, gap) = (rest / count, position + first * gap, gap * extents[axis]);
+        }
+        (position, sizes)
+    }
+
     fn size_along(&self, axis: usize) -> usize {
         match axis {
             0 => self.columns,
@@ -85,13 +99,20 @@ impl<'a> Turning<'a> {
         let mut buffer = Vec::<MaybeUninit<Aligned<[u8; 64]>>>::with_capacity(bytes / 64);
         let (mut pieces, row_gap) =
             (Pieces::new(geometry, frame), extents[..self.axis].iter().product::<usize>());
-        for tile in tiles {
-            let (mut rest, mut position, mut gap, mut sizes) = (tile, 0, 1, [1; devmath_hal::MAX_RANK]);
-            for (axis, count) in self.counts().enumerate() {
-                let first = rest % count * self.size_along(axis);
-                sizes[axis] = self.size_along(axis).min(extents[axis] - first);
-                (rest, position, gap) = (rest / count, position + first * gap, gap * extents[axis]);
-            }
+        for tile in tiles.clone() {
+            let (position, sizes) = self.locate(tile);
+            let (next, next_sizes) = self.locate((tile + 1).min(tiles.end - 1));
+            pieces.seek(next);
+            let ahead: SmallVec<[_; 4]> = turned()
+                .map(|(_, mover)| {
+                    (
+                        pieces.address(mover),
+                        walks[mover.walk].steps[0] * mover.size as isize,
+                        next_sizes[self.axis] * mover.size,
+                    )
+                })
+                .collect();
+            let share = next_sizes[0].div_ceil(sizes[self.axis]);
             pieces.seek(position);
             let mut room = buffer.as_mut_ptr().cast::<u8>();
             for (number, mover) in turned() {
@@ -115,6 +136,12 @@ impl<'a> Turning<'a> {
                 room = room.wrapping_add(self.rows * pitch(mover));
             }
             for row in 0..sizes[self.axis] {
+                // The next tile's lines arrive while this one is computed.
+                for &(first, step, bytes) in &ahead {
+                    for column in row * share..next_sizes[0].min((row + 1) * share) {
+                        prefetch_bytes(first.wrapping_offset(column as isize * step), bytes);
+                    }
+                }
                 pieces.seek(position + row * row_gap);
                 // SAFETY: the row lies in this tile, and is at most a chunk.
                 unsafe { self.work.store(instructions, &mut pieces, sizes[0]) };
