@@ -24,7 +24,7 @@ use crate::streaming;
 const SHORTEST_ROW: usize = 12;
 
 /// Below this, a row's unaligned ends and its fence cost more than bypassing the cache saves.
-const SHORTEST_STREAM: usize = 128;
+const SHORTEST_STREAM: usize = 512;
 
 /// The loop of a launch with axes and independent positions.
 pub struct Sectioned<'a> {
