@@ -118,6 +118,8 @@ mod manual {
     struct Scripts;
     #[doc = include_str!("../docs/arrays.md")]
     struct Arrays;
+    #[doc = include_str!("../docs/sections.md")]
+    struct Sections;
     #[doc = include_str!("../docs/memory.md")]
     struct Memory;
     #[cfg(feature = "mpi")]

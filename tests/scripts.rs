@@ -1,6 +1,6 @@
 //! How a script's text is read and its arguments are taken. The conformance matrix checks what scripts compute.
 
-use devmath::{Argument, Context, ErrorKind, Scalar, Script, Sums, Variable};
+use devmath::{Argument, Array, Context, ErrorKind, Layout, Scalar, Script, Sums, Variable};
 
 const PARAMETERS: &str = "f64 *x, const f32 *y, i32 *n, f64 s, mask m";
 const SCALARS: &str = "f64 *x, i32 *n, f64 &s, i32 &k, const f64 &c, mask m";
@@ -177,6 +177,43 @@ fn a_kept_script_follows_how_its_arguments_alias_and_how_sums_round() {
         let (exact, [a, b, c]) = (ctx.with_sums(Sums::Exact), [new(), new(), new()]);
         assert_eq!([total(&exact, &a, &b), total(&exact, &c, &c)], [1.0.into(), 2.0.into()]);
         assert_ne!(total(&ctx, &a, &b), 1.0.into());
+    }
+}
+
+#[test]
+fn axes_count_from_0_and_dims_from_1() {
+    let ctx = Context::new("host").unwrap();
+    let values = ctx.upload(&[1.0, 2.0, 4.0, 32.0, 16.0, 8.0]).unwrap();
+    let u = Variable::from(Array::from_buffer(values, Layout::column_major(&[1, 2, 3]).unwrap()).unwrap());
+    let script = |statement| Script::new("f64 *p, const f64 *u", statement).unwrap();
+    for (statement, expected) in [
+        ("p = sum(u, axis=1)", &[3.0, 36.0, 24.0][..]),
+        ("p = SUM(u, DIM=2)", &[3.0, 36.0, 24.0]),
+        ("p = max(u, axis=(0, 2))", &[16.0, 32.0]),
+        ("p = min(u, dim=[3, 1])", &[1.0, 2.0]),
+        ("p = sum(u * f64(index(dim=3)), axis=2)", &[36.0, 48.0]),
+    ] {
+        let p = ctx.zeros::<f64>(expected.len()).unwrap();
+        ctx.run_script(&script(statement), &[Argument::Array(&p.clone().into()), Argument::Array(&u)])
+            .unwrap();
+        assert_eq!(ctx.download(&p).unwrap(), expected, "{statement}");
+    }
+    assert_eq!(ctx.run_script(&script("argmax(u)"), &[Argument::Array(&u); 2]).unwrap(), [Scalar::I64(3)]);
+}
+
+#[test]
+fn a_mistake_about_axes_says_what_is_expected() {
+    for (statements, expected) in [
+        ("x = sum(x, dim=0)", "a number from 1 to 7"),
+        ("x = sum(x, axis=7)", "a number from 0 to 6"),
+        ("x = sum(x, axes=1)", "`axis=`, which counts from 0"),
+        ("sum(x, axis=0)", "sets an array"),
+        ("x = abs(x, axis=0)", "abs takes no axis"),
+        ("x = f64(index(axis=(0, 1)))", "index takes one axis"),
+        ("x = 1; argmin(x)", "a run to itself"),
+    ] {
+        let message = Script::new(PARAMETERS, statements).unwrap_err().to_string();
+        assert!(message.contains(expected), "{statements}: {message}");
     }
 }
 
