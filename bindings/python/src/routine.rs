@@ -71,10 +71,27 @@ pub fn call<'py>(
     for name in routine.scalars {
         scalars.push(scalar(&next(), variables[0].dtype(), || format!("{}: `{name}`", routine.name))?);
     }
-    let mask = routine.is_masked.then(|| Mask::checked(context, routine.name, &next())).transpose()?;
+    let mask = routine.is_masked.then(|| fitting_mask(context, routine, &arrays, &next())).transpose()?;
     let mask = mask.as_ref().map(|mask| &*mask.get().0);
     let exact = exact.map_or(Ok(false), |exact| exact.is_truthy())?;
     Ok(queue.summing(py, exact, |context| routine.call(context, &variables, &scalars, mask))?)
+}
+
+/// A mask from booleans must have the layout of the arrays that it indexes.
+fn fitting_mask<'py>(
+    context: &Bound<'py, PyAny>,
+    routine: &Routine,
+    arrays: &[Bound<'py, ArrayBase>],
+    given: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, Mask>> {
+    let (py, mask) = (context.py(), Mask::checked(context, routine.name, given)?);
+    if !given.getattr(pyo3::intern!(py, "_layout"))?.is_none() {
+        for (array, _) in arrays.iter().zip(routine.vectors).filter(|(_, vector)| !vector.1.has_mask_length())
+        {
+            given.call_method1(pyo3::intern!(py, "_check_fit"), (routine.name, array))?;
+        }
+    }
+    Ok(mask)
 }
 
 /// The arrays as they pair by index, except those that a mask indexes.

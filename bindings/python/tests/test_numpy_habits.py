@@ -2,6 +2,7 @@
 
 import copy
 import operator
+from functools import partial
 
 import numpy as np
 import pytest
@@ -43,6 +44,7 @@ def test_a_condition_as_the_index_selects(host):
         u[u < 0] = 0
         u[1:][(u[1:] > 1) | (u[:-1] > 9)] = u[0, 0]
         u[A > 20] = -1.5
+        u[:, 1:][u[:, 0] > 0] = 2.5
         u[np.array([False, False, False, True])] = np.True_
     assert_same(array, a)
 
@@ -55,6 +57,35 @@ def test_a_mask_from_booleans_or_a_comparison(host, order):
         host.cfill_mask(u, 7.0, host.mask(condition(u)))
         assert_same(u, np.where(a < 0, 7.0, a))
     assert_same(host.array(host.array([1.0, 2.0]).at(host.mask([False, True], 2))), [2.0])
+
+
+def test_a_mask_keeps_a_condition_whose_array_changes(host):
+    u, k = host.array(A), host.zeros(A.shape)
+    negative = host.mask(u < 0)
+    u[negative] = 5
+    k[negative] = -1
+    assert_same(u, np.where(A < 0, 5.0, A))
+    assert_same(k, np.where(A < 0, -1.0, 0.0))
+
+
+def test_a_mask_from_booleans_refuses_another_layout(host):
+    mask = host.mask(A < 0)
+    for u in host.array(A, order="F"), host.array(A.reshape(5, 4)):
+        for use in u.at, partial(host.cfill_mask, u, 7.0), lambda mask, u=u: operator.setitem(u, mask, 7.0):
+            with pytest.raises(devmath.LengthMismatchError, match=r"had the shape \(4, 5\) in C order"):
+                use(mask)
+
+
+def test_a_condition_as_the_index_is_not_broadcast(host):
+    u = host.array(A)
+    with pytest.raises(devmath.LengthMismatchError, match=r"the shape \(1, 5\), but the array has \(4, 5\)"):
+        u[u[:1] > 0] = 9
+
+
+def test_a_temporary_leaves_the_positions_as_they_are(host):
+    v = host.zeros((2, 3, 4), "int64").transpose(1, 2, 0)
+    v[...] = devmath.index() + v[::-1] * 0
+    assert_same(v, np.arange(24).reshape(2, 3, 4).transpose(1, 2, 0))
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,17 @@ class Mask:
     _family: object
     _entries: int
     _vector_len: int
+    # That of the booleans, if it was made from some.
+    _layout: Layout | None = None
+
+    def _check_fit(self, routine: str, array: BareArray) -> None:
+        """In another layout its positions would be other elements. The core refuses gaps and other sizes."""
+        own = self._layout
+        if own is not None and array.contiguous and array.size == own.size and array._layout != own:
+            raise LengthMismatchError(
+                f"{routine}: the mask's booleans had the shape {own.shape} in {own.order} order, "
+                f"but the array has {array.shape} in {array.order} order"
+            )
 
     @property
     def n(self) -> int:
@@ -221,6 +232,8 @@ class BareArray(ArrayBase):
 
     def at(self, mask: Mask) -> Place:
         """The elements that a mask names, to be read in a formula or `set`."""
+        if isinstance(mask, Mask):
+            mask._check_fit("at", self)
         return Masked(self, mask)
 
     def reshape(self, shape: ShapeLike, *, order: Order = "C") -> Self:

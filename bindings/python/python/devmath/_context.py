@@ -64,7 +64,7 @@ class Array(BareArray):
         return DeviceScalar._new(self[integers(index, "element: an index")])
 
     def copy(self, order: Order | None = None) -> Array:
-        """A new contiguous array with the same elements, and by default the same order."""
+        """A new contiguous array with the same elements, in C or Fortran order: by default its `order`."""
         return self._context.array(self, order=order)
 
     def __copy__(self) -> Array:
@@ -89,12 +89,12 @@ class Array(BareArray):
         return self._context.argmax(self)
 
     def __setitem__(
-        self, key: Key | Formula | NDArray[np.bool_], values: ArrayLike | Operand | Reduction
+        self, key: Key | Formula | Mask | NDArray[np.bool_], values: ArrayLike | Operand | Reduction
     ) -> None:
         """Sets a part to a scalar, a formula, a reduction, or values from anywhere, which are broadcast.
 
-        If the two sides overlap, all values are computed first. With a comparison or booleans as the index,
-        it sets the elements where those hold to a scalar.
+        If the two sides overlap, all values are computed first. With a comparison, booleans or a mask as
+        the index, it sets the elements where those hold to a scalar.
         """
         context, what = self._context, "assignment: the value"
         check_writable("assignment", "a", self)

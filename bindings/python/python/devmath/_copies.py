@@ -83,11 +83,12 @@ def traits(context: BareContext, model: object, what: str) -> tuple[tuple[int, .
 
 def new_mask(context: BareContext, indices: object, n: SupportsIndex | None, base: SupportsIndex) -> Mask:
     what = "mask: `indices`"
-    host = _on_host(context, indices, what)
+    host, layout = _on_host(context, indices, what), None
     if host.dtype.kind == "b":
         if n is not None and integer(n, "mask: `n`") != host.size:
             raise LengthMismatchError(f"{what} has {host.size} booleans, but `n` is {n}; leave `n` out")
-        host, n, base = np.flatnonzero(host.ravel("A")), host.size, 0
+        layout = Layout(host.shape, "F" if host.flags.f_contiguous else "C")
+        host, n, base = np.flatnonzero(host.ravel(layout.order)), host.size, 0
     if n is None:
         raise TypeMismatchError("mask: a list of positions needs `n`, the size of the arrays that it indexes")
     if host.ndim != 1 or (host.size and host.dtype.kind not in "iu"):
@@ -99,7 +100,7 @@ def new_mask(context: BareContext, indices: object, n: SupportsIndex | None, bas
         if not 0 <= value <= sys.maxsize:
             raise OutOfRangeError(f"mask: `{name}` is {value}, but must be from 0 to {sys.maxsize}")
     native = context._queue.mask(flattened(host, np.dtype(np.int64), "C", what), size, first)
-    return Mask(native, context._family, host.size, size)
+    return Mask(native, context._family, host.size, size, layout)
 
 
 def assign(context: BareContext, dst: BareArray, values: object, what: str) -> None:

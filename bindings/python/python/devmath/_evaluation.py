@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._bare import BareArray, BareContext
+from ._bare import BareArray, BareContext, Mask
 from ._copies import check_fits, copy, new_array, zeros
 from ._dtypes import BY_CORE_NAME, DType, is_scalar
 from ._errors import InvalidArgumentError, LengthMismatchError, OverlapError, TypeMismatchError
@@ -31,7 +31,7 @@ def is_condition(key: object) -> bool:
     """Whether an index chooses elements by truth values."""
     if isinstance(key, Operation):
         return key._is_condition
-    return isinstance(key, np.ndarray) and key.dtype.kind == "b"
+    return isinstance(key, Mask) or (isinstance(key, np.ndarray) and key.dtype.kind == "b")
 
 
 def describe(context: BareContext, routine: str, value: object) -> Description:
@@ -60,7 +60,10 @@ def assign_formula(context: BareContext, dst: BareArray, formula: Formula) -> No
         return
     except OverlapError:
         pass
-    temporary = zeros(context, dst.shape, dst.dtype, dst.order)
+    # Its axes lie in the order of `dst`'s, which `index()` follows.
+    slowest_first = sorted(range(dst.ndim), key=lambda axis: -abs(dst.strides[axis]))
+    temporary = zeros(context, dst.transpose(slowest_first).shape, dst.dtype, "C")
+    temporary = temporary.transpose(np.argsort(slowest_first))
     context._queue.store(context, "assignment", temporary.set(formula), False)
     copy(context, "assignment", dst, temporary)
 
@@ -85,19 +88,21 @@ def assign_where(context: BareContext, dst: BareArray, condition: Any, value: An
             "assignment: `a[condition]` takes only a scalar; "
             "write `a[...] = devmath.select(condition, values, a)`"
         )
-    # NumPy pairs booleans with the leading axes, where a formula is broadcast along those.
-    if isinstance(condition, np.ndarray):
-        shape, fits = condition.shape, condition.shape == dst.shape[: condition.ndim]
-    else:
-        shape = Queue.describe(context, "assignment", condition)[0] or dst.shape
-        fits = len(shape) == dst.ndim
-    if not fits:
+    if isinstance(condition, Mask):
+        context._queue.store(context, "assignment", dst.at(condition).set(value), False)
+        return
+    is_on_host = isinstance(condition, np.ndarray)
+    shape = condition.shape if is_on_host else describe(context, "assignment", condition).shape or dst.shape
+    if shape != dst.shape[: len(shape)]:
         raise LengthMismatchError(
             f"assignment: the condition has the shape {shape}, but the array has {dst.shape}"
         )
-    if isinstance(condition, np.ndarray):
-        padded = condition.reshape(shape + (1,) * (dst.ndim - len(shape)))
-        condition = new_array(context, padded, np.dtype(np.int32), dst.order)
+    # NumPy pairs booleans with the leading axes, where a formula would be broadcast along those.
+    padding = (..., *[None] * (dst.ndim - len(shape)))
+    if is_on_host:
+        condition = new_array(context, condition[padding], np.dtype(np.int32), dst.order)
+    elif shape != dst.shape:
+        condition = evaluate(context, "assignment", condition)[padding]
     assign_formula(context, dst, select(condition, value, dst))
 
 
