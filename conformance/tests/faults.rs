@@ -163,6 +163,9 @@ fn a_device_without_f64_skips_only_f64_and_sums_in_f32() {
     (device.info.has_f64, device.info.bits_caveat) = (false, Some("no f64".into()));
     let report = Matrix::new().max_length(1100).run(&(Arc::new(device) as Arc<dyn Device>));
     assert_eq!(report.failures().next(), None);
-    assert!(report.skips().all(|(name, _)| name.contains("f64") || name.contains("c64")));
+    for (name, reason) in report.skips() {
+        let needs_compiler = name.starts_with("kernel/") && reason.contains("DEVMATH_JIT");
+        assert!(name.contains("f64") || name.contains("c64") || needs_compiler, "{name}: {reason}");
+    }
     assert!(report.passed() > report.skips().count());
 }

@@ -193,7 +193,8 @@ fn program_job(program: &Program, instructions: InstructionSet) -> Result<Job> {
     Ok(Job::new(source::of(program)?, &["-w", "-fwrapv", "-fno-trapping-math"], instructions))
 }
 
-/// About how long gcc takes over a program.
+/// About how long gcc takes over a program. Many reductions slow it down for every node.
 fn compiling_cost(program: &Program) -> Duration {
-    Duration::from_millis(80 + 2 * program.nodes().len() as u64)
+    let each_node = 1 + program.reductions().len().max(1);
+    Duration::from_millis(80 + (each_node * program.nodes().len()) as u64)
 }

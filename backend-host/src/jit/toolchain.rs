@@ -19,6 +19,7 @@ use crate::operands::Slot;
 /// A compiler counts as hanging after this long, and a further [`PATIENCE`] times what a program should cost.
 const LEAST_WAIT: Duration = Duration::from_secs(10);
 const PATIENCE: u32 = 20;
+const LONGEST_WAIT: Duration = Duration::from_secs(180);
 
 /// A compiler's identity, and whether it is given the options for `fma`.
 type Probed = (String, bool);
@@ -83,7 +84,8 @@ impl Toolchain {
         self.verdict(uses_fma(&job.source))?;
         tracing::trace!("{}", job.source);
         let _span = tracing::debug_span!("compile", name, bytes = job.source.len()).entered();
-        let (binary, library) = self.compile(job, LEAST_WAIT + PATIENCE * cost).inspect_err(|failure| {
+        let limit = (LEAST_WAIT + PATIENCE * cost).min(LONGEST_WAIT);
+        let (binary, library) = self.compile(job, limit).inspect_err(|failure| {
             if let Failure::Hung(reason) = failure {
                 let hung = |with_fma| ((self.compiler.identity.clone(), with_fma), Err(reason.clone()));
                 VERDICTS.lock().extend([false, true].map(hung));
