@@ -72,7 +72,7 @@ fn module(programs: &[Program], with_folds_and_transposes: bool) -> (String, Vec
 }
 
 /// Whether a named routine's kernel must have 128-bit loads: it reads a direct operand that is not narrow.
-/// A sum or a gather of 8-bit or 16-bit elements takes only four at a time.
+/// A sum or a gather of 8-bit or 16-bit elements takes only four at a time, and a kernel with axes has no aligned path.
 fn streams(program: &Program) -> bool {
     let is_wide = |operand: usize| {
         let all_direct = program.operands().iter().all(|operand| operand.indexing == Indexing::Direct);
@@ -81,6 +81,7 @@ fn streams(program: &Program) -> bool {
             && (operand.dtype.size() >= 4 || all_direct && program.reductions().is_empty())
     };
     NAMED.contains(program)
+        && program.rank() == 0
         && program.schedule() == Schedule::Independent
         && !changes_nothing(program)
         && program.nodes().iter().any(|(node, _)| matches!(*node, Node::Load(operand) if is_wide(operand)))
