@@ -36,13 +36,19 @@ pub struct Sectioned<'a> {
 }
 
 impl Sectioned<'_> {
-    /// Runs the next `len` positions of a program that only stores.
+    /// Runs the next `len` positions of a program that only stores. Fewer than `shortest_stream` go through the cache.
     ///
     /// # Safety
     /// As for [`HostLoop::run`], and they fit [`Pieces::next`].
     #[inline(always)]
-    unsafe fn store(&self, instructions: InstructionSet, pieces: &mut Pieces<'_>, len: usize) {
-        let streams = self.streams && len >= SHORTEST_STREAM && pieces.stores_in_place(len);
+    unsafe fn store(
+        &self,
+        instructions: InstructionSet,
+        pieces: &mut Pieces<'_>,
+        len: usize,
+        shortest_stream: usize,
+    ) {
+        let streams = self.streams && len >= shortest_stream && pieces.stores_in_place(len);
         // SAFETY: the frame has the flat program's operands at these positions, and one that streams suits that.
         unsafe {
             pieces.next(len, |frame, positions| match streams {
@@ -73,7 +79,7 @@ unsafe impl HostLoop for Sectioned<'_> {
             while left > 0 {
                 let len = left.min(if has_long_rows { pieces.left_in_row().min(most) } else { CHUNK });
                 // SAFETY: these are the caller's next positions, and only a plain row is longer than a chunk.
-                unsafe { self.store(instructions, &mut pieces, len) };
+                unsafe { self.store(instructions, &mut pieces, len, SHORTEST_STREAM) };
                 left -= len;
             }
             return;

@@ -18,6 +18,9 @@ use crate::transpose::Tiles;
 const DEPTH_BYTES: usize = 512;
 const TILE_BYTES: usize = 256 << 10;
 
+/// A tile's rows lie apart, where the hardware does not prefetch their lines, so bypassing the cache pays for short ones too.
+const SHORTEST_STREAM: usize = 128;
+
 /// With a shorter axis, or fewer positions, the lines stay in the cache anyway.
 const SHORTEST_AXIS: usize = 16;
 const FEWEST_POSITIONS: usize = 4 * CHUNK;
@@ -144,7 +147,7 @@ impl<'a> Turning<'a> {
                 }
                 pieces.seek(position + row * row_gap);
                 // SAFETY: the row lies in this tile, and is at most a chunk.
-                unsafe { self.work.store(instructions, &mut pieces, sizes[0]) };
+                unsafe { self.work.store(instructions, &mut pieces, sizes[0], SHORTEST_STREAM) };
                 for (number, mover) in turned() {
                     pieces.supplied[number] =
                         pieces.supplied[number].map(|row| row.wrapping_add(pitch(mover)));
