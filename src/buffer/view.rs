@@ -155,13 +155,18 @@ impl View {
 
     #[inline]
     pub fn is_same(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-            || (&self.addresses, self.dtype) == (&other.addresses, other.dtype)
-                // Memory that was adopted twice has two allocations.
-                && Arc::ptr_eq(self.owner(), other.owner())
-                // Otherwise a square array and its transpose would be one operand, and escape the check.
-                && !self.arrangement.clashes(&other.arrangement)
-                && self.section == other.section
+        std::ptr::eq(self, other) || self.addresses == other.addresses && self.is_alike(other)
+    }
+
+    /// Out of line, so that the search for an operand stays small enough to be inlined.
+    #[inline(never)]
+    fn is_alike(&self, other: &Self) -> bool {
+        self.dtype == other.dtype
+            // Memory that was adopted twice has two allocations.
+            && Arc::ptr_eq(self.owner(), other.owner())
+            // Otherwise a square array and its transpose would be one operand, and escape the check.
+            && !self.arrangement.clashes(&other.arrangement)
+            && self.section == other.section
     }
 
     #[inline]

@@ -39,7 +39,7 @@ impl Turn<'_> {
 
     /// Does something that changes nothing when it runs out of memory. If it does, it is done again with
     /// the pool emptied. Not only allocations need this: OpenCL may find memory at a buffer's first use.
-    #[inline]
+    #[inline(always)]
     pub fn with_room<T>(&mut self, mut attempt: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         loop {
             match attempt(self) {

@@ -23,14 +23,20 @@ fn plain_length(context: &Context, bindings: &Bindings<'_>) -> Option<usize> {
     let Bindings { accesses, masks, targets, excess, .. } = bindings;
     let len =
         accesses.first().filter(|_| masks.is_empty() && targets.is_empty() && excess.is_none())?.view.len;
-    let is_plain = |access: &Access<'_>| {
-        let is_apart = |other: &Access<'_>| std::ptr::eq(access, other) || !other.view.overlaps(access.view);
-        Arc::ptr_eq(access.view.owner(), &context.shared)
-            && (access.view.len, access.uniform) == (len, false)
-            && !accesses.iter().any(|other| access.view.arrangement.clashes(&other.view.arrangement))
-            && (access.writer.is_none() || accesses.iter().all(is_apart))
-    };
-    (accesses.iter().all(is_plain) && (!bindings.has_axes || have_one_layout(bindings))).then_some(len)
+    // Plain loops, since iterators' are not inlined here, which a short call feels.
+    for access in accesses {
+        if !Arc::ptr_eq(access.view.owner(), &context.shared) || access.view.len != len || access.uniform {
+            return None;
+        }
+        for other in accesses.iter().filter(|&other| !std::ptr::eq(access, other)) {
+            if access.view.arrangement.clashes(&other.view.arrangement)
+                || access.writer.is_some() && other.view.overlaps(access.view)
+            {
+                return None;
+            }
+        }
+    }
+    (!bindings.has_axes || have_one_layout(bindings)).then_some(len)
 }
 
 /// Whether a run's axes make no difference, since all its sections are the same one without gaps.

@@ -74,7 +74,10 @@ impl Context {
             order(&mut turn, job.bindings, slots)?;
         }
         let destinations = detour.as_ref().map_or(destinations, |detour| &detour.destinations);
-        turn.with_room(|turn| self.launch_checked(turn, job, checked, destinations, totals))?;
+        turn.with_room(
+            #[inline(always)]
+            |turn| self.launch_checked(turn, job, checked, destinations, totals),
+        )?;
         drop(turn);
         if let Some(detour) = detour {
             detour.slots.download(self).map_err(after_stores)?.wait_into(totals, detour.dtypes)?;
@@ -127,21 +130,26 @@ impl Context {
     ) -> Result<()> {
         let (bindings, device, stream) = (job.bindings, turn.device, turn.stream);
         let (len, programs) = (checked.len, &job.plan(self, turn, checked)?.programs[..]);
-        let launch = move |program: &Program, pass: &dyn Pass, destinations: &[_], totals: &mut [_]| {
-            let mut masks = ArrayVec::<MaskTable, MAX_MASKS>::new();
-            bindings.masks.iter().for_each(|mask| masks.push(mask.table()));
-            let mut launch = Launch::new(program, len, &bindings.locations);
-            (launch.masks, launch.scalars, launch.destinations) = (&masks, &bindings.scalars, destinations);
-            if let Some(sections) = &checked.sections {
-                (launch.operands, launch.extents, launch.walks) =
-                    (&sections.locations, &sections.extents, &sections.walks);
-            }
-            // The compiled loop always sums f32 in f64, which a program for a device without f64 does not.
-            launch.host_loop = job.host_loop(pass, program).filter(|_| self.shared.has_f64);
-            // SAFETY: `check` and the plan have established what a launch trusts, the program was lowered
-            // from this pass, and the turn keeps other threads away.
-            unsafe { device.launch(stream, &launch, totals) }
-        };
+        // A closure can have an attribute only as an argument. Not inlined, it slows a short call.
+        let launch = std::convert::identity(
+            #[inline(always)]
+            move |program: &Program, pass: &dyn Pass, destinations: &[_], totals: &mut [_]| {
+                let mut masks = ArrayVec::<MaskTable, MAX_MASKS>::new();
+                bindings.masks.iter().for_each(|mask| masks.push(mask.table()));
+                let mut launch = Launch::new(program, len, &bindings.locations);
+                (launch.masks, launch.scalars, launch.destinations) =
+                    (&masks, &bindings.scalars, destinations);
+                if let Some(sections) = &checked.sections {
+                    (launch.operands, launch.extents, launch.walks) =
+                        (&sections.locations, &sections.extents, &sections.walks);
+                }
+                // The compiled loop always sums f32 in f64, which a program for a device without f64 does not.
+                launch.host_loop = job.host_loop(pass, program).filter(|_| self.shared.has_f64);
+                // SAFETY: `check` and the plan have established what a launch trusts, the program was lowered
+                // from this pass, and the turn keeps other threads away.
+                unsafe { device.launch(stream, &launch, totals) }
+            },
+        );
         match programs {
             _ if len == 0 => Ok(()),
             [program] => launch(program, job.pass, destinations, totals),
