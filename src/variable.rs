@@ -67,7 +67,7 @@ impl Variable {
     /// A run pairs them with those of other sections by their indices.
     #[doc(hidden)]
     pub fn section(&self, first: usize, shape: &[usize], strides: &[isize]) -> Result<Self> {
-        Ok(Self { view: self.view.cut(first, Section::new(shape, strides)?)?, shape: None })
+        Ok(Self { view: self.view.cut(first, Section::shared(shape, strides)?)?, shape: None })
     }
 
     /// The same memory as an array, if `T` is the element type.

@@ -12,22 +12,26 @@ use crate::counting::ALLOCATIONS;
 
 const ON_RANKS: &str = "on-ranks";
 const CHECKING: &str = "checking";
+const MOVING: &str = "moving";
 const LONG: &str = "long";
 
 fn main() {
     match std::env::args().nth(1).as_deref() {
         Some(ON_RANKS) => return on_ranks(),
         Some(CHECKING) => return checking(),
+        Some(MOVING) => return moving(),
         Some(LONG) => return long_message(),
         _ => {}
     }
-    for (part, ranks) in [(ON_RANKS, "3"), (CHECKING, "3"), (LONG, "2")] {
+    for (part, ranks) in [(ON_RANKS, "3"), (CHECKING, "3"), (MOVING, "4"), (LONG, "2")] {
+        let flags = tempfile::tempdir().unwrap();
         // The deadline turns a rank that is left waiting into a failure.
         let mut launcher = Command::new("mpirun");
         launcher
             .args(["--oversubscribe", "--timeout", "300", "-n", ranks])
             .arg(std::env::current_exe().unwrap())
-            .arg(part);
+            .arg(part)
+            .arg(flags.path());
         launcher.env("DEVMATH_CHECK_RANKS", if part == CHECKING { " On" } else { "" });
         assert!(launcher.status().expect("Open MPI's mpirun is installed").success(), "{part}");
     }
@@ -59,6 +63,40 @@ fn checking() {
     assert_eq!(add(&[&x][..rank.min(1)]).unwrap_err().kind(), expected);
     add(&[&x]).unwrap();
     assert_eq!(ctx.glsum(&x).unwrap(), 9.0);
+}
+
+/// The others can finish only if rank 0 moves its messages, though it calls nothing but a local routine. Files tell it when
+/// they have, since a message would move the rest.
+fn moving() {
+    let (_universe, ctx, rank) = start();
+    let (plan, x) = (ctx.gather_scatter(&Vec::from_iter(0..100_000)).unwrap(), ctx.zeros(1).unwrap());
+    let w = ctx.upload(&vec![1.0; 100_000]).unwrap();
+    let flag = |name: String| std::path::Path::new(&std::env::args().nth(2).unwrap()).join(name);
+    let work_until = |name: String| {
+        while !flag(name.clone()).exists() {
+            ctx.cadd(&x, 1.0).unwrap();
+            std::thread::yield_now();
+        }
+    };
+    let take_turns = |name: &str, begin: &dyn Fn() -> Box<dyn FnOnce()>| {
+        if rank > 0 {
+            work_until(format!("{name}0"));
+            begin()();
+            return std::fs::write(flag(format!("{name}{rank}")), "").unwrap();
+        }
+        let end = begin();
+        std::fs::write(flag(format!("{name}0")), "").unwrap();
+        (1..4).for_each(|other| work_until(format!("{name}{other}")));
+        end();
+    };
+    take_turns("exchange", &|| {
+        let exchange = ctx.begin_gather_scatter(&plan, Combine::Add, &[&w]);
+        Box::new(|| exchange.end().unwrap())
+    });
+    take_turns("collective", &|| {
+        let pending = ctx.start_global(sum(&w)).unwrap();
+        Box::new(|| assert_eq!(pending.wait().unwrap(), 1.6e6))
+    });
 }
 
 /// One rank gives the other more bytes than an `int` can count.

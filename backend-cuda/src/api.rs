@@ -16,6 +16,7 @@ pub type Status = c_int;
 pub const SUCCESS: Status = 0;
 pub const STUB_LIBRARY: Status = 34;
 pub const NO_DEVICE: Status = 100;
+pub const NOT_READY: Status = 600;
 
 type Describe = unsafe extern "C" fn(Status, *mut *const c_char) -> Status;
 
@@ -78,6 +79,7 @@ api! {
     cuStreamWaitEvent(CUstream, CUevent, c_uint);
     cuEventCreate(*mut CUevent, c_uint);
     cuEventRecord(CUevent, CUstream);
+    cuEventQuery(CUevent);
     cuEventSynchronize(CUevent);
     cuEventElapsedTime(*mut f32, CUevent, CUevent);
     cuEventDestroy_v2(CUevent);
@@ -89,13 +91,15 @@ api! {
 
 #[cfg(test)]
 mod tests {
-    use cudarc::driver::sys::CUresult::{CUDA_ERROR_NO_DEVICE, CUDA_ERROR_STUB_LIBRARY, CUDA_SUCCESS};
+    use cudarc::driver::sys::CUresult::{
+        CUDA_ERROR_NO_DEVICE, CUDA_ERROR_NOT_READY, CUDA_ERROR_STUB_LIBRARY, CUDA_SUCCESS,
+    };
 
     use super::*;
 
     #[test]
     fn every_constant_is_that_of_the_bindings() {
-        let statuses = [CUDA_SUCCESS, CUDA_ERROR_STUB_LIBRARY, CUDA_ERROR_NO_DEVICE];
-        assert_eq!([SUCCESS, STUB_LIBRARY, NO_DEVICE], statuses.map(|status| status as Status));
+        let statuses = [CUDA_SUCCESS, CUDA_ERROR_STUB_LIBRARY, CUDA_ERROR_NO_DEVICE, CUDA_ERROR_NOT_READY];
+        assert_eq!([SUCCESS, STUB_LIBRARY, NO_DEVICE, NOT_READY], statuses.map(|status| status as Status));
     }
 }

@@ -18,8 +18,9 @@ use devmath_hal::{
 };
 use smallvec::SmallVec;
 
+use crate::api::NOT_READY;
 use crate::context::PrimaryContext;
-use crate::library::{self, call};
+use crate::library::{self, api, call};
 use crate::nvrtc::Nvrtc;
 
 pub struct CudaDriver {
@@ -239,6 +240,12 @@ unsafe impl Driver for CudaDriver {
     unsafe fn wait_event(&self, stream: Stream, event: Event) -> Result<()> {
         // SAFETY: the caller promises that both are live.
         self.context.within(|| unsafe { call!(cuStreamWaitEvent(native(stream.0), native(event.0), 0)) })
+    }
+
+    unsafe fn is_pending(&self, event: Event) -> bool {
+        // SAFETY: the caller promises a live event.
+        let status = self.context.within(|| Ok(unsafe { (api().cuEventQuery)(native(event.0)) }));
+        status.is_ok_and(|status| status == NOT_READY)
     }
 
     unsafe fn synchronize_event(&self, event: Event) -> Result<()> {

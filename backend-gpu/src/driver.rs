@@ -148,6 +148,9 @@ pub unsafe trait Driver: Send + Sync + 'static {
     }
     unsafe fn record_event(&self, stream: Stream) -> Result<Event>;
     unsafe fn wait_event(&self, stream: Stream, event: Event) -> Result<()>;
+    unsafe fn is_pending(&self, _event: Event) -> bool {
+        false
+    }
     unsafe fn synchronize_event(&self, event: Event) -> Result<()>;
     unsafe fn elapsed(&self, start: Event, end: Event) -> Result<Duration>;
     unsafe fn destroy_event(&self, event: Event);

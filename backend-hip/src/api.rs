@@ -14,6 +14,7 @@ pub type Handle = *mut c_void;
 pub const SUCCESS: Status = 0;
 pub const NO_DEVICE: Status = 100;
 pub const INVALID_DEVICE: Status = 101;
+pub const NOT_READY: Status = 600;
 pub const STREAM_NON_BLOCKING: c_uint = 1;
 pub const HOST_MALLOC_DEFAULT: c_uint = 0;
 
@@ -110,6 +111,7 @@ api! {
     hipStreamWaitEvent(Handle, Handle, c_uint) -> Status;
     hipEventCreate(*mut Handle) -> Status;
     hipEventRecord(Handle, Handle) -> Status;
+    hipEventQuery(Handle) -> Status;
     hipEventSynchronize(Handle) -> Status;
     hipEventElapsedTime(*mut f32, Handle, Handle) -> Status;
     hipEventDestroy(Handle) -> Status;
@@ -149,8 +151,8 @@ mod tests {
     #[test]
     fn every_constant_is_that_of_the_bindings() {
         use hipError_t::{hipErrorInvalidDevice, hipErrorNoDevice, hipErrorOutOfMemory, hipSuccess};
-        let statuses = [hipSuccess, hipErrorNoDevice, hipErrorInvalidDevice];
-        assert_eq!([SUCCESS, NO_DEVICE, INVALID_DEVICE], statuses.map(|status| status as Status));
+        let statuses = [hipSuccess, hipErrorNoDevice, hipErrorInvalidDevice, hipError_t::hipErrorNotReady];
+        assert_eq!([SUCCESS, NO_DEVICE, INVALID_DEVICE, NOT_READY], statuses.map(|status| status as Status));
         let failure = |status: hipError_t| devmath_gpu::vendor_failure("", status as Status, "");
         assert_eq!(failure(hipErrorOutOfMemory).kind(), devmath_hal::ErrorKind::OutOfMemory);
         for status in [hipError_t::hipErrorIllegalAddress, hipError_t::hipErrorLaunchFailure] {

@@ -11,7 +11,7 @@ use devmath_hal::{
 };
 use smallvec::SmallVec;
 
-use crate::api::{HOST_MALLOC_DEFAULT, Handle, STREAM_NON_BLOCKING};
+use crate::api::{HOST_MALLOC_DEFAULT, Handle, NOT_READY, STREAM_NON_BLOCKING};
 use crate::hiprtc;
 use crate::runtime::{Runtime, call};
 
@@ -259,6 +259,15 @@ unsafe impl Driver for HipDriver {
     unsafe fn wait_event(&self, stream: Stream, event: Event) -> Result<()> {
         // SAFETY: the caller promises that both are live.
         unsafe { on_device!(self, hipStreamWaitEvent(native(stream.0), native(event.0), 0)) }
+    }
+
+    unsafe fn is_pending(&self, event: Event) -> bool {
+        // SAFETY: the caller promises a live event.
+        let query = || match unsafe { (self.runtime.api.hipEventQuery)(native(event.0)) } {
+            NOT_READY => Ok(true),
+            status => self.runtime.check(status, "hipEventQuery").map(|()| false),
+        };
+        self.runtime.on(self.device, query).unwrap_or(false)
     }
 
     unsafe fn synchronize_event(&self, event: Event) -> Result<()> {

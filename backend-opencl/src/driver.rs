@@ -15,7 +15,7 @@ use opencl3::context::Context;
 use opencl3::context::context::{create_context, release_context, retain_context};
 use opencl3::device::{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device};
 use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_PROFILING_INFO_NOT_AVAILABLE};
-use opencl3::event::{self, CL_PROFILING_COMMAND_END};
+use opencl3::event::{self, CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_PROFILING_COMMAND_END};
 use opencl3::kernel::{create_kernel, release_kernel, set_kernel_arg};
 use opencl3::memory::{self, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 use opencl3::platform::Platform;
@@ -387,6 +387,12 @@ unsafe impl Driver for OpenClDriver {
         // SAFETY: the caller promises that both are live.
         let command = unsafe { queue::enqueue_barrier_with_wait_list(native(stream.0), 1, &native(event.0)) };
         queued(command, "clEnqueueBarrierWithWaitList")
+    }
+
+    // A command that has failed has a negative status.
+    unsafe fn is_pending(&self, event: Event) -> bool {
+        event::get_event_info(native(event.0), CL_EVENT_COMMAND_EXECUTION_STATUS)
+            .is_ok_and(|status| status.to_int() > CL_COMPLETE)
     }
 
     unsafe fn synchronize_event(&self, event: Event) -> Result<()> {

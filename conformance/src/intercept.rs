@@ -187,6 +187,7 @@ unsafe impl Device for Intercept {
         unsafe fn memcpy(stream: Stream, copy: Memcpy, bytes: usize) -> Result<()>;
         unsafe fn destroy_stream(stream: Stream);
         unsafe fn leave_stream(stream: Stream);
+        unsafe fn is_pending(event: Event) -> bool;
         unsafe fn elapsed(start: Event, end: Event) -> Result<Duration>;
         unsafe fn destroy_event(event: Event);
     }

@@ -74,6 +74,8 @@ pub struct Thread {
     pub sent: [AtomicUsize; 2],
     /// The messages that lay in a GPU's memory.
     pub copies_on_device: AtomicUsize,
+    /// How often it has been asked to keep messages moving.
+    pub advances: AtomicUsize,
 }
 
 /// Runs `work` on each of `size` ranks. One has the trial's device, and the others are on `reference`.
@@ -88,7 +90,7 @@ pub fn run(
         let start = |rank: usize| {
             let ctx = if rank == on_device { trial.ctx } else { trial.reference };
             let mut thread = Thread::new(rank, Arc::clone(&mailboxes), transport);
-            thread.device = thread.takes_memory_of(ctx.info()).then(|| ctx.clone());
+            thread.device = (ctx.info().addressing == Addressing::Device).then(|| ctx.clone());
             let thread = Arc::new(thread);
             scope.spawn(move || {
                 work(&ctx.with_communicator(thread.clone()), &thread).map(|()| thread.posted.lock().len())
@@ -108,7 +110,8 @@ pub fn run(
 
 impl Thread {
     fn new(rank: usize, mailboxes: Arc<[Mailbox]>, transport: Transport) -> Self {
-        let (posted, tickets, collectives, collective_bytes, sent, copies_on_device) = Default::default();
+        let (posted, tickets, collectives, collective_bytes, sent, copies_on_device, advances) =
+            Default::default();
         Self {
             rank,
             mailboxes,
@@ -120,6 +123,7 @@ impl Thread {
             collective_bytes,
             sent,
             copies_on_device,
+            advances,
         }
     }
 
@@ -285,6 +289,10 @@ impl Messenger for Thread {
     fn probe(&self, peer: usize, tag: i16) -> Result<usize> {
         let number = self.claim((peer, tag), 0);
         self.with_queue((peer, tag), number, |queue| queue.unread[&number].len())
+    }
+
+    fn progress(&self) {
+        self.advances.fetch_add(1, Relaxed);
     }
 
     fn merge(&self, words: &mut [i64]) -> Result<()> {

@@ -188,6 +188,16 @@ pub unsafe trait Device: Send + Sync {
     /// As the trait says.
     unsafe fn wait_event(&self, stream: Stream, event: Event) -> Result<()>;
 
+    /// Whether the event is known not to have happened yet. It does not wait, and leaves any error to
+    /// [`synchronize_event`](Self::synchronize_event).
+    ///
+    /// # Safety
+    /// As the trait says.
+    unsafe fn is_pending(&self, event: Event) -> bool {
+        let _ = event;
+        false
+    }
+
     /// Waits until the event has happened.
     ///
     /// # Safety

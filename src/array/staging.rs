@@ -195,7 +195,7 @@ impl Context {
             return self.copy_strided(dst, Strided { storage: &storage, layout });
         }
         let Stage { whole, most, on_device, mut on_host } = Stage::<T>::new(self, layout, dst.layout)?;
-        let mut turn = self.turn();
+        let mut turn = self.turn_to_copy()?;
         let queued = whole.split(most, &mut |piece| {
             let packed = match &mut on_host {
                 Some(packed) => {
@@ -235,7 +235,7 @@ impl Context {
             return self.copy_strided(Strided { storage: &storage, layout }, src);
         }
         let Stage { whole, most, on_device, mut on_host } = Stage::<T>::new(self, layout, src.layout)?;
-        let mut turn = self.turn();
+        let mut turn = self.turn_to_copy()?;
         whole.split(most, &mut |piece| {
             let part = match &on_device {
                 Some(scratch) => {

@@ -39,7 +39,7 @@ impl Context {
 
     pub(crate) fn write<T: Element>(&self, dst: &Buffer<T>, src: &[T]) -> Result<()> {
         self.check_transfer(("dst", &dst.untyped), ("src", src.len()))?;
-        let mut turn = self.turn();
+        let mut turn = self.turn_to_copy()?;
         // SAFETY: the two have the same length. The wait comes even after a failure, so that the device is
         // done with the host's end when its borrow ends.
         unsafe { turn.upload(&dst.untyped, src.as_ptr().cast()) }.and(turn.wait())
@@ -47,7 +47,7 @@ impl Context {
 
     pub(crate) fn read<T: Element>(&self, dst: &mut [T], src: &Buffer<T>) -> Result<()> {
         self.check_transfer(("src", &src.untyped), ("dst", dst.len()))?;
-        let mut turn = self.turn();
+        let mut turn = self.turn_to_copy()?;
         // SAFETY: as in `write`, and any bytes are a valid element.
         unsafe { turn.download(dst.as_mut_ptr().cast(), &src.untyped) }.and(turn.wait())
     }

@@ -78,14 +78,15 @@ impl View {
     }
 
     /// A section whose indices 0 are at position `first` of this view.
-    pub fn cut(&self, first: usize, section: Section) -> Result<Self> {
+    pub fn cut(&self, first: usize, section: impl Into<Arc<Section>>) -> Result<Self> {
+        let section = section.into();
         let start = if section.len == 0 { Some(0) } else { first.checked_sub(section.origin) };
         let Some(start) = start.filter(|start| start.saturating_add(section.span) <= self.len) else {
             let message = format!("from element {first}, {section} reach outside {} elements", self.len);
             return Err(Error::new(ErrorKind::OutOfRange, message));
         };
         let mut part = self.part(start..start + section.span);
-        part.section = Some(Arc::new(section));
+        part.section = Some(section);
         Ok(part)
     }
 

@@ -30,7 +30,7 @@ impl Event {
     pub fn synchronize(&self) -> Result<()> {
         let _mode = DefaultFloatMode::enter();
         // SAFETY: the event is the device's, and names no stream.
-        let waited = unsafe { self.owner.usable_device().synchronize_event(self.handle) };
+        let waited = unsafe { self.owner.traffic().wait_for(self.owner.usable_device(), self.handle) };
         let mut turn = self.owner.turn();
         // A pinned buffer relies on nothing being pending, whatever the outcome.
         waited.inspect_err(|_| turn.drain()).map_err(|error| error.during("synchronize"))?;

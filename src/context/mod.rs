@@ -5,6 +5,7 @@ mod pooling;
 mod refusing;
 mod shared;
 mod stream;
+mod traffic;
 mod turn;
 
 use std::fmt;
@@ -114,6 +115,9 @@ impl Context {
     /// A turn for a call that queues work and may return before it has run.
     #[inline(always)]
     pub(crate) fn turn_to_queue(&self) -> Turn<'_> {
+        if self.shared.traffic().is_busy() {
+            self.shared.traffic().advance();
+        }
         let mut turn = self.turn();
         if self.shared.queues_work {
             turn.hold_back();
@@ -121,10 +125,19 @@ impl Context {
         turn
     }
 
+    /// A turn for a copy to or from pageable memory, within which a driver waits for the stream.
+    pub(crate) fn turn_to_copy(&self) -> Result<Turn<'_>> {
+        let mut turn = self.turn();
+        if self.shared.traffic().is_busy() {
+            turn.wait()?;
+        }
+        Ok(turn)
+    }
+
     /// Whether a wait or a compilation during a turn would hold up work that could run meanwhile.
     #[inline]
     pub(crate) fn could_stall(&self, turn: &Turn<'_>) -> bool {
-        self.shared.queues_work && turn.state.streams.has_company()
+        self.shared.queues_work && turn.is_in_the_way()
     }
 
     /// Refuses an argument that belongs to `owner`, unless that is this context.
@@ -224,6 +237,25 @@ impl Context {
     #[inline]
     pub(crate) fn peers(&self) -> Option<&Arc<dyn Communicator>> {
         self.communicator.as_ref().filter(|communicator| communicator.size() > 1)
+    }
+
+    /// Says that this thread has begun messages.
+    pub(crate) fn under_way(&self, peers: &Arc<dyn Communicator>) -> UnderWay {
+        let starter = self.shared.traffic().add(peers);
+        UnderWay { owner: Arc::clone(&self.shared), peers: Arc::clone(peers), starter }
+    }
+}
+
+/// While it lasts, the context's calls and waits keep a communicator's messages moving.
+pub(crate) struct UnderWay {
+    owner: Arc<Shared>,
+    peers: Arc<dyn Communicator>,
+    starter: traffic::Starter,
+}
+
+impl Drop for UnderWay {
+    fn drop(&mut self) {
+        self.owner.traffic().remove(self.starter, &self.peers);
     }
 }
 

@@ -9,6 +9,7 @@ use devmath_hal::fork::{self, Lock};
 use devmath_hal::{self as hal, Addressing, DefaultFloatMode, Device};
 
 use super::refusing::Refusing;
+use super::traffic::Traffic;
 use super::turn::{Guarded, Turn};
 use crate::memory::{StreamName, Streams};
 use crate::{Error, ErrorKind, Result};
@@ -88,6 +89,11 @@ impl Shared {
     pub(super) fn turn_on(&self, name: StreamName) -> Turn<'_> {
         let (device, guarded) = self.usable();
         guarded.turn(device, name)
+    }
+
+    #[inline]
+    pub(super) fn traffic(&self) -> &Traffic {
+        &self.guarded.traffic
     }
 
     /// The device, for a call that needs no turn. It refuses everything where the context does not work.

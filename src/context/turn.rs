@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use devmath_hal::{self as hal, DefaultFloatMode, Device, Pinned};
 use parking_lot::{Mutex, MutexGuard};
 
+use super::traffic::Traffic;
 use crate::Result;
 use crate::memory::{Pool, StreamName, Streams};
 use crate::plan::Plans;
@@ -27,6 +28,7 @@ pub struct Guarded {
     state: Mutex<State>,
     /// The calls under way that do not hold the lock: they wait for it, or have given it up for a while.
     waiting: AtomicUsize,
+    pub traffic: Traffic,
 }
 
 /// Counts a call as waiting, also through a panic.
@@ -49,7 +51,7 @@ impl Guarded {
     pub fn new(streams: Streams, device_bytes: Option<usize>) -> Self {
         let state =
             State { plans: Plans::NONE, streams, pool: Pool::new(device_bytes), spare_pinned: Vec::new() };
-        Self { state: Mutex::new(state), waiting: AtomicUsize::new(0) }
+        Self { state: Mutex::new(state), waiting: AtomicUsize::new(0), traffic: Traffic::default() }
     }
 
     /// Whether any call is under way. In a child of `fork`, that is for good.
@@ -60,14 +62,7 @@ impl Guarded {
     #[inline]
     pub fn turn<'a>(&'a self, device: &'a dyn Device, name: StreamName) -> Turn<'a> {
         let state = self.state.try_lock().unwrap_or_else(|| self.wait_for_lock());
-        Turn {
-            device,
-            stream: name.handle,
-            name,
-            state,
-            waiting: &self.waiting,
-            _mode: DefaultFloatMode::enter(),
-        }
+        Turn { device, stream: name.handle, name, state, guarded: self, _mode: DefaultFloatMode::enter() }
     }
 
     #[cold]
@@ -85,15 +80,29 @@ pub struct Turn<'a> {
     pub stream: hal::Stream,
     pub name: StreamName,
     pub state: MutexGuard<'a, State>,
-    waiting: &'a AtomicUsize,
+    guarded: &'a Guarded,
     _mode: DefaultFloatMode,
 }
 
 impl Turn<'_> {
     /// Does slow work that names no stream, while other threads have their turns.
     pub fn unlocked<T>(&mut self, work: impl FnOnce(&dyn Device) -> T) -> T {
-        let (_waiting, device) = (Waiting::begin(self.waiting), self.device);
+        let (_waiting, device) = (Waiting::begin(&self.guarded.waiting), self.device);
         MutexGuard::unlocked(&mut self.state, || work(device))
+    }
+
+    /// Whether a wait within the turn would hold up another stream, or messages.
+    #[inline]
+    pub fn is_in_the_way(&self) -> bool {
+        self.state.streams.has_company() || self.guarded.traffic.is_busy()
+    }
+
+    /// # Safety
+    /// The event is the device's.
+    unsafe fn wait_unlocked(&mut self, event: hal::Event) -> Result<()> {
+        let traffic = &self.guarded.traffic;
+        // SAFETY: the caller promises a live event, and waiting for one names no stream.
+        self.unlocked(|device| unsafe { traffic.wait_for(device, event) })
     }
 
     /// Comes before a call queues anything, and waits if the stream is far ahead of the device. Nothing else bounds
@@ -111,8 +120,7 @@ impl Turn<'_> {
         unsafe {
             let newer = self.device.record_event(self.stream).ok();
             let older = std::mem::replace(&mut backlog.marker, newer);
-            let waited =
-                older.map_or(Ok(()), |older| self.unlocked(|device| device.synchronize_event(older)));
+            let waited = older.map_or(Ok(()), |older| self.wait_unlocked(older));
             older.inspect(|&older| self.device.destroy_event(older));
             // A fault of the device's shows again in the call that follows.
             if newer.is_none() || waited.is_err() {
@@ -135,7 +143,7 @@ impl Turn<'_> {
         unsafe { self.device.synchronize(self.stream) }
     }
 
-    /// Waits for the stream at the end of a call. With several, other threads have their turns meanwhile.
+    /// Waits for the stream at the end of a call. If that would be in their way, other threads and messages go on meanwhile.
     ///
     /// Even after an error, nothing is pending on host memory.
     pub fn wait(&mut self) -> Result<()> {
@@ -146,12 +154,12 @@ impl Turn<'_> {
         }
         // SAFETY: the streams are the device's, and only the event is named while the lock is given up.
         unsafe {
-            if !self.state.streams.has_company() {
+            if !self.is_in_the_way() {
                 return self.pause();
             }
             let so_far = self.state.streams.end_epoch(self.name);
             let waited = device.record_event(stream).and_then(|event| {
-                let waited = self.unlocked(|device| device.synchronize_event(event));
+                let waited = self.wait_unlocked(event);
                 device.destroy_event(event);
                 waited
             });

@@ -7,6 +7,7 @@ use super::combining::Combine;
 use super::plan::{Packing, Plan};
 use super::post::Post;
 use crate::buffer::View;
+use crate::context::UnderWay;
 use crate::reduce::agreement::check_call;
 use crate::run::check_injective;
 use crate::{Context, Error, ErrorKind, Result};
@@ -20,6 +21,7 @@ pub struct Exchange {
     plan: Arc<Plan>,
     post: Post,
     combine: Combine,
+    under_way: Option<UnderWay>,
     /// How the beginning went. `None` once it has ended.
     outcome: Option<Result<()>>,
 }
@@ -35,8 +37,14 @@ impl Exchange {
     ) -> Self {
         let _span = tracing::debug_span!("begin_exchange", name = plan.name).entered();
         let post = plan.spare.lock().pop().unwrap_or_default();
-        let mut exchange =
-            Self { context: context.clone(), plan: Arc::clone(plan), post, combine, outcome: None };
+        let mut exchange = Self {
+            context: context.clone(),
+            plan: Arc::clone(plan),
+            post,
+            combine,
+            under_way: None,
+            outcome: None,
+        };
         let checked = outputs.and_then(|outputs| {
             exchange.post.outputs.extend(outputs.cloned());
             exchange.check(inputs.clone())
@@ -51,6 +59,7 @@ impl Exchange {
             (Some(route), Ok(())) => exchange.post.start(route),
             (Some(route), failure) => failure.and(exchange.post.start_failed(route)),
         };
+        exchange.under_way = plan.wire.as_ref().map(|wire| context.under_way(&wire.0));
         // What stays on this rank is copied while the rest travels.
         exchange.outcome = Some(posted.and_then(|()| exchange.copy_own(inputs)));
         exchange
@@ -155,6 +164,7 @@ impl Exchange {
     fn finish(&mut self) -> Result<()> {
         let Some(begun) = self.outcome.take() else { return Ok(()) };
         let _span = tracing::debug_span!("end_exchange", name = self.plan.name).entered();
+        self.under_way = None;
         let arrived = self.plan.wire.as_ref().map_or(Ok(Ok(())), |wire| self.post.finish(wire));
         let mut post = std::mem::take(&mut self.post);
         let Ok(arrived) = arrived else {

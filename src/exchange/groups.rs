@@ -5,7 +5,7 @@ use std::fmt::Display;
 use super::combining::{Combine, OnHost, packing_kernel};
 use super::sharing::Tables;
 use crate::buffer::View;
-use crate::{Context, Error, ErrorKind, Result};
+use crate::{Buffer, Context, Error, ErrorKind, Result, room};
 
 /// [`Tables`] on the device, for fields of `len` elements.
 pub struct Groups {
@@ -23,6 +23,13 @@ impl Groups {
             context.filled_with(&table).map(|table| table.with_label("gather-scatter").untyped)
         };
         Ok(Self { len, sent: upload(sent)?, starts: upload(starts)?, sources: upload(sources)? })
+    }
+
+    pub fn is_shared(&self, context: &Context) -> Result<Vec<bool>> {
+        let mut flags = room::repeated(false, self.len)?;
+        let positions = context.download(&Buffer::<i32>::typed(self.sent.clone()))?;
+        positions.into_iter().for_each(|position| flags[position as usize] = true);
+        Ok(flags)
     }
 
     pub fn check(&self, name: impl Display, view: &View, how: Combine) -> Result<()> {

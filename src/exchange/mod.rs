@@ -62,6 +62,25 @@ plans! {
 #[derive(Clone)]
 pub struct AnyPlan(Arc<Plan>);
 
+impl GatherScatter {
+    /// For each element, whether another rank has its id too. Only those are read when an exchange begins.
+    pub fn is_shared(&self) -> Result<Vec<bool>> {
+        AnyPlan::from(self.clone()).is_shared()
+    }
+}
+
+impl AnyPlan {
+    /// As [`GatherScatter::is_shared`].
+    pub fn is_shared(&self) -> Result<Vec<bool>> {
+        match &self.0.packing {
+            Packing::Groups(groups) => groups.is_shared(&self.0.context),
+            Packing::Blocks(_) => {
+                Err(Error::new(ErrorKind::InvalidArgument, format_args!("a {} has no ids", self.0.name)))
+            }
+        }
+    }
+}
+
 const PENCILS: &str = "pencil transpose";
 
 /// The inputs of an exchange that reads the arrays which it sets.

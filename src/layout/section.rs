@@ -1,6 +1,8 @@
 //! The shape and the strides by which a run pairs an array's elements with those of others.
 
+use std::cell::RefCell;
 use std::fmt;
+use std::sync::Arc;
 
 use devmath_hal::MAX_RANK;
 
@@ -22,7 +24,34 @@ pub struct Section {
     pub is_injective: bool,
 }
 
+/// More than the sections of a step of a stencil, or of an exchange.
+const MOST_RECENT: usize = 16;
+
+thread_local! {
+    /// The latest comes first.
+    static RECENT: RefCell<Vec<Arc<Section>>> = const { RefCell::new(Vec::new()) };
+}
+
 impl Section {
+    /// As [`new`](Self::new), but one that this thread has made lately costs no allocation. C and Fortran describe theirs
+    /// anew at every call.
+    pub fn shared(shape: &[usize], strides: &[isize]) -> Result<Arc<Self>> {
+        let is_it = |known: &Arc<Self>| {
+            let moves_alike = |k: usize| shape[k] == 1 || known.strides[k] == strides[k];
+            *known.shape == *shape && strides.len() == shape.len() && (0..shape.len()).all(moves_alike)
+        };
+        let among = |recent: &RefCell<Vec<Arc<Self>>>| {
+            let mut recent = recent.borrow_mut();
+            match recent.iter().position(is_it) {
+                Some(place) => recent[..=place].rotate_right(1),
+                None => recent.insert(0, Arc::new(Self::new(shape, strides)?)),
+            }
+            recent.truncate(MOST_RECENT);
+            Ok(Arc::clone(&recent[0]))
+        };
+        RECENT.try_with(among).unwrap_or_else(|_| Self::new(shape, strides).map(Arc::new))
+    }
+
     pub fn new(shape: &[usize], strides: &[isize]) -> Result<Self> {
         if !(1..=MAX_RANK).contains(&shape.len()) || strides.len() != shape.len() {
             let message = format!("a section has {} axes, but the rank must be 1 to {MAX_RANK}", shape.len());

@@ -80,6 +80,10 @@ pub trait Messenger {
     /// Waits until a rank has sent a message that is not being received yet, and gives its bytes, as `MPI_Probe` does.
     fn probe(&self, peer: usize, tag: i16) -> Result<usize>;
 
+    /// Lets messages and started collectives move, without waiting, as `MPI_Iprobe` does. While any are under way, the
+    /// thread that began them calls this before it queues work, and again and again while it waits for the device.
+    fn progress(&self) {}
+
     /// Replaces the words by those of all ranks, joined by [`merge_totals`](crate::merge_totals). That is `MPI_Allreduce`
     /// on one element that holds all the words, with an operation that does not commute.
     fn merge(&self, words: &mut [i64]) -> Result<()>;

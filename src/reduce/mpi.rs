@@ -171,6 +171,16 @@ impl Messenger for Mpi {
         })
     }
 
+    // A probe that finds something may do nothing else, and no rank sends to itself.
+    fn progress(&self) {
+        if check_thread().is_ok() {
+            // SAFETY: the communicator is live, and this thread may call MPI.
+            unsafe {
+                ffi::MPI_Iprobe(self.rank as c_int, 0, self.duplicate.0, &mut 0, ffi::RSMPI_STATUS_IGNORE)
+            };
+        }
+    }
+
     fn merge(&self, words: &mut [i64]) -> Result<()> {
         self.reduce(words.to_vec(), true, true)?.finish().map(|merged| words.copy_from_slice(&merged))
     }

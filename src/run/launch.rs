@@ -16,7 +16,7 @@ use crate::memory::Touch;
 use crate::{Context, Error, ErrorKind, Result};
 
 /// A device that delivers totals to the host waits inside its launch, and so inside the turn. Where that could stall
-/// another stream, they go to these slots instead, and are waited for after the turn.
+/// another stream or messages, they go to these slots instead, and are waited for after the turn.
 struct Detour {
     slots: Slots,
     destinations: Vec<Destination>,
@@ -66,7 +66,7 @@ impl Context {
         // It holds memory, so it must be dropped after the turn.
         let mut detour = None;
         let mut turn = self.turn_to_queue();
-        if turn.state.streams.has_company() {
+        if turn.is_in_the_way() {
             if len > 0 && self.could_stall(&turn) {
                 detour = self.avoid_stalls(&mut turn, job, checked, destinations)?;
             }

@@ -12,6 +12,7 @@ use super::along::SliceTotals;
 use super::slots::{Download, Slots};
 use super::{Call, Job, call};
 use crate::buffer::View;
+use crate::context::UnderWay;
 use crate::plan::Mixed;
 use crate::reduce::agreement::{check_call, check_rank};
 use crate::reduce::message::{Format, Partial};
@@ -56,18 +57,30 @@ pub struct Queued(pub Partials, pub Targets);
 type Targets = Vec<(usize, Reduction, View)>;
 
 /// Totals that are on their way to the host, or across ranks.
-pub enum Flight {
+pub(crate) enum Flight {
     Landed(Vec<Scalar>),
     /// This rank has joined the collective only to say that its call went wrong.
-    Failed(Option<Box<dyn Request>>, Error),
+    Failed(Option<Joined>, Error),
     Download(Download, Vec<DType>),
     Collective {
-        request: Box<dyn Request>,
+        request: Joined,
         format: Format,
         context: Context,
         targets: Targets,
         slices: Option<Box<SliceTotals>>,
     },
+}
+
+/// A collective that this rank has joined.
+pub(crate) struct Joined {
+    request: Box<dyn Request>,
+    _under_way: Option<UnderWay>,
+}
+
+impl Joined {
+    fn wait(self) -> Result<Vec<i64>> {
+        self.request.wait()
+    }
 }
 
 impl<'a> Reductions<'a> {
@@ -128,13 +141,16 @@ impl<'a> Reductions<'a> {
     }
 
     /// Sends the totals on their way. After an error, a rank still joins the collective.
-    pub fn send(self, queued: Result<Queued>) -> Result<Flight> {
+    pub(crate) fn send(self, queued: Result<Queued>) -> Result<Flight> {
         let Some(peers) = self.peers else { return self.bring_home(queued?.0) };
         check_rank(&**peers)?;
         let format = Format::new(&self.list, self.context.sums(), &**peers);
         let manner = if self.blocking { "" } else { ", to be read later" };
         check_call(&**peers, Some(&format_args!("{format}{manner}")))?;
-        let join = |words: Vec<i64>| format.join(&**peers, words, self.blocking);
+        let join = |words: Vec<i64>| -> Result<Joined> {
+            let request = format.join(&**peers, words, self.blocking)?;
+            Ok(Joined { request, _under_way: (!self.blocking).then(|| self.context.under_way(peers)) })
+        };
         let mut slices = None;
         let message = |Queued(totals, targets)| match totals {
             Partials::OfSlices(own) => {
@@ -208,7 +224,7 @@ impl Flight {
         match self {
             Self::Landed(totals) => Ok(totals),
             Self::Failed(request, error) => {
-                let _ = request.map(Request::wait);
+                let _ = request.map(Joined::wait);
                 Err(error)
             }
             Self::Download(mut slots, dtypes) => {

@@ -224,6 +224,10 @@ typedef int (*devmath_finish_hook)(void *data, int64_t ticket, int *bytes);
 /* Waits until a rank has sent a message, and sets its number of bytes, as MPI_Probe does. It returns 0 if that succeeded. */
 typedef int (*devmath_probe_hook)(void *data, int peer, int tag, int *bytes);
 
+/* Lets messages and started collectives move, without waiting, as MPI_Iprobe does. While any are under way, the thread that
+ * began them calls it before it queues work, and again and again while it waits for the device. */
+typedef void (*devmath_progress_hook)(void *data);
+
 /* Makes the context's `gl` routines collective, on all of its streams. With both hooks null they are local again.
  * The hooks get `data`, and run on the calling thread. A rank whose call is refused still takes part, and the
  * others get DEVMATH_ERROR_OTHER_RANK. */
@@ -234,11 +238,11 @@ devmath_status devmath_set_ranks(devmath_context *context, devmath_rank_hook ran
 devmath_status devmath_set_ranks_async(devmath_context *context, devmath_rank_hook rank, devmath_sum_hook sum,
     devmath_start_hook start, devmath_wait_hook wait, void *data);
 
-/* The same with four more, which exchanges need, and which keep ordered totals short on many ranks. Their messages must
- * not meet the application's. devmath_set_mpi, in devmath_mpi.h, gives all eight. */
+/* The same with five more, which exchanges need, and which keep ordered totals short on many ranks. Their messages must
+ * not meet the application's. devmath_set_mpi, in devmath_mpi.h, gives all nine. */
 devmath_status devmath_set_messenger(devmath_context *context, devmath_rank_hook rank, devmath_sum_hook sum,
     devmath_start_hook start, devmath_wait_hook wait, devmath_merge_hook merge, devmath_post_hook post,
-        devmath_finish_hook finish, devmath_probe_hook probe, void *data);
+        devmath_finish_hook finish, devmath_probe_hook probe, devmath_progress_hook progress, void *data);
 
 /* Sets `later` to the join of two ranks' words, where `earlier` is from the ranks just before. */
 devmath_status devmath_merge_totals(const int64_t *earlier, int64_t *later, int64_t count);
@@ -643,6 +647,10 @@ devmath_status devmath_decomposition_part(const devmath_decomposition *parts, in
  * An id's copies are combined by their keys, unless `keys` is null, then by rank, and then by position. */
 devmath_status devmath_gather_scatter_create(devmath_context *context, const int64_t *ids, const int64_t *keys,
     int64_t n, devmath_plan **plan);
+
+/* Sets the flag of each of a gather-scatter's `n` elements to 1 if another rank has its id too, and otherwise to 0. Only
+ * those elements are read when an exchange begins. */
+devmath_status devmath_gather_scatter_is_shared(devmath_plan *plan, int *flags, int64_t n);
 
 /* Plans the filling of `widths` ghost cells on both sides of each axis of a rank's part. Beyond the ends of an axis whose
  * `periodic` is 0 they stay as they are, and so do those that are ghosts along several axes, if `corners` is 0. */

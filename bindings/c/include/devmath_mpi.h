@@ -76,6 +76,15 @@ static inline int devmath_mpi_probe_(void *data, int peer, int tag, int *bytes) 
     return status == MPI_SUCCESS ? MPI_Get_count(&found, MPI_BYTE, bytes) : status;
 }
 
+/* A probe that finds something may do nothing else, and no rank sends to itself. */
+static inline void devmath_mpi_progress_(void *data) {
+    int has_ended, rank, is_found;
+    MPI_Finalized(&has_ended);
+    if (has_ended) return;
+    MPI_Comm_rank(devmath_mpi_comm_(data), &rank);
+    MPI_Iprobe(rank, 0, devmath_mpi_comm_(data), &is_found, MPI_STATUS_IGNORE);
+}
+
 /* Makes the context's `gl` routines and its later plans span a communicator. All of its ranks call this. It works on a
  * duplicate, which lasts until MPI ends. */
 static inline devmath_status devmath_set_mpi(devmath_context *context, MPI_Comm comm) {
@@ -87,7 +96,8 @@ static inline devmath_status devmath_set_mpi(devmath_context *context, MPI_Comm 
     devmath_mpi_op_();
     MPI_Comm_dup(comm, &duplicate);
     return devmath_set_messenger(context, devmath_mpi_rank_, devmath_mpi_sum_, devmath_mpi_start_, devmath_mpi_wait_,
-        devmath_mpi_merge_, devmath_mpi_post_, devmath_mpi_finish_, devmath_mpi_probe_, (void *)(intptr_t)MPI_Comm_c2f(duplicate));
+        devmath_mpi_merge_, devmath_mpi_post_, devmath_mpi_finish_, devmath_mpi_probe_, devmath_mpi_progress_,
+        (void *)(intptr_t)MPI_Comm_c2f(duplicate));
 }
 
 #endif

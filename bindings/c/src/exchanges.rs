@@ -1,9 +1,11 @@
 //! Exchanges between ranks: gather-scatter, halos and pencil transposes.
 
+use std::cell::Cell;
 use std::ffi::c_int;
+use std::sync::Arc;
 
 use devmath::hal::MAX_RANK;
-use devmath::{AnyPlan, Combine, Context, Decomposition, Exchange, Result};
+use devmath::{AnyPlan, Combine, Context, Decomposition, Error, ErrorKind, Exchange, Result};
 use parking_lot::Mutex;
 
 use crate::arguments::{Arguments, devmath_argument};
@@ -29,6 +31,24 @@ impl Handle for devmath_plan {
 impl Handle for devmath_exchange {
     type Object = Mutex<Option<Exchange>>;
     const NOUN: &str = "exchange";
+}
+
+thread_local! {
+    /// What the handles of exchanges that have ended stood for, so that a repeated one allocates nothing.
+    static ENDED: Cell<Vec<Arc<Mutex<Option<Exchange>>>>> = const { Cell::new(Vec::new()) };
+}
+
+/// More than a solver has under way at once.
+const MOST_ENDED: usize = 64;
+
+fn with_ended<T>(work: impl FnOnce(&mut Vec<Arc<Mutex<Option<Exchange>>>>) -> T) -> Option<T> {
+    let lend = |ended: &Cell<Vec<_>>| {
+        let mut list = ended.take();
+        let outcome = work(&mut list);
+        ended.set(list);
+        outcome
+    };
+    ENDED.try_with(lend).ok()
 }
 
 /// A grid of ranks that share an array. They are numbered with the last axis fastest, as by MPI_Cart_create.
@@ -93,6 +113,27 @@ pub unsafe extern "C" fn devmath_gather_scatter_create(
             None => context.gather_scatter(ids),
         })
     }
+}
+
+/// Sets the flag of each of a gather-scatter's `n` elements to 1 if another rank has its id too, and otherwise to 0. Only
+/// those elements are read when an exchange begins.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn devmath_gather_scatter_is_shared(
+    plan: *mut devmath_plan,
+    flags: ListOut<c_int>,
+    n: i64,
+) -> devmath_status {
+    call("gather_scatter_is_shared", || {
+        let found = handle::get(plan)?.is_shared()?;
+        if raw::count("n", n)? != found.len() {
+            let message = format!("there are {n} flags, but this rank gave {} ids", found.len());
+            return Err(Error::new(ErrorKind::LengthMismatch, message));
+        }
+        // SAFETY: by the header, `flags` is null or as long as counted.
+        let flags = unsafe { list_out("flags", flags, found.len()) }?;
+        flags.iter_mut().zip(found).for_each(|(flag, is_shared)| *flag = is_shared.into());
+        Ok(())
+    })
 }
 
 /// Plans the filling of `widths` ghost cells on both sides of each axis of a rank's part. Beyond the ends of an axis whose
@@ -169,7 +210,11 @@ pub unsafe extern "C" fn devmath_exchange_begin(
         let lists =
             found.as_ref().map(|(fields, sources)| (&fields[..], sources.as_deref())).map_err(Clone::clone);
         let begun = context.begin_any(&plan, how.unwrap_or(Combine::Add), lists);
-        place.map(|place| place.set(handle::new(Mutex::new(Some(begun)))))
+        let place = place?;
+        let holder = with_ended(Vec::pop).flatten().unwrap_or_default();
+        *holder.lock() = Some(begun);
+        place.set(handle::new(holder));
+        Ok(())
     })
 }
 
@@ -180,9 +225,12 @@ pub unsafe extern "C" fn devmath_exchange_end(exchange: *mut *mut devmath_exchan
     // SAFETY: by the header, `exchange` is null or writable.
     call("exchange_end", || unsafe {
         let (number, place) = (*given("exchange", exchange)?, Out::new("exchange", exchange)?);
-        let begun =
-            handle::get(number)?.lock().take().ok_or_else(|| invalid("another thread ends this exchange"))?;
+        let holder = handle::get(number)?;
+        let begun = holder.lock().take().ok_or_else(|| invalid("another thread ends this exchange"))?;
         handle::remove(number);
+        if Arc::strong_count(&holder) == 1 {
+            with_ended(|ended| (ended.len() < MOST_ENDED).then(|| ended.push(holder)));
+        }
         place.set(std::ptr::null_mut());
         begun.end()
     })

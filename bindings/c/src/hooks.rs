@@ -5,8 +5,8 @@ use std::ffi::c_int;
 use devmath::{Communicator, DeviceInfo, Error, ErrorKind, Message, Messenger, Request, Result};
 
 use crate::ranks::{
-    devmath_finish_hook, devmath_merge_hook, devmath_post_hook, devmath_probe_hook, devmath_rank_hook,
-    devmath_start_hook, devmath_sum_hook, devmath_wait_hook,
+    devmath_finish_hook, devmath_merge_hook, devmath_post_hook, devmath_probe_hook, devmath_progress_hook,
+    devmath_rank_hook, devmath_start_hook, devmath_sum_hook, devmath_wait_hook,
 };
 use crate::raw::{invalid, pointer};
 
@@ -26,6 +26,7 @@ pub struct MessageHooks {
     pub post: devmath_post_hook,
     pub finish: devmath_finish_hook,
     pub probe: devmath_probe_hook,
+    pub progress: devmath_progress_hook,
 }
 
 impl Hooks {
@@ -126,6 +127,11 @@ impl Messenger for Hooks {
             .probe
             .map_or(-1, |hook| unsafe { hook(pointer(self.data), peer as c_int, tag.into(), &mut bytes) });
         outcome("probe", status).map(|()| bytes.max(0) as usize)
+    }
+
+    fn progress(&self) {
+        // SAFETY: the application gave the hook and its data for this.
+        self.messages().progress.inspect(|hook| unsafe { hook(pointer(self.data)) });
     }
 
     fn merge(&self, words: &mut [i64]) -> Result<()> {

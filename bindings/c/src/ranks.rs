@@ -68,6 +68,10 @@ pub type devmath_finish_hook =
 pub type devmath_probe_hook =
     Option<unsafe extern "C" fn(data: *mut c_void, peer: c_int, tag: c_int, bytes: *mut c_int) -> c_int>;
 
+/// Lets messages and started collectives move, without waiting, as MPI_Iprobe does. While any are under way, the thread that
+/// began them calls it before it queues work, and again and again while it waits for the device.
+pub type devmath_progress_hook = Option<unsafe extern "C" fn(data: *mut c_void)>;
+
 /// Makes the context's `gl` routines collective, on all of its streams. With both hooks null they are local again.
 /// The hooks get `data`, and run on the calling thread. A rank whose call is refused still takes part, and the
 /// others get DEVMATH_ERROR_OTHER_RANK.
@@ -105,8 +109,8 @@ pub unsafe extern "C" fn devmath_set_ranks_async(
     })
 }
 
-/// The same with four more, which exchanges need, and which keep ordered totals short on many ranks. Their messages must
-/// not meet the application's. devmath_set_mpi, in devmath_mpi.h, gives all eight.
+/// The same with five more, which exchanges need, and which keep ordered totals short on many ranks. Their messages must
+/// not meet the application's. devmath_set_mpi, in devmath_mpi.h, gives all nine.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_set_messenger(
     context: *mut devmath_context,
@@ -118,6 +122,7 @@ pub unsafe extern "C" fn devmath_set_messenger(
     post: devmath_post_hook,
     finish: devmath_finish_hook,
     probe: devmath_probe_hook,
+    progress: devmath_progress_hook,
     data: *mut c_void,
 ) -> devmath_status {
     call("set_messenger", || {
@@ -130,11 +135,12 @@ pub unsafe extern "C" fn devmath_set_messenger(
             post.is_some(),
             finish.is_some(),
             probe.is_some(),
+            progress.is_some(),
         ];
         if given.contains(&false) {
-            return Err(invalid("a hook is null; give all eight"));
+            return Err(invalid("a hook is null; give all nine"));
         }
-        let messages = Some(MessageHooks { merge, post, finish, probe });
+        let messages = Some(MessageHooks { merge, post, finish, probe, progress });
         set_hooks(context, Hooks { rank, sum, start, wait, messages, data: data.expose_provenance() })
     })
 }

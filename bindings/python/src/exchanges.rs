@@ -79,6 +79,11 @@ impl Plan {
         queue.work(py, |context| Ok(context.refuse_plan(name, invalid("refused")))).map(drop)
     }
 
+    /// A byte for each element.
+    fn is_shared(&self, py: Python<'_>) -> Result<Vec<u8>> {
+        Ok(py.detach(|| self.0.is_shared())?.into_iter().map(u8::from).collect())
+    }
+
     /// `how` counts through add, multiply, min and max. There are no `fields` if the package has refused them.
     fn begin(
         &self,

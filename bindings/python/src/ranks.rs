@@ -80,6 +80,11 @@ impl Messenger for Ranks {
         call(&self.transport, "probe", (peer, tag)).map(|bytes| bytes as usize)
     }
 
+    // A failure shows again in the wait.
+    fn progress(&self) {
+        let _ = call(&self.transport, "progress", ());
+    }
+
     fn merge(&self, words: &mut [i64]) -> Result<()> {
         self.reduce(words.to_vec(), true, true)?.wait().map(|merged| words.copy_from_slice(&merged))
     }

@@ -24,7 +24,9 @@ def gather_scatter(ctx, rank, size):
     totals, part = np.zeros(10), slice(4 // size * rank, 4 // size * (rank + 1))
     np.add.at(totals, ids.ravel()[keys.argsort()], values.ravel()[keys.argsort()])
     u, v = ctx.array(values[part]), ctx.array(-values[part])
-    ctx.gather_scatter(ids[part], keys.reshape(ids.shape)[part]).add(u, v)
+    plan = ctx.gather_scatter(ids[part], keys.reshape(ids.shape)[part])
+    plan.add(u, v)
+    assert np.array_equal(plan.is_shared(), np.isin(ids[part], np.delete(ids, part, 0)) & (ids[part] >= 0))
     assert np.array_equal(u.numpy(), np.where(ids < 0, values, totals[ids])[part])
     assert np.array_equal(v.numpy(), -u.numpy())
 

@@ -85,6 +85,15 @@ impl Queues {
         Ok(())
     }
 
+    /// Fails with `NotReady` unless the point has been reached, and then runs one piece of work, so that asking ends.
+    pub fn step_to(&mut self, point: Point, memory: &Memory) -> Result {
+        let Some(queue) = self.queues.get(&point.queue).filter(|queue| queue.finished < point.count) else {
+            return Ok(());
+        };
+        self.run_to(Point { count: queue.finished + 1, ..point }, memory)?;
+        Err(Code::NotReady.into())
+    }
+
     pub fn run_all(&mut self, device: usize, memory: &Memory) -> Result {
         let queues = self.queues.iter().filter(|(_, queue)| queue.device == device);
         let ends: Vec<Point> = queues.map(|(&handle, _)| self.end(handle)).collect();

@@ -215,6 +215,11 @@ impl Current<'_> {
         Ok(())
     }
 
+    pub fn query_event(&mut self, event: Handle) -> Result {
+        let point = self.point_of(event)?;
+        point.map_or(Ok(()), |point| self.runtime.queues.step_to(point, &self.runtime.memory))
+    }
+
     pub fn synchronize_event(&mut self, event: Handle) -> Result {
         let point = self.point_of(event)?;
         point.map_or(Ok(()), |point| self.runtime.queues.run_to(point, &self.runtime.memory))

@@ -194,6 +194,7 @@ unsafe impl Device for CheckingDevice {
         unsafe fn record_event(stream: Stream) -> Result<Event>;
         unsafe fn wait_event(stream: Stream, event: Event) -> Result<()>;
         unsafe fn synchronize_event(event: Event) -> Result<()>;
+        unsafe fn is_pending(event: Event) -> bool;
         unsafe fn elapsed(start: Event, end: Event) -> Result<Duration>;
         unsafe fn destroy_event(event: Event) -> ();
     }

@@ -98,6 +98,11 @@ class GatherScatter(_Planned):
 
     _layout: Layout
 
+    def is_shared(self) -> NDArray[np.bool_]:
+        """For each of the ids, whether another rank has it too."""
+        flags = np.frombuffer(bytearray(self._native.is_shared()), np.bool_)
+        return flags.reshape(self._layout.shape, order=self._layout.order)
+
     def begin(self, how: Combine, *fields: AnyArray) -> Exchange:
         """Reads the elements that other ranks share. The others may change until the end."""
         return self._begin("gather-scatter", fields, how=how)

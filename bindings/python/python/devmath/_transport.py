@@ -72,3 +72,7 @@ class Transport:
         status = self._mpi.Status()
         self._comm.Probe(peer, tag, status)
         return int(status.Get_count(self._mpi.BYTE))
+
+    def progress(self) -> int:
+        """A probe that finds something may do nothing else, and no rank sends to itself."""
+        return int(not self._mpi.Is_finalized() and self._comm.Iprobe(self.place[0], 0))

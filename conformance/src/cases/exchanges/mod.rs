@@ -1,5 +1,6 @@
 //! Exchanges between ranks that are threads, against serial oracles.
 
+mod progress;
 mod refusals;
 #[cfg(test)]
 mod scale;
@@ -24,6 +25,7 @@ pub fn add(cases: &mut Cases) {
     cases.add_for::<f32>("exchange/pencils", "random", structured::pencils::<f32>);
     cases.add_for::<Complex<f64>>("exchange/pencils", "random", structured::pencils::<Complex<f64>>);
     cases.add("exchange/device-memory", structured::device_memory);
+    cases.add("exchange/progress", progress::while_under_way);
     cases.add("exchange/refusals/plans", refusals::plans);
     cases.add("exchange/refusals/fields", refusals::fields);
 }

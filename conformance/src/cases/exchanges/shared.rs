@@ -1,6 +1,6 @@
 //! Gather-scatter, against a loop over all ranks' entries.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use devmath::hal::BinaryOp;
 use devmath::{Buffer, Combine, Number, Result};
@@ -48,6 +48,9 @@ pub fn random<T: Number + Sample>(trial: &mut Trial<'_>) -> Check {
                 true => ctx.gather_scatter_by_keys(&ids[part.clone()], &keys[part.clone()]),
                 false => ctx.gather_scatter(&ids[part.clone()]),
             }?;
+            let others = HashSet::<&i64>::from_iter(ids[..part.start].iter().chain(&ids[part.end..]));
+            let is_shared = ids[part.clone()].iter().map(|id| *id >= 0 && others.contains(id));
+            ensure_eq("the shared elements", plan.is_shared()?, is_shared.collect())?;
             for (&(how, op), count) in operations.iter().zip([2, 3, 2, 2]) {
                 let own = fields[..count]
                     .iter()

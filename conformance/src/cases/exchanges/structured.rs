@@ -179,7 +179,12 @@ pub fn device_memory(trial: &mut Trial<'_>) -> Check {
                 thread.sent.each_ref().map(|count| count.load(Relaxed)),
                 [1, 16],
             )?;
-            let is_direct = round == 3 && ctx.info().addressing == Addressing::Device;
+            let setting = std::env::var("DEVMATH_DEVICE_MPI").unwrap_or_default().to_lowercase();
+            let is_asked_for = match setting.trim() {
+                "" | "auto" => round == 3,
+                other => ["on", "1", "true", "yes"].contains(&other),
+            };
+            let is_direct = is_asked_for && ctx.info().addressing == Addressing::Device;
             ensure_eq(
                 "messages on the device",
                 thread.copies_on_device.load(Relaxed),

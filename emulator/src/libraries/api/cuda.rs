@@ -340,6 +340,11 @@ extern "C" fn cuEventRecord(event: Handle, stream: Handle) -> c_int {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn cuEventQuery(event: Handle) -> c_int {
+    in_context("cuEventQuery", |gpu| gpu.query_event(event))
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn cuEventSynchronize(event: Handle) -> c_int {
     in_context("cuEventSynchronize", |gpu| gpu.synchronize_event(event))
 }

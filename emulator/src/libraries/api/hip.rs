@@ -55,10 +55,10 @@ fn model(device: c_int) -> Result<Model> {
     Ok(Vendor::Amd.models()[device_number(device)?])
 }
 
-/// As in ROCm 7, a failure stays the thread's last error through later successes.
+/// As in ROCm 7, a failure stays the thread's last error through later successes. Not being ready is none.
 fn call(name: &'static str, body: impl FnOnce() -> Result) -> c_int {
     let status = HIP.call(name, body);
-    if status != 0 {
+    if status != 0 && HIP.name(status) != Some(c"hipErrorNotReady") {
         LAST_ERROR.set(status);
     }
     status
@@ -228,6 +228,11 @@ extern "C" fn hipEventCreate(event: Out<Handle>) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn hipEventRecord(event: Handle, stream: Handle) -> c_int {
     on_device("hipEventRecord", |gpu| gpu.record(event, stream))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipEventQuery(event: Handle) -> c_int {
+    on_device("hipEventQuery", |gpu| gpu.query_event(event))
 }
 
 #[unsafe(no_mangle)]
