@@ -81,8 +81,9 @@ fn hip() {
     passes_on(&devmath_hip::Hip);
 }
 
+/// It takes longest, and tests start in the order of their names.
 #[test]
-fn opencl() {
+fn any_opencl() {
     passes(&devmath_opencl::OpenCl, || Matrix::new().whole_if_required("opencl", 12));
 }
 
