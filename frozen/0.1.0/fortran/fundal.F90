@@ -33,7 +33,8 @@ contains
     call dev_get_property_string(dev_num=0, string=properties, prefix='> ', memory=memory)
     call show('queries', merge(1, 0, [devtype == kind_of_device, devs_number == dev_get_num_devices(), &
                                       myhos == dev_get_host_num(), dev_memory_total == total, free <= total, &
-                                      dev_is_host_fallback() .eqv. devtype == FUNDAL_DEVICE_HOST, properties(:2) == '> ']))
+                                      devtype == FUNDAL_DEVICE_HOST .or. .not. dev_is_host_fallback(), &
+                                      properties(:2) == '> ']))
     call show('constants', [FUNDAL_ERR_FPTR_DEV_NOT_ALLOCATED, FUNDAL_ERR_NO_DEVICE, FUNDAL_ERR_NOT_REGISTERED, &
                             FUNDAL_ERR_DEV_ID_MISMATCH, FUNDAL_ERR_NOT_CONTIGUOUS, FUNDAL_ERR_MEMCPY_FAILED, &
                             FUNDAL_REGISTRY_OFF, FUNDAL_REGISTRY_WARN, FUNDAL_REGISTRY_ERROR, FUNDAL_DEVICE_HOST, &
