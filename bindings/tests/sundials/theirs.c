@@ -1,0 +1,3 @@
+#include "theirs.h"
+
+#include <test_nvector.c>
