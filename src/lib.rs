@@ -51,6 +51,7 @@ mod layout;
 mod mask;
 mod memory;
 mod plan;
+mod profiling;
 mod reduce;
 pub mod registry;
 mod routines;
@@ -104,13 +105,13 @@ pub use reduce::{Communicator, Message, Messenger, Request, Sums, merge_totals};
 pub use routines::Part;
 pub use run::Pending;
 pub use script::Script;
-#[doc(hidden)]
-pub use selection::device_named;
 pub use selection::{backends, register_backend};
 pub use sparse::SparseMatrix;
 pub use tridiagonal::Tridiagonal;
 pub use typed::Typed;
 pub use variable::Variable;
+#[doc(hidden)]
+pub use {profiling::start as start_ranges, selection::device_named, selection::leaves_the_cpu_to_auto};
 
 /// Makes a [`Script`] without text, for devmath's own bindings.
 #[doc(hidden)]

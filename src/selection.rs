@@ -9,6 +9,8 @@ use devmath_hal::{Backend, Device};
 use crate::warning::warn_once;
 use crate::{DeviceKind, Error, ErrorKind, Result};
 
+pub const VARIABLE: &str = "DEVMATH_BACKEND";
+
 const ALIASES: [(&str, &str); 2] = [("cpu", "host"), ("rocm", "hip")];
 
 /// The names that an application cannot register. A backend that is built in later must not join them,
@@ -73,6 +75,17 @@ pub fn device_named(spec: &str) -> Result<String> {
         local => resolve_among(local, &backend.devices()?)?,
     };
     Ok(format!("{}:{index}", backend.name()))
+}
+
+/// Whether it is `auto` that gives the CPU if this list, or else the environment's, comes to that.
+pub fn leaves_the_cpu_to_auto(spec: Option<&str>) -> bool {
+    let setting = std::env::var(VARIABLE).unwrap_or_default();
+    let gives_cpu = |choice: &Choice| match choice {
+        Choice::Auto(_) => true,
+        Choice::Named(backend, _) => ["host", "reference"].contains(&backend.name()),
+    };
+    let choices = parse_list(spec.unwrap_or(&setting), None).unwrap_or_default();
+    matches!(choices.into_iter().find(gives_cpu), Some(Choice::Auto(_)))
 }
 
 pub fn open(spec: &str, local_rank: Option<usize>) -> Result<Arc<dyn Device>> {

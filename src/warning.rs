@@ -6,6 +6,8 @@ use std::io::Write;
 use devmath_hal::fork::Lock;
 use tracing::subscriber::NoSubscriber;
 
+use crate::profiling::Ranges;
+
 thread_local! {
     static COLLECTED: RefCell<Option<Vec<String>>> = const { RefCell::new(None) };
 }
@@ -18,7 +20,9 @@ pub fn warn(message: &str) {
     if COLLECTED.try_with(collect) == Ok(true) {
         return;
     }
-    if tracing::dispatcher::get_default(|subscriber| subscriber.is::<NoSubscriber>()) {
+    if tracing::dispatcher::get_default(|subscriber| {
+        subscriber.is::<NoSubscriber>() || subscriber.is::<Ranges>()
+    }) {
         // One write keeps the ranks' lines apart. A full disk is no reason to fail the call.
         let _ = std::io::stderr().write_all(format!("devmath: WARNING: {message}\n").as_bytes());
     } else {

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use cudarc::driver::sys::CUdevice_attribute::{
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
 };
 use cudarc::driver::sys::{CUdeviceptr, CUstream_flags};
 use devmath_gpu::{Argument, Dialect, Driver, Target};
@@ -45,13 +46,14 @@ impl Drop for Module {
 impl CudaDriver {
     /// The library has started, and has this device.
     pub fn open(index: usize) -> Result<Self> {
-        let (mut device, mut name, mut major, mut minor) = (0, [0_u8; 256], 0, 0);
+        let (mut device, mut name, mut major, mut minor, mut units) = (0, [0_u8; 256], 0, 0, 0);
         // SAFETY: each writes to the place given, and the name keeps its last zero.
         unsafe {
             call!(cuDeviceGet(&mut device, index as i32))?;
             call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
             call!(cuDeviceGetAttribute(&mut major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device))?;
             call!(cuDeviceGetAttribute(&mut minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device))?;
+            call!(cuDeviceGetAttribute(&mut units, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device))?;
         }
         let (driver, capability) = (library::version()?, 10 * major + minor);
         let nvrtc = Nvrtc::find(driver.0, capability)?;
@@ -59,7 +61,7 @@ impl CudaDriver {
 
         let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
         let mut info = DeviceInfo::new(crate::NAME, index, &name, DeviceKind::Gpu);
-        info.addressing = Addressing::Device;
+        (info.addressing, info.compute_units) = (Addressing::Device, Some(units as usize));
         info.details = format!(
             "sm_{capability}, CUDA {}.{} driver, NVRTC {}.{}",
             driver.0, driver.1, compiler.0, compiler.1

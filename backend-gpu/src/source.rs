@@ -10,8 +10,11 @@ use crate::{Dialect, Target, user_source};
 /// The name of the kernel with this number in its module. None is the start of another, which would
 /// make Oclgrind count their shared memory together.
 pub fn kernel_name(kernel: &Kernel, number: usize) -> String {
+    let routine =
+        kernel.program().map_or("", Program::routine).replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let name = if routine.is_empty() { template(kernel).0 } else { &routine };
     // PoCL names a file after the kernel, and aborts if that is too long.
-    format!("devmath_{number}_{:.64}", template(kernel).0)
+    format!("devmath_{number}_{name:.64}")
 }
 
 /// For tests that read compilers' output: the text of a module, and the name of each program's kernel.

@@ -18,16 +18,18 @@ pub const NOT_READY: Status = 600;
 pub const STREAM_NON_BLOCKING: c_uint = 1;
 pub const HOST_MALLOC_DEFAULT: c_uint = 0;
 
-/// A function that fills a `hipDeviceProp_t`, with that version's size and the place of `gcnArchName`.
+/// A function that fills a `hipDeviceProp_t`, with that version's size, and the places of `gcnArchName` and
+/// `multiProcessorCount`.
 pub struct Properties {
     pub get: unsafe extern "C" fn(*mut c_void, c_int) -> Status,
     pub size: usize,
     pub architecture_at: usize,
+    pub units_at: usize,
 }
 
 impl Properties {
     fn before_rocm_6(get: unsafe extern "C" fn(*mut c_void, c_int) -> Status) -> Self {
-        Self { get, size: 792, architecture_at: 396 }
+        Self { get, size: 792, architecture_at: 396, units_at: 336 }
     }
 
     /// # Safety
@@ -36,7 +38,7 @@ impl Properties {
         // SAFETY: the library is the HIP runtime, where both names take a buffer and a device's number.
         unsafe {
             match library.function("hipGetDevicePropertiesR0600") {
-                Ok(get) => Ok(Self { get, size: 1472, architecture_at: 1160 }),
+                Ok(get) => Ok(Self { get, size: 1472, architecture_at: 1160, units_at: 388 }),
                 Err(_) => library.function("hipGetDeviceProperties").map(Self::before_rocm_6),
             }
         }
@@ -165,7 +167,8 @@ mod tests {
 
         let _: unsafe extern "C" fn(*mut hipDeviceProp_t, c_int) -> hipError_t =
             hiprt::hipGetDeviceProperties;
-        let Properties { size, architecture_at, .. } = Api::linked().properties;
+        let Properties { size, architecture_at, units_at, .. } = Api::linked().properties;
+        assert_eq!(units_at, std::mem::offset_of!(hipDeviceProp_t, multiProcessorCount));
         assert_eq!(
             (size, architecture_at),
             (size_of::<hipDeviceProp_t>(), std::mem::offset_of!(hipDeviceProp_t, gcnArchName))

@@ -53,13 +53,13 @@ impl HipDriver {
         unsafe {
             call!(runtime, hipDeviceGetName(name.as_mut_ptr().cast(), name.len() as c_int - 1, device))?
         };
-        let ((major, minor), architecture) = (runtime.version()?, runtime.architecture(device)?);
+        let ((major, minor), (architecture, units)) = (runtime.version()?, runtime.properties(device)?);
         let compiler = hiprtc::find(major, runtime.file.as_deref())?;
         hiprtc::check_known(&compiler, &architecture)?;
 
         let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
         let mut info = DeviceInfo::new(crate::NAME, index, &name, DeviceKind::Gpu);
-        info.addressing = Addressing::Device;
+        (info.addressing, info.compute_units) = (Addressing::Device, Some(units));
         info.details = format!("{architecture}, HIP {major}.{minor}");
         Ok(Self { runtime, device, info, compiler, options: hiprtc::options(&architecture) })
     }

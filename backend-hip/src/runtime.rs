@@ -87,9 +87,9 @@ impl Runtime {
         Ok((version / 10_000_000, version / 100_000 % 100))
     }
 
-    /// A device's architecture with its features, such as `gfx90a:sramecc+:xnack-`.
-    pub fn architecture(&self, device: c_int) -> Result<String> {
-        let api::Properties { get, size, architecture_at } = self.api.properties;
+    /// A device's architecture with its features, such as `gfx90a:sramecc+:xnack-`, and its compute units.
+    pub fn properties(&self, device: c_int) -> Result<(String, usize)> {
+        let api::Properties { get, size, architecture_at, units_at } = self.api.properties;
         let mut properties = vec![0_u64; size.div_ceil(8)];
         // SAFETY: the buffer has the size and the alignment of this function's struct.
         self.check(unsafe { get(properties.as_mut_ptr().cast(), device) }, "hipGetDeviceProperties")?;
@@ -102,7 +102,7 @@ impl Runtime {
                 format_args!("{name:?} is not an AMD GPU architecture"),
             ));
         }
-        Ok(name.into_owned())
+        Ok((name.into_owned(), u32::from_ne_bytes(std::array::from_fn(|k| bytes[units_at + k])) as usize))
     }
 
     /// Runs `work` with a device current, and leaves the thread's own as it was, even after a panic.

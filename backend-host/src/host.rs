@@ -96,6 +96,7 @@ impl Backend for Host {
             DeviceInfo::new(self.name(), index, &format!("{} CPU", std::env::consts::ARCH), DeviceKind::Cpu);
         let simd = with_simd!(instructions, S => S::NAME);
         info.details = format!("{simd}, {threads} thread{}", if threads == 1 { "" } else { "s" });
+        info.compute_units = Some(threads);
         let bytes_per_thread = self.bytes_per_thread.map_or(BYTES_PER_THREAD, NonZero::get);
         // Enough work for each thread that handing it out costs little, and about the size of its second cache.
         info.cached_bytes = Some(bytes_per_thread.saturating_mul(4 * threads));

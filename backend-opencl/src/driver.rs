@@ -50,6 +50,7 @@ impl OpenClDriver {
         let mut info = DeviceInfo::new(crate::NAME, index, device.name().checked(QUERY)?.trim(), kind);
         let (version, driver) = (device.version().checked(QUERY)?, device.driver_version().checked(QUERY)?);
         info.details = format!("{}, driver {}", version.trim(), driver.trim());
+        info.compute_units = Some(device.max_compute_units().checked(QUERY)? as usize);
 
         let threads = device.max_work_group_size().checked(QUERY)?;
         if threads < LARGEST_BLOCK {

@@ -1,7 +1,6 @@
 ! Every routine of device_math and device_math_ext against plain Fortran, bit for bit.
 ! Compile with -DREAL_KIND=4 or -DREAL_KIND=8, as the library was, and without contraction to FMA.
 program device_math_test
-  use, intrinsic :: ieee_arithmetic, only: ieee_positive_inf, ieee_value
   use, intrinsic :: iso_fortran_env, only: int32, real32, real64
   use checks
   use device
@@ -161,9 +160,7 @@ contains
 
   subroutine test_reductions(strm)
     type(c_ptr), intent(in), optional :: strm
-    real(rp) :: infinity
 
-    infinity = ieee_value(1.0_rp, ieee_positive_inf)
     call expect_value('vlsc3', device_vlsc3(a_d, b_d, c_d, n, strm), total((a*b)*c))
     call expect_value('glsum', device_glsum(a_d, n, strm), total(a))
     call expect_value('glsc2', device_glsc2(a_d, b_d, n, strm), total(a*b))
@@ -171,8 +168,8 @@ contains
     ! The root is taken before the one rounding to rp.
     call expect_value('glsubnorm', device_glsubnorm(a_d, b_d, n, strm), &
                       real(sqrt(ordered_sum(real((a - b)*(a - b), real64))), rp))
-    call expect_value('glmax', device_glmax(a_d, n, strm), merge(maxval(a), -infinity, n > 0))
-    call expect_value('glmin', device_glmin(a_d, n, strm), merge(minval(a), infinity, n > 0))
+    call expect_value('glmax', device_glmax(a_d, n, strm), merge(maxval(a), -huge(s1), n > 0))
+    call expect_value('glmin', device_glmin(a_d, n, strm), merge(minval(a), huge(s1), n > 0))
   end subroutine test_reductions
 
   subroutine test_many(j, strm)

@@ -182,7 +182,7 @@ contains
     call devmath_variable_create(x, DEVMATH_F32, [2])
     call devmath_variable_create(z, devmath_type_named('c'), [2], label='z')
     call check(z%dtype() == DEVMATH_C32 .and. devmath_type_size(z%dtype()) == 8 .and. all(z%shape() == [2]), 'a variable')
-    call devmath_upload(n, [3, 4])
+    call devmath_upload(n, [3_int32, 4_int32])
     call devmath_upload(x, [0.5, 2.0])
     call devmath_col3(z, n, x)
     call devmath_add3(z, z, n)

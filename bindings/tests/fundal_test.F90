@@ -271,7 +271,9 @@ contains
 
     call dev_init()
     devices = dev_get_num_devices()
-    on_host = dev_is_host_fallback()
+    call dev_set_device_num(0)
+    on_host = argument(2) == 'auto'
+    call check(dev_is_host_fallback() .eqv. on_host, 'only `auto` falls back')
     call check(devices >= 1, 'there is a device')
     call dev_init(require_device=.true., ierr=ierr)
     call check_same(ierr, merge(FUNDAL_ERR_NO_DEVICE, 0, on_host), 'dev_init when a device is required')
@@ -304,7 +306,8 @@ contains
                      FUNDAL_ERR_DEV_ID_MISMATCH], [101, 102, 103, 104], 'the error codes')
     call check_same([FUNDAL_ERR_NOT_CONTIGUOUS, FUNDAL_ERR_MEMCPY_FAILED, FUNDAL_DEVICE_HOST, FUNDAL_DEVICE_GPU], &
                     [105, 106, 0, 1], 'the codes of copies, and the device types')
-    call check(dev_error_message(0) == 'no error' .and. index(dev_error_message(105), 'gaps') > 0, 'their messages')
+    call check(dev_error_message(0) == 'no error' .and. index(dev_error_message(105), 'not contiguous') > 0 .and. &
+               index(dev_error_message(106), 'failed copy') > 0, 'their messages')
     call check_same([FUNDAL_REGISTRY_OFF, FUNDAL_REGISTRY_WARN, FUNDAL_REGISTRY_ERROR], [0, 1, 2], 'the policies')
   end subroutine test_globals_and_constants
 
@@ -341,7 +344,7 @@ contains
     call check_same([allocs, bytes], [2_int64, 8*70_int64 + 2*11], 'the statistics of this device')
     call dev_get_alloc_stats(allocs=allocs, bytes=bytes, dev_id=mydev + 1)
     call check_same([allocs, bytes], [0_int64, 0_int64], 'the statistics of another device')
-    call check(report_mentions('pressure'), 'the report has the first label')
+    call check(report_mentions('label="pressure"'), 'the report has the first label')
     call check(report_mentions('wall flags'), 'the report has the second label')
 
     call dev_free(pressure_dev)

@@ -1,33 +1,18 @@
 /* Stands for another library on the GPU of the backend `cuda`, with a stream of its own that copies single ints.
  * On the emulator its copies run only when something waits for them. */
 
-#include <dlfcn.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-static void *driver, *stream;
+#include "driver_calls.h"
+
+static void *stream;
 /* Pinned: what is written to the device, and what was read from it. */
 static int *written, *seen;
-
-/* Calls a function of the CUDA driver, whose parameters have these types. */
-#define CALL(name, parameters, ...)                                \
-    do {                                                           \
-        int(*function) parameters;                                 \
-        void *const symbol = dlsym(driver, name);                  \
-        memcpy(&function, &symbol, sizeof symbol);                 \
-        if (!symbol || function(__VA_ARGS__)) {                    \
-            fputs("the other library: " name " failed\n", stderr); \
-            exit(1);                                               \
-        }                                                          \
-    } while (0)
 
 /* devmath has started the driver. */
 void other_open(void) {
     enum { NON_BLOCKING = 1 };
     void *context, *pinned;
-    driver = dlopen("libcuda.so.1", RTLD_NOW);
     CALL("cuDevicePrimaryCtxRetain", (void **, int), &context, 0);
     CALL("cuCtxPushCurrent_v2", (void *), context);
     CALL("cuStreamCreate", (void **, unsigned), &stream, NON_BLOCKING);

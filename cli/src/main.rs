@@ -40,7 +40,10 @@ fn main() -> ExitCode {
     let level = levels[usize::from(arguments.verbose).min(levels.len() - 1)];
     // The subscriber would report a failed write with `eprintln!`.
     let to_stderr = tracing_subscriber::fmt().with_writer(std::io::stderr).log_internal_errors(false);
-    to_stderr.with_max_level(level).without_time().init();
+    // A mistake in the setting is reported where a device is opened.
+    if arguments.verbose > 0 || !devmath::start_ranges().unwrap_or(false) {
+        to_stderr.with_max_level(level).without_time().init();
+    }
 
     let mut out = std::io::stdout();
     let outcome = match arguments.command {

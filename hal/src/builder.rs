@@ -49,6 +49,7 @@ impl ProgramBuilder {
             require(dtype.part().is_float(), format_args!("{dtype} has no sparse product"))?;
         }
         let graph = Graph {
+            routine: Default::default(),
             operands: operands.to_vec(),
             scalars: scalars.to_vec(),
             masks,

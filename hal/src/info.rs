@@ -55,6 +55,8 @@ pub struct DeviceInfo {
     /// If a cache is worth planning for: the bytes of each of a few arrays that stay in it from one launch to
     /// the next. A routine of several passes then takes that much at a time.
     pub cached_bytes: Option<usize>,
+    /// Its multiprocessors or compute units, or on the CPU its threads, if that is known.
+    pub compute_units: Option<usize>,
     /// Whether it has f64. Without it, f64 and complex f64 are refused.
     pub has_f64: bool,
     /// Why its results may differ from other backends'. `None` where the same bits are promised.
@@ -77,6 +79,7 @@ impl DeviceInfo {
             details: String::new(),
             addressing: Addressing::Opaque,
             cached_bytes: None,
+            compute_units: None,
             has_f64: true,
             bits_caveat: None,
             block_threads: crate::MAX_BLOCK_THREADS,

@@ -315,6 +315,7 @@ pub(crate) struct Graph {
     pub walks: usize,
     /// If it has axes or products.
     pub flat: Option<Program>,
+    pub routine: Label,
 }
 
 impl Graph {
@@ -345,6 +346,22 @@ pub struct Program {
 impl Program {
     pub(crate) fn new(graph: Graph) -> Self {
         Self { hash: rustc_hash::FxBuildHasher.hash_one(&graph), graph: Arc::new(graph) }
+    }
+
+    /// The same program, as the work of this routine. A name is no part of a program's identity.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn named(mut self, routine: &str) -> Self {
+        if let Some(graph) = Arc::get_mut(&mut self.graph) {
+            graph.routine = Label(routine.into());
+        }
+        self
+    }
+
+    /// The routine that it was made for, or nothing.
+    #[doc(hidden)]
+    pub fn routine(&self) -> &str {
+        &self.graph.routine.0
     }
 
     /// The arrays that a launch supplies. The program need not use them all.
@@ -442,6 +459,20 @@ impl Program {
         self.has_exact_sum()
             || operands.chain(nodes).chain(self.scalars().iter().copied()).any(DType::needs_f64)
     }
+}
+
+/// A text that comparisons and hashes pass over.
+#[derive(Clone, Debug, Default, Eq)]
+pub(crate) struct Label(Box<str>);
+
+impl PartialEq for Label {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Hash for Label {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 impl PartialEq for Program {

@@ -50,12 +50,11 @@ impl Context {
     /// takes `local`.
     #[doc(hidden)]
     pub fn select(spec: Option<&str>, local_rank: Option<usize>) -> Result<Self> {
-        const VARIABLE: &str = "DEVMATH_BACKEND";
         if let Some(spec) = spec {
             return Self::open(spec, local_rank);
         }
-        let spec = std::env::var_os(VARIABLE).unwrap_or_default();
-        Self::open(&spec.to_string_lossy(), local_rank).map_err(|error| error.during(VARIABLE))
+        let spec = std::env::var_os(selection::VARIABLE).unwrap_or_default();
+        Self::open(&spec.to_string_lossy(), local_rank).map_err(|error| error.during(selection::VARIABLE))
     }
 
     /// Opens the first device of a comma-separated list of `name[:index]` that starts.

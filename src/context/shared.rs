@@ -53,6 +53,7 @@ impl Shared {
     /// thread, and lasts as long as its lender.
     pub unsafe fn open_on(device: Arc<dyn Device>, lent: Option<(hal::Stream, Lender)>) -> Result<Arc<Self>> {
         let _mode = DefaultFloatMode::enter();
+        crate::profiling::start()?;
         let device_bytes = device.memory_info()?.total;
         let mut streams = Streams::default();
         let (lent_stream, stream_lender) = lent.unzip();

@@ -27,6 +27,7 @@ pub use self::raw::{OnError, array_at, buffer_at};
 use crate::DeviceInfo;
 pub use crate::buffer::Totals;
 use crate::buffer::{LIVE, User};
+use crate::memory::BLOCKS;
 
 /// The address of the last block that has any of the addresses from `first` to `last`.
 fn block_in(blocks: &BTreeMap<usize, usize>, first: usize, last: usize) -> Option<usize> {
@@ -54,9 +55,9 @@ pub struct Record {
 
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} bytes at {:#x} on {}", self.bytes, self.address, self.device)?;
+        write!(f, "address={:#x} bytes={} device={}", self.address, self.bytes, self.device)?;
         // Quoted, so that a label cannot break a report's lines.
-        if self.label.is_empty() { Ok(()) } else { write!(f, ", {:?}", self.label) }
+        if self.label.is_empty() { Ok(()) } else { write!(f, " label={:?}", self.label) }
     }
 }
 
@@ -68,6 +69,12 @@ pub fn find(address: usize) -> Option<Record> {
         .next_back()
         .filter(|(first, user)| address - *first < user.bytes)
         .map(record)
+}
+
+/// Whether devmath has the memory at an address, in use or in a pool.
+#[doc(hidden)]
+pub fn holds(address: usize) -> bool {
+    block_in(&BLOCKS.lock(), address, address).is_some()
 }
 
 /// Every live allocation, by address.

@@ -204,6 +204,7 @@ impl Context {
     }
 
     /// Takes the square root in place: `a = sqrt(a)`
+    #[doc(alias("device_sqrt_inplace"))]
     pub fn sqrt_inplace<T: Float>(&self, a: &Buffer<T>) -> Result<()> {
         self.run_as(call!(sqrt_inplace, a), a.set(sqrt(a)))
     }

@@ -6,6 +6,7 @@ use std::num::NonZero;
 use devmath_hal::{HostLoop, Indexing, Operand, Program, ProgramBuilder, Scalar, Schedule};
 use devmath_host::compiled::{Body, BodyLoop};
 
+use super::Call;
 use super::check::Checked;
 use super::sections::Sections;
 use crate::context::Turn;
@@ -36,12 +37,13 @@ impl Job<'_, '_> {
     pub(super) fn plan<'t>(
         &self,
         context: &Context,
+        call: &Call<'_>,
         turn: &'t mut Turn<'_>,
         checked: &Checked,
     ) -> Result<&'t mut Plan> {
         let sections = checked.sections.as_deref();
         let pattern = sections.map_or(&self.bindings.pattern, |sections| &sections.pattern);
-        turn.state.plans.get((&self.form, context.sums), pattern, || lower(context, self, sections))
+        turn.state.plans.get((&self.form, context.sums), pattern, || lower(context, call, self, sections))
     }
 
     /// A pass's own loop, which knows nothing of coordinates or slices.
@@ -74,6 +76,7 @@ fn builder_for(bindings: &Bindings<'_>, sections: Option<&Sections>) -> Result<P
 #[cold]
 fn lower(
     context: &Context,
+    call: &Call<'_>,
     &Job { bindings, pass, .. }: &Job<'_, '_>,
     sections: Option<&Sections>,
 ) -> Result<Vec<Program>> {
@@ -85,7 +88,7 @@ fn lower(
             let message = "a reduction along axes has no `index()`; read the index along an axis";
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
-        let program = builder.finish(schedule)?;
+        let program = builder.finish(schedule)?.named(call.routine());
         match program.needs_f64() && !has_f64 {
             true if program.has_exact_sum() => Err(context.lacks_f64().during("exact sums need f64")),
             true => Err(context.lacks_f64()),

@@ -68,7 +68,7 @@ impl Context {
         let mut turn = self.turn_to_queue();
         if turn.is_in_the_way() {
             if len > 0 && self.could_stall(&turn) {
-                detour = self.avoid_stalls(&mut turn, job, checked, destinations)?;
+                detour = self.avoid_stalls(&mut turn, &call, job, checked, destinations)?;
             }
             let slots = slots.into_iter().chain(detour.as_ref().map(|detour| detour.slots.all()));
             order(&mut turn, job.bindings, slots)?;
@@ -76,7 +76,7 @@ impl Context {
         let destinations = detour.as_ref().map_or(destinations, |detour| &detour.destinations);
         turn.with_room(
             #[inline(always)]
-            |turn| self.launch_checked(turn, job, checked, destinations, totals),
+            |turn| self.launch_checked(turn, &call, job, checked, destinations, totals),
         )?;
         drop(turn);
         if let Some(detour) = detour {
@@ -106,11 +106,12 @@ impl Context {
     fn avoid_stalls(
         &self,
         turn: &mut Turn<'_>,
+        call: &Call<'_>,
         job: &Job<'_, '_>,
         checked: &Checked,
         destinations: &[Destination],
     ) -> Result<Option<Box<Detour>>> {
-        let (plan, waits) = (job.plan(self, turn, checked)?, destinations.contains(&Destination::Host));
+        let (plan, waits) = (job.plan(self, call, turn, checked)?, destinations.contains(&Destination::Host));
         let compiles = !std::mem::replace(&mut plan.is_prepared, true);
         let programs = if compiles || waits { plan.programs.clone() } else { return Ok(None) };
         if compiles {
@@ -123,13 +124,14 @@ impl Context {
     fn launch_checked(
         &self,
         turn: &mut Turn<'_>,
+        call: &Call<'_>,
         job: &Job<'_, '_>,
         checked: &Checked,
         destinations: &[Destination],
         totals: &mut [Scalar],
     ) -> Result<()> {
         let (bindings, device, stream) = (job.bindings, turn.device, turn.stream);
-        let (len, programs) = (checked.len, &job.plan(self, turn, checked)?.programs[..]);
+        let (len, programs) = (checked.len, &job.plan(self, call, turn, checked)?.programs[..]);
         // A closure can have an attribute only as an argument. Not inlined, it slows a short call.
         let launch = std::convert::identity(
             #[inline(always)]

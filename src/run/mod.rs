@@ -103,7 +103,7 @@ impl Context {
 
     fn checked_programs(&self, call: Call<'_>, job: &Job<'_, '_>) -> Result<Vec<Program>> {
         let checked = check::check(self, call, job.bindings)?;
-        Ok(job.plan(self, &mut self.turn(), &checked)?.programs.clone())
+        Ok(job.plan(self, &call, &mut self.turn(), &checked)?.programs.clone())
     }
 
     /// [`run`](Self::run), with errors in the terms of a named routine.

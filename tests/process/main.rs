@@ -5,6 +5,7 @@ mod auto;
 mod child;
 mod cpus;
 mod launchers;
+mod ranges;
 mod state;
 #[path = "../support/mod.rs"]
 mod support;

@@ -47,8 +47,10 @@ mod by_name;
 // These add nothing to the header.
 mod blocks;
 mod fortran;
+mod heap;
 mod hooks;
 mod pairings;
+mod plugins;
 mod raw;
 mod routines;
 mod sections;

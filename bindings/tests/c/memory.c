@@ -27,7 +27,7 @@ void test_memory(void) {
     CHECK(live == !strcmp(device.backend, "host"));
     REFUSED(devmath_allocated("hots", &live, &bytes), UNKNOWN_BACKEND, "hots");
     OK(devmath_report(&report));
-    CHECK(strstr(report, "100 bytes at"));
+    CHECK(strstr(report, "bytes=100 "));
     OK(devmath_free(block));
     OK(devmath_trim(ctx));
     OK(devmath_alloc(ctx, 0, NULL, &none));

@@ -5,6 +5,7 @@ use std::fmt;
 use super::failure::{Code, Result};
 
 pub const DEVICES: usize = 2;
+pub const COMPUTE_UNITS: u32 = 4;
 pub const MEMORY_BYTES: usize = 4 << 30;
 pub const BLOCK_THREADS: u32 = 1024;
 

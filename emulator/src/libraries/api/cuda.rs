@@ -11,7 +11,7 @@ use super::status::CUDA;
 use super::{Out, device_number, give, give_text, take_text};
 use crate::Live;
 use crate::libraries::failure::{Code, Result};
-use crate::libraries::hardware::{BLOCK_THREADS, DEVICES, MEMORY_BYTES, Model, Vendor};
+use crate::libraries::hardware::{BLOCK_THREADS, COMPUTE_UNITS, DEVICES, MEMORY_BYTES, Model, Vendor};
 use crate::libraries::memory::Space;
 use crate::libraries::runtime::{Current, Direction, LaunchRequest, Runtime, check_flags};
 use crate::libraries::table::{Handle, new_handle};
@@ -20,6 +20,7 @@ const VERSION: c_int = 13000;
 
 const ATTRIBUTE_MAX_THREADS_PER_BLOCK: c_int = 1;
 const ATTRIBUTE_WARP_SIZE: c_int = 10;
+const ATTRIBUTE_MULTIPROCESSOR_COUNT: c_int = 16;
 const ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: c_int = 75;
 const ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: c_int = 76;
 const ATTRIBUTE_MEMORY_POOLS_SUPPORTED: c_int = 115;
@@ -145,6 +146,7 @@ extern "C" fn cuDeviceGetAttribute(value: Out<c_uint>, attribute: c_int, device:
     initialised("cuDeviceGetAttribute", |driver| {
         give(value, || match (attribute, driver.runtime.models[device_number(device)?]) {
             (ATTRIBUTE_MAX_THREADS_PER_BLOCK, _) => Ok(BLOCK_THREADS),
+            (ATTRIBUTE_MULTIPROCESSOR_COUNT, _) => Ok(COMPUTE_UNITS),
             (ATTRIBUTE_WARP_SIZE, model) => Ok(model.warp_width()),
             (ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, Model::Nvidia(capability)) => Ok(capability / 10),
             (ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, Model::Nvidia(capability)) => Ok(capability % 10),

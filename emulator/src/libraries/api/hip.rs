@@ -12,7 +12,7 @@ use super::status::HIP;
 use super::{Out, device_number, give, give_all, give_text, take_text};
 use crate::Live;
 use crate::libraries::failure::Result;
-use crate::libraries::hardware::{DEVICES, MEMORY_BYTES, Model, Vendor};
+use crate::libraries::hardware::{COMPUTE_UNITS, DEVICES, MEMORY_BYTES, Model, Vendor};
 use crate::libraries::memory::Space;
 use crate::libraries::runtime::{Current, Direction, LaunchRequest, Runtime, check_flags};
 use crate::libraries::table::Handle;
@@ -28,13 +28,14 @@ struct PropertiesLayout {
     bytes: usize,
     total_memory: usize,
     warp_size: usize,
+    units: usize,
     architecture: usize,
 }
 
 const PROPERTIES_5: PropertiesLayout =
-    PropertiesLayout { bytes: 792, total_memory: 256, warp_size: 276, architecture: 396 };
+    PropertiesLayout { bytes: 792, total_memory: 256, warp_size: 276, units: 336, architecture: 396 };
 const PROPERTIES_6: PropertiesLayout =
-    PropertiesLayout { bytes: 1472, total_memory: 288, warp_size: 308, architecture: 1160 };
+    PropertiesLayout { bytes: 1472, total_memory: 288, warp_size: 308, units: 388, architecture: 1160 };
 
 static RUNTIME: LazyLock<Mutex<Runtime>> = LazyLock::new(|| Mutex::new(Runtime::new(Vendor::Amd)));
 
@@ -125,6 +126,7 @@ fn properties(layout: &PropertiesLayout, model: Model) -> Vec<u8> {
     set(0, model.name().as_bytes());
     set(layout.total_memory, &MEMORY_BYTES.to_ne_bytes());
     set(layout.warp_size, &model.warp_width().to_ne_bytes());
+    set(layout.units, &COMPUTE_UNITS.to_ne_bytes());
     set(layout.architecture, model.to_string().as_bytes());
     properties
 }
