@@ -10,7 +10,7 @@ use devmath_hal::tree::{CHUNK, LANES, Pairwise};
 use devmath_hal::{Frame, HostLoop, InstructionSet, Scalar, TakeTerms, Terms};
 
 pub use crate::operands::Operands;
-use crate::simd::with_simd;
+use crate::simd::{Simd, for_stores, with_simd};
 pub use crate::streaming::store as store_streaming;
 
 /// The positions of one step: a cache line of f64. With more, the arrays of a long formula take turns too
@@ -108,12 +108,17 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
         positions: Range<usize>,
         totals: &mut [Scalar],
     ) {
+        let instructions = if const { B::REDUCTIONS == 0 && !B::IS_COSTLY } {
+            for_stores(instructions)
+        } else {
+            instructions
+        };
         // SAFETY: the CPU has `instructions`, which `run` is compiled for.
         with_simd!(instructions, S => unsafe { run(&self.0, frame, positions, totals) }, where
             #[inline(never)]
             unsafe fn run<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
                 // SAFETY: the frame is that of the body's launch, and the positions are this thread's.
-                unsafe { run_chunks(body, frame, positions, totals) }
+                unsafe { run_chunks::<B, S>(body, frame, positions, totals) }
             }
         )
     }
@@ -128,17 +133,20 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
     ) {
         // No other formula can have an exact sum, so none needs these loops compiled.
         if const { B::SUMS_FLOATS } {
+            let instructions = for_stores(instructions);
             let whole_rows: unsafe fn(&B, &Frame, usize, usize, &mut [Terms]) = with_simd!(instructions, S => run::<B>, where
                 unsafe fn run<B: Body>(body: &B, frame: &Frame, first: usize, rows: usize, terms: &mut [Terms]) {
                     let terms = &mut terms[..B::REDUCTIONS];
-                    for row in 0..rows {
-                        // SAFETY: the row lies in a batch of this thread's positions.
-                        unsafe { body.terms::<LANES>(frame.into(), first + row * LANES, terms, row * LANES) };
+                    if const { S::HAS_STORES } {
+                        for row in 0..rows {
+                            // SAFETY: the row lies in a batch of this thread's positions.
+                            unsafe { body.terms::<LANES>(frame.into(), first + row * LANES, terms, row * LANES) };
+                        }
                     }
                 }
             );
             for batch in Terms::batches(positions) {
-                let rows = batch.len() / LANES;
+                let rows = if with_simd!(instructions, S => S::HAS_STORES) { batch.len() / LANES } else { 0 };
                 // SAFETY: the CPU has `instructions`, and the batch lies among this thread's positions.
                 unsafe {
                     whole_rows(&self.0, frame, batch.start, rows, terms);
@@ -194,17 +202,22 @@ unsafe fn stream_avx2<B: Body>(body: &B, frame: &Frame, Range { mut start, end }
 }
 
 #[inline(always)]
-unsafe fn run_chunks<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
+unsafe fn run_chunks<B: Body, S: Simd>(
+    body: &B,
+    frame: &Frame,
+    positions: Range<usize>,
+    totals: &mut [Scalar],
+) {
     let Range { mut start, end } = positions;
     if const { B::REDUCTIONS == 0 } {
         // SAFETY: the frame is that of the body's launch, and the positions are this thread's.
-        return unsafe { run_stores(body, frame, start, end) };
+        return unsafe { run_stores::<B, S>(body, frame, start, end) };
     }
     let mut chunks = Pairwise::default();
     while start < end {
         let chunk_end = end.min(start + CHUNK);
         // SAFETY: the chunk lies among this thread's positions.
-        let lanes = unsafe { run_rows(body, frame, start, chunk_end) };
+        let lanes = unsafe { run_rows::<B, S>(body, frame, start, chunk_end) };
         chunks.push(1, B::fold(&lanes), B::combine);
         start = chunk_end;
     }
@@ -215,11 +228,12 @@ unsafe fn run_chunks<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, 
 
 /// Stores need no whole rows, and each step that is written out is as much again to compile for every formula.
 #[inline(always)]
-unsafe fn run_stores<B: Body>(body: &B, frame: &Frame, mut first: usize, end: usize) {
+unsafe fn run_stores<B: Body, S: Simd>(body: &B, frame: &Frame, mut first: usize, end: usize) {
     let mut no_lanes = B::start();
     // SAFETY: the steps and the rest cover this thread's positions, each once.
     unsafe {
-        while end - first >= 2 * STEP {
+        while const { if B::IS_COSTLY { S::HAS_FORMULAS } else { S::HAS_STORES } } && end - first >= 2 * STEP
+        {
             if const { B::IS_COSTLY } {
                 body.step::<{ 2 * STEP }>(frame.into(), first, &mut no_lanes, 0);
             } else {
@@ -235,11 +249,11 @@ unsafe fn run_stores<B: Body>(body: &B, frame: &Frame, mut first: usize, end: us
 }
 
 #[inline(always)]
-unsafe fn run_rows<B: Body>(body: &B, frame: &Frame, mut first: usize, end: usize) -> B::Lanes {
+unsafe fn run_rows<B: Body, S: Simd>(body: &B, frame: &Frame, mut first: usize, end: usize) -> B::Lanes {
     let mut lanes = Aligned(B::start());
     // SAFETY: each row ends by `end`, so it lies among this thread's positions.
     unsafe {
-        while end - first >= LANES {
+        while const { S::HAS_FORMULAS } && end - first >= LANES {
             if const { B::IS_COSTLY } {
                 body.step::<LANES>(frame.into(), first, &mut lanes.0, 0);
             } else {

@@ -102,9 +102,9 @@ pub unsafe fn deliver<'a>(
             (_, Running::Ordered(_)) => None,
         });
         let Some((dtype, [re, im])) = sums.next() else { continue };
-        let mut parts: [Limbs; 2] = [re.limbs, im.limbs];
+        let mut parts: [Limbs; 2] = [re.total(), im.total()];
         for (_, sum) in sums {
-            (0..dtype.parts()).for_each(|part| parts[part].merge(&sum[part].limbs));
+            (0..dtype.parts()).for_each(|part| parts[part].merge(&sum[part].total()));
         }
         // SAFETY: the launch is valid, and its reduction `r` is an exact sum of this type.
         totals[r] = unsafe { deliver_exact(&parts, dtype, destination) };

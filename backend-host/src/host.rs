@@ -55,6 +55,8 @@ pub struct Host {
     pub streaming_bytes: Option<NonZero<usize>>,
     /// Whether to keep to the instructions that the compilation target always has.
     pub baseline_only: bool,
+    #[doc(hidden)]
+    pub without_avx512: bool,
     /// When to compile programs that come without a loop. By default, what `DEVMATH_JIT` says. With `Off`, a kernel
     /// needs a closure.
     pub jit: Option<Jit>,
@@ -68,12 +70,16 @@ impl Host {
         self.loops().map_err(|error| error.to_string())?.survey()
     }
 
-    fn instructions(&self) -> InstructionSet {
-        simd::available().last().filter(|_| !self.baseline_only).unwrap_or(InstructionSet::Baseline)
+    fn instructions(&self) -> Result<InstructionSet> {
+        simd::choose(match (self.baseline_only, self.without_avx512) {
+            (true, _) => 1,
+            (_, true) => 2,
+            _ => usize::MAX,
+        })
     }
 
     fn loops(&self) -> Result<Loops> {
-        Ok(Loops::new(self.jit.map_or_else(Jit::from_env, Ok)?, self.instructions()))
+        Ok(Loops::new(self.jit.map_or_else(Jit::from_env, Ok)?, self.instructions()?))
     }
 }
 
@@ -91,7 +97,7 @@ impl Backend for Host {
         let _section = Section::enter();
         let cpus = Cpus::of_process();
         let threads = self.threads.map_or_else(|| thread_count::from_env(&cpus), Ok)?.get();
-        let (instructions, loops) = (self.instructions(), self.loops()?);
+        let (instructions, loops) = (self.instructions()?, self.loops()?);
         let mut info =
             DeviceInfo::new(self.name(), index, &format!("{} CPU", std::env::consts::ARCH), DeviceKind::Cpu);
         let simd = with_simd!(instructions, S => S::NAME);

@@ -8,6 +8,7 @@
 //! Both give a user's kernel to the C compiler, unless it comes with native code. On both, a [`Memory`](devmath_hal::Memory) handle is the allocation's address, and work has finished
 //! when the call returns.
 
+mod binned;
 mod cgroup;
 #[doc(hidden)]
 pub mod compiled;

@@ -9,6 +9,7 @@ use std::ops::BitOr;
 use devmath_hal::InstructionSet;
 use devmath_hal::exact::Limbs;
 
+use crate::binned::Bins;
 use crate::lookahead::Lookahead;
 use crate::simd::floats::FloatVector;
 use crate::simd::{Simd, with_simd};
@@ -27,6 +28,9 @@ const HIGHEST_PLACE: usize = 2045;
 /// How many batches keep one window, in case they have come to need fewer slices.
 const WINDOW_LIFE: u32 = 32;
 
+/// Clearing and reading the bins costs as much as adding this many terms without them.
+const BINNED_FROM: usize = 2048;
+
 const SIGN: u64 = 1 << 63;
 
 /// Consecutive slices. Places are those of [`Limbs::add_scaled`].
@@ -37,16 +41,25 @@ struct Window {
 }
 
 /// One real exact sum under way.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Slicer {
-    pub limbs: Limbs,
+    limbs: Limbs,
+    /// The terms that no window has suited, and their bins once they are many.
+    unsliced: usize,
+    bins: Option<Bins>,
     /// What suited the last batch, and probably suits the next. `None` where no window did.
     window: Option<Window>,
     batches_left: u32,
 }
 
 impl Slicer {
-    /// Adds from 1 to 2048 terms, which is as many as a slice's integer can take.
+    pub fn total(&self) -> Limbs {
+        let mut limbs = self.limbs;
+        self.bins.iter().for_each(|bins| bins.add_to(&mut limbs));
+        limbs
+    }
+
+    /// Adds from 1 to 2047 terms, which is as many as an integer can take.
     ///
     /// # Safety
     /// The CPU has `instructions`.
@@ -72,7 +85,7 @@ impl Slicer {
             let is_new = self.batches_left == 0;
             if is_new {
                 self.window = Window::around(terms);
-                self.batches_left = if self.window.is_some() { WINDOW_LIFE } else { 1 };
+                self.batches_left = if self.window.is_some() { WINDOW_LIFE } else { WINDOW_LIFE / 8 };
             }
             self.batches_left -= 1;
             let Some(Window { top, slices }) = self.window else { break };
@@ -91,6 +104,10 @@ impl Slicer {
                 break;
             }
             self.batches_left = 0;
+        }
+        self.unsliced += terms.len();
+        if self.unsliced > BINNED_FROM {
+            return self.bins.get_or_insert_with(Bins::new).add(terms, &mut self.limbs, lookahead);
         }
         for (step, terms) in terms.chunks(Lookahead::STEP).enumerate() {
             lookahead.fetch(step * Lookahead::STEP);

@@ -45,8 +45,10 @@ fn baseline_host() -> Host {
     host
 }
 
+/// The default is tested too, so a CPU with AVX-512 runs all three sets.
 fn streaming_host() -> Host {
     let mut host = interpreting_host();
+    host.without_avx512 = true;
     (host.streaming_bytes, host.threads, host.bytes_per_thread) =
         (NonZero::new(1), NonZero::new(3), NonZero::new(2048));
     host

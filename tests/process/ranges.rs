@@ -16,9 +16,11 @@ const LIBRARY: &str = r#"
 fn calls_are_named_ranges_only_when_asked_for() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("ranges.cpp"), LIBRARY).unwrap();
-    for (setting, prefix, file) in
-        [("NVTX", "nvtx", "libnvToolsExt.so.1"), ("roctx", "roctx", "libroctx64.so.4"), ("off", "nvtx", "unused")]
-    {
+    for (setting, prefix, file) in [
+        ("NVTX", "nvtx", "libnvToolsExt.so.1"),
+        ("roctx", "roctx", "libroctx64.so.4"),
+        ("off", "nvtx", "unused"),
+    ] {
         let names = [format!("-DPUSH={prefix}RangePushA"), format!("-DPOP={prefix}RangePop")];
         let mut compiler = Command::new("g++");
         compiler.current_dir(&folder).args(["-shared", "-fPIC", "ranges.cpp", "-o", file]).args(names);

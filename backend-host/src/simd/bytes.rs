@@ -6,7 +6,9 @@ pub const LANE: usize = 16;
 /// The vector that the compilation target always has.
 #[cfg(target_arch = "x86_64")]
 pub type Baseline = std::arch::x86_64::__m128i;
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(target_arch = "aarch64")]
+pub type Baseline = std::arch::aarch64::uint8x16_t;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub type Baseline = Portable;
 
 /// A register of one or more lanes.
@@ -46,11 +48,11 @@ pub trait Vector: Copy {
 }
 
 /// A lane as plain bytes, which the compiler maps to the target's vectors as well as it can.
-#[cfg(any(test, not(target_arch = "x86_64")))]
+#[cfg(any(test, not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
 #[derive(Clone, Copy)]
 pub struct Portable([u8; LANE]);
 
-#[cfg(any(test, not(target_arch = "x86_64")))]
+#[cfg(any(test, not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
 impl Vector for Portable {
     type Narrow = Self;
 
@@ -151,6 +153,92 @@ mod x86 {
         unsafe fn stream(self, dst: *mut u8) {
             // SAFETY: the CPU has AVX2, and `dst` is aligned and has room for a vector.
             unsafe { _mm256_stream_si256(dst.cast(), self) }
+        }
+    }
+
+    impl Vector for __m512i {
+        type Narrow = __m128i;
+
+        #[target_feature(enable = "avx2,avx512f,avx512vl,avx512bw")]
+        unsafe fn enabled(work: impl FnOnce()) {
+            work();
+        }
+
+        #[inline(always)]
+        unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
+            // SAFETY: the CPU has AVX-512, and each lane's bytes can be read.
+            unsafe {
+                let low = _mm512_castsi256_si512(__m256i::gather(&lane));
+                let most = _mm512_inserti32x4::<2>(low, __m128i::load(lane(2)));
+                _mm512_inserti32x4::<3>(most, __m128i::load(lane(3)))
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn interleave<const CELL: usize>(self, other: Self) -> [Self; 2] {
+            // SAFETY: the CPU has AVX-512 F and BW.
+            unsafe {
+                match CELL {
+                    1 => [_mm512_unpacklo_epi8(self, other), _mm512_unpackhi_epi8(self, other)],
+                    2 => [_mm512_unpacklo_epi16(self, other), _mm512_unpackhi_epi16(self, other)],
+                    4 => [_mm512_unpacklo_epi32(self, other), _mm512_unpackhi_epi32(self, other)],
+                    _ => [_mm512_unpacklo_epi64(self, other), _mm512_unpackhi_epi64(self, other)],
+                }
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn stream(self, dst: *mut u8) {
+            // SAFETY: the CPU has AVX-512, and `dst` is aligned and has room for a vector.
+            unsafe { _mm512_stream_si512(dst.cast(), self) }
+        }
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod arm {
+    use std::arch::aarch64::*;
+
+    use bytemuck::cast;
+
+    use super::Vector;
+
+    impl Vector for uint8x16_t {
+        type Narrow = Self;
+
+        unsafe fn enabled(work: impl FnOnce()) {
+            work();
+        }
+
+        #[inline(always)]
+        unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
+            // SAFETY: the one lane's bytes can be read.
+            unsafe { Self::load(lane(0)) }
+        }
+
+        #[inline(always)]
+        unsafe fn interleave<const CELL: usize>(self, other: Self) -> [Self; 2] {
+            macro_rules! zip {
+                ($low:ident, $high:ident) => {
+                    [cast($low(cast(self), cast(other))), cast($high(cast(self), cast(other)))]
+                };
+            }
+            // SAFETY: every AArch64 CPU has NEON.
+            unsafe {
+                match CELL {
+                    1 => zip!(vzip1q_u8, vzip2q_u8),
+                    2 => zip!(vzip1q_u16, vzip2q_u16),
+                    4 => zip!(vzip1q_u32, vzip2q_u32),
+                    _ => zip!(vzip1q_u64, vzip2q_u64),
+                }
+            }
+        }
+
+        // Arm's cores notice whole lines being written, and then do not read them.
+        #[inline(always)]
+        unsafe fn stream(self, dst: *mut u8) {
+            // SAFETY: a lane can be written at `dst`.
+            unsafe { self.store(dst) }
         }
     }
 }

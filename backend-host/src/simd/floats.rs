@@ -1,4 +1,4 @@
-//! The few operations that slicing needs, on one `f64` and on an AVX2 register.
+//! The few operations that slicing needs, on one `f64` and on x86's registers.
 //!
 //! Given lanes as arrays, the compiler vectorises across the wrong loop, and runs at half the speed.
 
@@ -70,67 +70,67 @@ impl FloatVector for u64 {
 }
 
 #[cfg(target_arch = "x86_64")]
-pub use avx2::Avx2;
+pub use x86::{Avx2, Avx512};
 
 #[cfg(target_arch = "x86_64")]
-mod avx2 {
-    use std::arch::x86_64::{
-        __m256d, _mm256_add_epi64, _mm256_add_pd, _mm256_castpd_si256, _mm256_castsi256_pd, _mm256_loadu_pd,
-        _mm256_or_pd, _mm256_set1_pd, _mm256_sub_pd, _mm256_xor_pd,
-    };
+mod x86 {
+    use std::arch::x86_64::*;
 
-    /// Four lanes. A value exists only on a CPU that has AVX2.
-    #[derive(Clone, Copy)]
-    pub struct Avx2(__m256d);
+    use bytemuck::cast;
 
-    impl super::FloatVector for Avx2 {
-        const WIDTH: usize = 4;
+    macro_rules! register {
+        ($name:ident($bits:ty, $width:literal): $add:ident $sub:ident $add_bits:ident $or:ident $xor:ident) => {
+            /// A value exists only on a CPU that has these instructions.
+            #[derive(Clone, Copy)]
+            pub struct $name($bits);
 
-        #[inline(always)]
-        unsafe fn splat(value: f64) -> Self {
-            // SAFETY: the CPU has AVX2.
-            Self(unsafe { _mm256_set1_pd(value) })
-        }
+            impl super::FloatVector for $name {
+                const WIDTH: usize = $width;
 
-        #[inline(always)]
-        unsafe fn load(values: &[f64]) -> Self {
-            // SAFETY: the CPU has AVX2, and the slice has four values.
-            Self(unsafe { _mm256_loadu_pd(values[..Self::WIDTH].as_ptr()) })
-        }
+                #[inline(always)]
+                unsafe fn splat(value: f64) -> Self {
+                    Self(cast([value; $width]))
+                }
 
-        #[inline(always)]
-        fn add(self, other: Self) -> Self {
-            // SAFETY: `self` exists.
-            Self(unsafe { _mm256_add_pd(self.0, other.0) })
-        }
+                #[inline(always)]
+                unsafe fn load(values: &[f64]) -> Self {
+                    // SAFETY: the slice has a register's bytes.
+                    Self(unsafe { values[..$width].as_ptr().cast::<$bits>().read_unaligned() })
+                }
 
-        #[inline(always)]
-        fn sub(self, other: Self) -> Self {
-            // SAFETY: `self` exists.
-            Self(unsafe { _mm256_sub_pd(self.0, other.0) })
-        }
+                #[inline(always)]
+                fn add(self, other: Self) -> Self {
+                    // SAFETY: `self` exists.
+                    Self(cast(unsafe { $add(cast(self.0), cast(other.0)) }))
+                }
 
-        #[inline(always)]
-        fn add_bits(self, other: Self) -> Self {
-            // SAFETY: `self` exists.
-            Self(unsafe {
-                _mm256_castsi256_pd(_mm256_add_epi64(
-                    _mm256_castpd_si256(self.0),
-                    _mm256_castpd_si256(other.0),
-                ))
-            })
-        }
+                #[inline(always)]
+                fn sub(self, other: Self) -> Self {
+                    // SAFETY: `self` exists.
+                    Self(cast(unsafe { $sub(cast(self.0), cast(other.0)) }))
+                }
 
-        #[inline(always)]
-        fn or_difference(self, x: Self, y: Self) -> Self {
-            // SAFETY: `self` exists.
-            Self(unsafe { _mm256_or_pd(self.0, _mm256_xor_pd(x.0, y.0)) })
-        }
+                #[inline(always)]
+                fn add_bits(self, other: Self) -> Self {
+                    // SAFETY: `self` exists.
+                    Self(unsafe { $add_bits(self.0, other.0) })
+                }
 
-        #[inline(always)]
-        fn fold_bits(self, combine: impl Fn(u64, u64) -> u64) -> u64 {
-            let [a, b, c, d]: [u64; 4] = bytemuck::cast(self.0);
-            combine(combine(a, c), combine(b, d))
-        }
+                #[inline(always)]
+                fn or_difference(self, x: Self, y: Self) -> Self {
+                    // SAFETY: `self` exists.
+                    Self(unsafe { $or(self.0, $xor(x.0, y.0)) })
+                }
+
+                #[inline(always)]
+                fn fold_bits(self, combine: impl Fn(u64, u64) -> u64) -> u64 {
+                    let [first, rest @ ..]: [u64; $width] = cast(self.0);
+                    rest.into_iter().fold(first, combine)
+                }
+            }
+        };
     }
+
+    register!(Avx2(__m256i, 4): _mm256_add_pd _mm256_sub_pd _mm256_add_epi64 _mm256_or_si256 _mm256_xor_si256);
+    register!(Avx512(__m512i, 8): _mm512_add_pd _mm512_sub_pd _mm512_add_epi64 _mm512_or_si512 _mm512_xor_si512);
 }

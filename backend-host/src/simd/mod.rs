@@ -4,7 +4,7 @@
 pub mod bytes;
 pub mod floats;
 
-use devmath_hal::InstructionSet;
+use devmath_hal::{Error, ErrorKind, InstructionSet, Result};
 
 /// An instruction set as a type.
 pub trait Simd {
@@ -14,6 +14,10 @@ pub trait Simd {
     const C_OPTIONS: &[&str];
     /// Whether long outputs take the stores of [`streaming`](crate::streaming), which need AVX2.
     const STREAMS: bool;
+    /// Whether each formula gets vector loops for it. They are most of a build's time, and few CPUs lack AVX2.
+    const HAS_FORMULAS: bool = true;
+    /// Whether that includes loops which do little but store. Otherwise those take [`for_stores`].
+    const HAS_STORES: bool = Self::HAS_FORMULAS;
     /// The register of exact sums.
     type Floats: floats::FloatVector;
     /// The register of transposed copies.
@@ -26,6 +30,7 @@ impl Simd for Baseline {
     const NAME: &str = "baseline SIMD";
     const C_OPTIONS: &[&str] = if cfg!(target_arch = "x86_64") { &["-mno-avx"] } else { &[] };
     const STREAMS: bool = false;
+    const HAS_FORMULAS: bool = !cfg!(target_arch = "x86_64");
     type Floats = u64;
     type Bytes = bytes::Baseline;
 }
@@ -40,6 +45,20 @@ impl Simd for Avx2 {
     const STREAMS: bool = true;
     type Floats = floats::Avx2;
     type Bytes = std::arch::x86_64::__m256i;
+}
+
+#[cfg(target_arch = "x86_64")]
+pub struct Avx512;
+
+#[cfg(target_arch = "x86_64")]
+impl Simd for Avx512 {
+    const NAME: &str = "AVX-512";
+    /// [`c_attempts`] adds the rest, since they let gcc fuse products.
+    const C_OPTIONS: &[&str] = Avx2::C_OPTIONS;
+    const STREAMS: bool = true;
+    const HAS_STORES: bool = false;
+    type Floats = floats::Avx512;
+    type Bytes = std::arch::x86_64::__m512i;
 }
 
 /// Evaluates an expression with a type alias set to the [`Simd`] of an instruction set.
@@ -62,44 +81,91 @@ macro_rules! with_simd {
                 $(#[target_feature(enable = "avx2,fma")] $function)?
                 $body
             }
+            #[cfg(target_arch = "x86_64")]
+            devmath_hal::InstructionSet::Avx512 => {
+                #[allow(dead_code, reason = "some uses need only the function")]
+                type $alias = $crate::simd::Avx512;
+                $(#[target_feature(enable = "avx2,fma,avx512f,avx512vl,avx512dq,avx512bw")] $function)?
+                $body
+            }
         }
     };
 }
 pub(crate) use with_simd;
 
+/// The set for a loop that does little but store. From the second cache, 512-bit stores are a tenth slower than AVX2's.
+#[inline]
+pub fn for_stores(instructions: InstructionSet) -> InstructionSet {
+    match instructions {
+        #[cfg(target_arch = "x86_64")]
+        InstructionSet::Avx512 => InstructionSet::Avx2,
+        other => other,
+    }
+}
+
 /// The sets that this CPU has, narrowest first.
 pub fn available() -> impl Iterator<Item = InstructionSet> + Clone {
+    #[cfg(target_arch = "x86_64")]
+    let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
     let sets = [
         (InstructionSet::Baseline, true),
         #[cfg(target_arch = "x86_64")]
-        (InstructionSet::Avx2, is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")),
+        (InstructionSet::Avx2, has_avx2),
+        #[cfg(target_arch = "x86_64")]
+        (
+            InstructionSet::Avx512,
+            has_avx2
+                && is_x86_feature_detected!("avx512vl")
+                && is_x86_feature_detected!("avx512dq")
+                && is_x86_feature_detected!("avx512bw"),
+        ),
     ];
     sets.into_iter().filter_map(|(set, is_there)| is_there.then_some(set))
 }
 
-/// What to add to [`Simd::C_OPTIONS`] for a source. Each list is tried in turn, until the source compiles.
-pub fn c_attempts(instructions: InstructionSet, source: &str) -> Vec<Vec<&'static str>> {
-    if devmath_codegen::math::uses_fma(source) { c_attempts_with_fma(instructions) } else { vec![vec![]] }
+/// The widest set that this CPU has, among the first `most` and those that `DEVMATH_SIMD` allows.
+pub fn choose(most: usize) -> Result<InstructionSet> {
+    let setting = std::env::var_os("DEVMATH_SIMD").unwrap_or_default();
+    let allowed = match setting.to_string_lossy().trim().to_lowercase().replace(['-', '_'], "").as_str() {
+        "baseline" | "sse2" => 1,
+        "avx2" => 2,
+        "" | "auto" | "avx512" | "neon" => usize::MAX,
+        _ => {
+            let message = format!("DEVMATH_SIMD is {setting:?}, but must be baseline, avx2, avx512 or auto");
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+    };
+    Ok(available().take(most.min(allowed)).last().unwrap_or(InstructionSet::Baseline))
 }
 
-/// The attempts for a source with math functions. They depend on the CPU, so a compiler's identity must hold them.
-///
-/// The first has the widest vectors, since these functions are bound by arithmetic and not by memory. It fails where
-/// gcc 12 fuses a product unasked, as `loops/c.h` arranges. Only its vectoriser does that, so the second goes without.
+#[cfg(target_arch = "x86_64")]
+const FMA: [&str; 2] = ["-mfma", "-DDEVMATH_WITH_FMA"];
+#[cfg(target_arch = "x86_64")]
+const AVX512: [&str; 5] =
+    ["-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mprefer-vector-width=512"];
+
+/// What to add to [`Simd::C_OPTIONS`] for a source. Each list is tried in turn, until the source compiles.
+pub fn c_attempts(instructions: InstructionSet, source: &str) -> Vec<Vec<&'static str>> {
+    match instructions {
+        _ if devmath_codegen::math::uses_fma(source) => c_attempts_with_fma(instructions),
+        // The first fails where gcc 12 fuses a product unasked, as `loops/c.h` arranges.
+        #[cfg(target_arch = "x86_64")]
+        InstructionSet::Avx512 => vec![[&FMA[..], &AVX512].concat(), vec![]],
+        _ => vec![vec![]],
+    }
+}
+
+/// The attempts for a source with math functions, which needs FMA. Only gcc's vectoriser fuses a product unasked, so the
+/// second goes without.
 pub fn c_attempts_with_fma(instructions: InstructionSet) -> Vec<Vec<&'static str>> {
     match instructions {
         InstructionSet::Baseline => vec![vec![]],
         #[cfg(target_arch = "x86_64")]
-        InstructionSet::Avx2 => {
-            let fma = ["-mfma", "-DDEVMATH_WITH_FMA"];
-            let has_avx512 = is_x86_feature_detected!("avx512vl")
-                && is_x86_feature_detected!("avx512dq")
-                && is_x86_feature_detected!("avx512bw");
-            let avx512 = ["-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mprefer-vector-width=512"];
-            let widest: &[&str] = if has_avx512 { &avx512 } else { &[] };
+        InstructionSet::Avx2 | InstructionSet::Avx512 => {
+            let widest: &[&str] = if matches!(instructions, InstructionSet::Avx512) { &AVX512 } else { &[] };
             // Interleaving an unrolled loop's long chains makes `pow` a sixth faster.
             let interleaved = ["-fschedule-insns", "-fsched-pressure"];
-            vec![[&fma, widest, &interleaved].concat(), [&fma[..], &["-fno-tree-vectorize"]].concat()]
+            vec![[&FMA, widest, &interleaved].concat(), [&FMA[..], &["-fno-tree-vectorize"]].concat()]
         }
     }
 }

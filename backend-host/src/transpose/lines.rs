@@ -19,7 +19,12 @@ pub fn prefetch(address: *const u8) {
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
     }
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: likewise.
+    unsafe {
+        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
 }
 
@@ -87,7 +92,7 @@ pub unsafe fn copy<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize) {
             dst.copy_from_nonoverlapping(src, piece);
             dst.add(bytes - piece).copy_from_nonoverlapping(src.add(bytes - piece), piece);
         };
-        if bytes >= 32 {
+        if bytes >= V::BYTES.max(32) {
             let (mut done, last) = (0, bytes - V::BYTES);
             while done < last {
                 V::load(src.add(done)).store(dst.add(done));
@@ -95,6 +100,8 @@ pub unsafe fn copy<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize) {
                 done = (done + V::BYTES).min(last);
             }
             V::load(src.add(last)).store(dst.add(last));
+        } else if bytes >= 32 {
+            both_ends(32);
         } else if bytes >= 16 {
             both_ends(16);
         } else if bytes >= 8 {

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::axes::Axes;
 use super::lines::LINE;
 use super::table::Table;
-use super::tiling::{MAX_CELL_BYTES, MIN_CELLS, Tiling, chain_length};
+use super::tiling::{MAX_CELL_BYTES, MIN_CELLS, Route, Tiling, chain_length};
 use crate::memory::pointer;
 use crate::simd::bytes::LANE;
 
@@ -102,6 +102,20 @@ impl Matrix {
             Tiling::cached(cell, rows.len(), columns.len())?
         };
         Some(Self { dst, src, cell, rows, columns, planes, tiling })
+    }
+
+    /// Whether its cells suit no vector, or a side is so short that its tables cost more than its cells.
+    pub fn is_awkward(&self) -> bool {
+        let Tiling { route, columns, .. } = self.tiling;
+        let written_run = match route {
+            Route::Direct => return false,
+            Route::Cached => usize::MAX,
+            Route::Staged(strips) => strips.links.min(strips.rows / strips.chains) * columns * self.cell,
+        };
+        match self.cell {
+            1 | 2 | 4 | 8 => self.rows.len() * self.cell < 2 * LANE || written_run < 3 * LINE,
+            cell => cell < 2 * LINE,
+        }
     }
 
     pub fn tile_count(&self) -> usize {

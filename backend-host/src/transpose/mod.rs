@@ -2,11 +2,14 @@
 //!
 //! A copy that is contiguous along some axis on each side is seen as a [`Matrix`] and turned in vector
 //! registers. If it fits in the caches, ordinary stores write it ([`cached`]). If not, streaming stores do,
-//! from the registers ([`direct`]) or through a buffer ([`staged`]). Any other copy, and any that is too
+//! from the registers ([`direct`]) or through a buffer ([`staged`]). One whose axes are too short for that is
+//! cut into [`Boxes`]. Any other copy, and any that is too
 //! small to repay the set-up, goes through [`Strided`].
 
 mod axes;
 mod bands;
+mod boxed;
+mod boxes;
 mod cached;
 mod direct;
 mod lines;
@@ -24,16 +27,20 @@ use std::ops::Range;
 use devmath_hal::{InstructionSet, Transpose};
 
 pub use self::bands::Block;
+use self::boxes::Boxes;
 use self::matrix::Matrix;
 use self::strided::Strided;
 use self::tiling::Route;
 pub use self::turn::turn_strip;
 use crate::simd::bytes::Vector;
-use crate::simd::{Simd, with_simd};
+use crate::simd::{Simd, for_stores, with_simd};
 
 /// The size of destination from which stores bypass the caches. Below it, the result may well stay
 /// cached for whoever reads it next.
 const STREAM_FROM_BYTES: usize = 8 << 20;
+
+/// The size from which a copy repays the tables of [`boxed`].
+const BOXED_FROM_BYTES: usize = 256 << 10;
 
 /// A copy cut into tiles that threads can take in any order.
 pub struct Tiles<'a> {
@@ -46,26 +53,40 @@ pub struct Tiles<'a> {
 #[expect(clippy::large_enum_variant, reason = "a box would make small copies allocate")]
 enum Method<'a> {
     Matrix(Matrix),
+    /// With the pitch of their turned rows.
+    Boxes(Boxes, usize),
     Strided(Strided<'a>),
 }
 
 impl<'a> Tiles<'a> {
     pub fn new(transpose: &'a Transpose, instructions: InstructionSet) -> Self {
         let bytes = transpose.element_count() * transpose.element_size();
-        Self::with_streaming(transpose, instructions, bytes >= STREAM_FROM_BYTES)
+        Self::allowing(transpose, instructions, [bytes >= STREAM_FROM_BYTES, bytes >= BOXED_FROM_BYTES])
     }
 
-    fn with_streaming(transpose: &'a Transpose, instructions: InstructionSet, streaming: bool) -> Self {
-        let method = match Matrix::new(transpose, streaming) {
-            Some(matrix) => Method::Matrix(matrix),
-            None => Method::Strided(Strided::new(transpose)),
+    fn allowing(
+        transpose: &'a Transpose,
+        instructions: InstructionSet,
+        [streaming, boxing]: [bool; 2],
+    ) -> Self {
+        let matrix = Matrix::new(transpose, streaming);
+        let repays_boxes = boxing && matrix.as_ref().is_none_or(Matrix::is_awkward);
+        let boxes = repays_boxes.then(|| Boxes::new(transpose)).flatten();
+        let method = match (boxes.and_then(|boxes| Some((boxed::pitch(&boxes)?, boxes))), matrix) {
+            (Some((pitch, boxes)), _) => Method::Boxes(boxes, pitch),
+            (_, Some(matrix)) => Method::Matrix(matrix),
+            _ => Method::Strided(Strided::new(transpose)),
         };
+        // Bytes take a vector of so many columns that their addresses crowd the registers.
+        let instructions =
+            if transpose.element_size() == 1 { for_stores(instructions) } else { instructions };
         Self { method, instructions, streaming }
     }
 
     pub fn count(&self) -> usize {
         match &self.method {
             Method::Matrix(matrix) => matrix.tile_count(),
+            Method::Boxes(boxes, _) => boxes.count(),
             Method::Strided(strided) => strided.count(),
         }
     }
@@ -89,6 +110,7 @@ impl<'a> Tiles<'a> {
                     Route::Direct => direct::copy::<V>(matrix, tiles),
                     Route::Staged(strips) => staged::copy::<V>(matrix, strips, tiles),
                 },
+                Method::Boxes(boxes, pitch) => boxed::copy::<V>(boxes, *pitch, tiles, self.streaming),
                 Method::Strided(strided) => strided.copy::<V>(tiles, self.streaming),
             }
         }

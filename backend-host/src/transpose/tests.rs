@@ -125,7 +125,12 @@ fn random_extents(rng: &mut Rng) -> Vec<usize> {
 }
 
 fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
-    let Method::Matrix(matrix) = &tiles.method else { return "strided" };
+    let matrix = match &tiles.method {
+        Method::Matrix(matrix) => matrix,
+        Method::Boxes(boxes, _) if boxes.count() == 1 => return "one box",
+        Method::Boxes(boxes, _) => return if boxes.rows() > 1 { "turned boxes" } else { "moved boxes" },
+        Method::Strided(_) => return "strided",
+    };
     match matrix.tiling.route {
         Route::Cached => "cached",
         Route::Direct if matrix.cell >= LINE => "direct, wide cells",
@@ -154,17 +159,17 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
     let axes: Vec<Axis> = (0..extents.len()).map(axis).collect();
 
     let mut methods = Vec::new();
-    for streaming in [false, true] {
+    for (streaming, boxing) in [(false, false), (true, false), (rng.bool(), true)] {
         // `None` stands for `Watched`.
         for instructions in crate::simd::available().map(Some).chain([None]) {
             dst.bytes.copy_from_slice(&before);
             let to = Memory(dst.bytes.as_mut_ptr().expose_provenance()).at(dst.origin);
             let from = Memory(src.bytes.as_ptr().expose_provenance()).at(src.origin);
             let transpose = Transpose::new(to, from, size, &axes).unwrap();
-            let tiles = Tiles::with_streaming(
+            let tiles = Tiles::allowing(
                 &transpose,
                 instructions.unwrap_or(InstructionSet::Baseline),
-                streaming,
+                [streaming, boxing],
             );
             // The later share goes first, as another thread's might.
             let cut = rng.usize(..=tiles.count());
@@ -199,6 +204,8 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
                 methods.extend(check(&mut rng, size, &extents, &[1, 0], true));
             }
             methods.extend(check(&mut rng, size, &[LINE / size, 20, 70], &[0, 2, 1], true));
+            methods.extend(check(&mut rng, size, &[3, 101, 97], &[0, 2, 1], true));
+            methods.extend(check(&mut rng, size, &[5, 13, 15, 31], &[1, 3, 0, 2], true));
         }
         for _ in 0..600 {
             let extents = random_extents(&mut rng);
@@ -209,7 +216,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &extents, &order, tidy));
         }
         let applies = |method: &str| match method {
-            "cached" => size < 16,
+            "cached" | "turned boxes" => size < 16,
             "direct" | "direct, shifted" => size >= 4,
             // Long rows of these are streamed directly.
             "staged, shifted" => size < 16,
@@ -217,6 +224,8 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
         };
         for method in [
             "strided",
+            "turned boxes",
+            "moved boxes",
             "cached",
             "staged",
             "staged, shifted",

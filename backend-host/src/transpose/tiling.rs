@@ -120,7 +120,9 @@ impl Tiling {
     fn unchained(cell: usize, columns: usize) -> Self {
         // A strip uses up one line of each column.
         let rows = (LINE / cell).max(1);
-        let columns = (RUN_BYTES / cell).clamp(8, 256).min(columns);
+        let most = (RUN_BYTES / cell).clamp(8, 256);
+        // A few columns more cost less than a tile of their own.
+        let columns = if columns <= most + most / 2 { columns } else { most };
         Self::staged(cell, columns, Strips { rows, chains: rows, links: 1, pitch: pitch(columns * cell) })
     }
 

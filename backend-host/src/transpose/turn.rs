@@ -72,7 +72,7 @@ impl Strip<'_> {
                 let row = (row * N).min(rows.len() - N);
                 // SAFETY: the CPU has `V`, and the block lies in the strip.
                 unsafe {
-                    let block = load_turned::<V, CELL, N>(columns, skipped + row * CELL);
+                    let block = load_turned::<V, CELL, N>(|column| columns[column].add(skipped + row * CELL));
                     for (index, vector) in block.iter().enumerate() {
                         vector.store(rows.get_unchecked(row + index).add(column * CELL));
                     }
@@ -121,20 +121,19 @@ pub unsafe fn turn_strip<V: Vector>(columns: &[*mut u8], rows: &[*mut u8], cell:
     }
 }
 
-/// Loads a lane from `offset` bytes down each column, and gives the `N` rows of those cells.
+/// Loads a lane from each column of a vector's cells, and gives the `N` rows of those cells.
 ///
 /// # Safety
-/// The CPU has `V`, `N` cells of `CELL` bytes fill a lane, and the columns hold those lanes.
+/// The CPU has `V`, `N` cells of `CELL` bytes fill a lane, and each column's address holds a lane.
 #[inline(always)]
 pub unsafe fn load_turned<V: Vector, const CELL: usize, const N: usize>(
-    columns: &[*const u8],
-    offset: usize,
+    column: impl Fn(usize) -> *const u8,
 ) -> [V; N] {
-    // SAFETY: the CPU has `V`, and each column holds a lane at `offset`.
+    // SAFETY: the CPU has `V`, and each column holds a lane.
     unsafe {
-        let mut block = [V::gather(|lane| columns[lane * N].add(offset)); N];
+        let mut block = [V::gather(|lane| column(lane * N)); N];
         for (index, vector) in block.iter_mut().enumerate().skip(1) {
-            *vector = V::gather(|lane| columns[lane * N + index].add(offset));
+            *vector = V::gather(|lane| column(lane * N + index));
         }
         transpose_lanes::<V, CELL, N>(block)
     }

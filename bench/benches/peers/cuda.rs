@@ -29,8 +29,8 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
     station.against_peer(&row, LARGE, Routine::of_blas(), || station.with_peer(&cublas, CuBlas::load))?;
 
     matrices(station)?;
-    station.exact_sums(LARGE, 0.8)?;
-    station.transposes("device copy", Target::Overall { median: 0.85, least: 0.5 })?;
+    station.exact_sums(LARGE, [Target::Each(0.8), Target::Unset])?;
+    station.transposes("device copy", [Target::Overall { median: 0.85, least: 0.5 }; 2])?;
     launch(station)
 }
 

@@ -26,14 +26,9 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
     let loops = || station.with_peer(&loops, |ctx| Loops::compile(threads(ctx)?));
     station.scaling(Size(LARGE.0 / 2))?;
 
-    for (name, size, target) in
-        [("small", Size(8 << 13), 0.8), ("medium", Size(8 << 18), 0.9), ("large", LARGE, 1.0)]
-    {
-        let row = Row {
-            name: &format!("host/openblas/{name}"),
-            baseline: "OpenBLAS",
-            target: Target::Each(target),
-        };
+    for (name, size) in [("small", Size(8 << 13)), ("medium", Size(8 << 18)), ("large", LARGE)] {
+        let row =
+            Row { name: &format!("host/openblas/{name}"), baseline: "OpenBLAS", target: Target::Each(1.0) };
         station.against_peer(&row, size, Routine::of_blas(), openblas)?;
     }
     for (name, only_writes, target) in
@@ -52,7 +47,7 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
     let row =
         Row { name: "host/sections/turned", baseline: "our transposed copy", target: Target::Each(0.6) };
     station.against_ours(&row, cube, axes.into_iter().skip(1), sections::turned_input)?;
-    station.exact_sums(LARGE, 0.7)?;
+    station.exact_sums(LARGE, [0.9, 0.4].map(Target::Each))?;
 
     let both_ways =
         |arrays: &Arrays, work: Fusible| Ok([work(arrays, Calls::Fused)?, work(arrays, Calls::Separate)?]);
@@ -62,7 +57,8 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
     let many = [("glsc3_many", glsc3_many as Fusible), ("add2s2_many", add2s2_many)];
     station.against_ours(&row, Size(LARGE.0 / 4), many, both_ways)?;
 
-    station.transposes("threaded copy", Target::Overall { median: 0.7, least: 0.4 })?;
+    let targets = [(0.8, 0.5), (0.7, 0.4)].map(|(median, least)| Target::Overall { median, least });
+    station.transposes("threaded copy", targets)?;
     one_element(station)
 }
 
@@ -127,11 +123,7 @@ fn user_kernels<'a>(
 }
 
 fn threads(ctx: &Context) -> anyhow::Result<c_int> {
-    let details = &ctx.info().details;
-    details
-        .split(' ')
-        .find_map(|word| word.parse().ok())
-        .with_context(|| format!("no thread count in {details:?}"))
+    Ok(ctx.info().compute_units.context("the device has no thread count")?.try_into()?)
 }
 
 fn one_element(station: &Station<'_>) -> anyhow::Result<()> {

@@ -42,7 +42,7 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
     let row = Row { name: "opencl/clblast", baseline: "CLBlast", target: Target::Each(1.0) };
     station.against_peer(&row, LARGE, Routine::named(&["add2s2", "glsc2"]), clblast)?;
 
-    let matrices = (1..).zip(&SHAPES).filter(|(_, shape)| shape.axes == [1, 0]);
+    let matrices = (1..).zip(&SHAPES).filter(|(_, shape)| *shape.axes == [1, 0]);
     let members = matrices.map(|(number, shape)| (format!("transpose/f64/{number:02}"), shape));
     station.table.measure(&row, members, clblast, |&(ctx, clblast), shape| {
         let room = station.transposes_of(ctx, DType::F64)?;

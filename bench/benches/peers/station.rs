@@ -4,9 +4,12 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
+use anyhow::Context as _;
 use devmath::{Context, DType, Sums, registry};
 use devmath_bench::workload::matrices::{self, Csr};
-use devmath_bench::workload::{Calls, Exponents, SHAPES, Transposes, cancelling_dot, cg_update, device_copy};
+use devmath_bench::workload::{
+    Calls, Exponents, SHAPES, Transposes, cancelling_dot, cg_update, device_copy, drawn_shapes,
+};
 use devmath_bench::{Arrays, Size, Timer, Workload};
 
 use crate::routine::{Identified, Peer, Routine};
@@ -127,10 +130,9 @@ impl<'a> Station<'a> {
         )
     }
 
-    /// Exact sums against ordered ones. The target is for terms that span a few decades.
-    pub fn exact_sums(&self, size: Size, target: f64) -> anyhow::Result<()> {
-        let ranges =
-            [("narrow", Exponents::Narrow, Target::Each(target)), ("whole", Exponents::Whole, Target::Unset)];
+    /// Exact sums against ordered ones, on terms that span a few decades, and on the whole range.
+    pub fn exact_sums(&self, size: Size, [narrow, whole]: [Target; 2]) -> anyhow::Result<()> {
+        let ranges = [("narrow", Exponents::Narrow, narrow), ("whole", Exponents::Whole, whole)];
         ranges.into_iter().try_for_each(|(range, exponents, target)| {
             let name = &format!("{}/exact/{range}", self.backend);
             let row = Row { name, baseline: "our ordered sum", target };
@@ -159,28 +161,35 @@ impl<'a> Station<'a> {
         Transposes::new(ctx, dtype, self.limit)
     }
 
-    /// Every shape in every type, against the device's copy of the same bytes.
-    pub fn transposes(&self, baseline: &str, target: Target) -> anyhow::Result<()> {
-        Transposes::TYPES.into_iter().try_for_each(|dtype| {
-            let row = Row { name: &format!("{}/transpose/{dtype}", self.backend), baseline, target };
-            let members = (1..).zip(&SHAPES).map(|(number, shape)| (format!("{number:02}"), shape));
-            let mut room = None;
-            self.table.measure(
-                &row,
-                members,
-                || self.context(),
-                |ctx, shape| {
-                    let room = match &room {
-                        Some(room) => room,
-                        None => room.insert(self.transposes_of(ctx, dtype)?),
-                    };
-                    let shape = room.fitted(shape);
-                    let size = Size(shape.elements() * dtype.size());
-                    let outcome = self.compare(ctx, size, &room.workloads(&shape)?, Duration::ZERO)?;
-                    Ok(Outcome { detail: Some(shape.to_string()), ..outcome })
-                },
-            )
-        })
+    /// The list of shapes and the draw in every type, against the device's copy of the same bytes. The first target is for
+    /// floats, and the second for integers.
+    pub fn transposes(&self, baseline: &str, targets: [Target; 2]) -> anyhow::Result<()> {
+        let seed = std::env::var("DEVMATH_BENCH_SEED").map_or(Ok(1), |seed| seed.trim().parse());
+        let drawn = drawn_shapes(seed.context("DEVMATH_BENCH_SEED")?, 24);
+        let sets = [("transpose", &SHAPES[..]), ("drawn", &drawn)];
+        Transposes::TYPES.into_iter().flat_map(|dtype| sets.map(|set| (dtype, set))).try_for_each(
+            |(dtype, (set, shapes))| {
+                let target = targets[usize::from(dtype.is_integer())];
+                let row = Row { name: &format!("{}/{set}/{dtype}", self.backend), baseline, target };
+                let members = (1..).zip(shapes).map(|(number, shape)| (format!("{number:02}"), shape));
+                let mut room = None;
+                self.table.measure(
+                    &row,
+                    members,
+                    || self.context(),
+                    |ctx, shape| {
+                        let room = match &room {
+                            Some(room) => room,
+                            None => room.insert(self.transposes_of(ctx, dtype)?),
+                        };
+                        let shape = room.fitted(shape);
+                        let size = Size(shape.elements() * dtype.size());
+                        let outcome = self.compare(ctx, size, &room.workloads(&shape)?, Duration::ZERO)?;
+                        Ok(Outcome { detail: Some(shape.to_string()), ..outcome })
+                    },
+                )
+            },
+        )
     }
 
     /// The time and the memory at ten times a size. These must be the device's first rows, because the registry's peak is

@@ -16,7 +16,7 @@ pub struct Shape {
     /// The input's extents.
     pub extents: Cow<'static, [usize]>,
     /// Axis `i` of the output is axis `axes[i]` of the input.
-    pub axes: &'static [usize],
+    pub axes: Cow<'static, [usize]>,
 }
 
 /// The first twelve are from the benchmark of HPTT (Springer, Su and Bientinesi, 2017), and have about 200 MB
@@ -39,9 +39,34 @@ pub static SHAPES: [Shape; 15] = [
     Shape::new(&[17, 12, 12, 12, 12, 12, 13], &[6, 1, 2, 3, 4, 5, 0]),
 ];
 
+/// Shapes that nobody has chosen, of ranks 2 to 7 in turn and about the size of those. A third of the extents are odd, and a
+/// third are powers of two.
+pub fn drawn_shapes(seed: u64, count: usize) -> Vec<Shape> {
+    const LOG_ELEMENTS: f64 = 25.3;
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let draw = |number: usize| {
+        let rank = 2 + number % 6;
+        let mut shares = Vec::from_iter((0..rank).map(|_| 0.3 + rng.f64()));
+        let (mut left, mut extents) = (LOG_ELEMENTS, Vec::new());
+        while let Some(share) = shares.pop() {
+            let log = (left * share / (share + shares.iter().sum::<f64>())).max(1.0);
+            let near = log.exp2() as usize;
+            let extent = [near | 1, 1 << log as u32, near][rng.usize(..3)];
+            left -= (*extents.push_mut(extent) as f64).log2();
+        }
+        rng.shuffle(&mut extents);
+        let mut axes = Vec::from_iter(0..rank);
+        while axes.is_sorted() {
+            rng.shuffle(&mut axes);
+        }
+        Shape { extents: extents.into(), axes: axes.into() }
+    };
+    (0..count).map(draw).collect()
+}
+
 impl Shape {
     const fn new(extents: &'static [usize], axes: &'static [usize]) -> Self {
-        Self { extents: Cow::Borrowed(extents), axes }
+        Self { extents: Cow::Borrowed(extents), axes: Cow::Borrowed(axes) }
     }
 
     /// The number of elements.
@@ -63,7 +88,7 @@ impl Shape {
     /// The position in the input of an element of the output.
     fn source(&self, mut position: usize) -> usize {
         let mut source = 0;
-        for &axis in self.axes {
+        for &axis in &*self.axes {
             source += position % self.extents[axis] * self.extents[..axis].iter().product::<usize>();
             position /= self.extents[axis];
         }
@@ -74,7 +99,7 @@ impl Shape {
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let list = |numbers: &[usize]| numbers.iter().map(usize::to_string).collect::<Vec<_>>();
-        write!(f, "{}, axes {}", list(&self.extents).join("x"), list(self.axes).join(" "))
+        write!(f, "{}, axes {}", list(&self.extents).join("x"), list(&self.axes).join(" "))
     }
 }
 
@@ -129,7 +154,7 @@ fn transpose<T: Element>(dst: Buffer<T>, src: Buffer<T>, shape: Shape) -> Result
     Workload::new(
         2 * dst.len() * size_of::<T>(),
         &[dst.clone(), src.clone()],
-        move || ctx.transposed_copy(&dst, &src, &shape.extents, shape.axes).map(no_values),
+        move || ctx.transposed_copy(&dst, &src, &shape.extents, &shape.axes).map(no_values),
         move |run| check::stores(&outputs, run, &expected).map(drop),
     )
 }

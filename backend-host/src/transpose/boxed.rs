@@ -1,0 +1,193 @@
+//! Copies [`Boxes`] through two buffers in the cache.
+//!
+//! A box is read in as it lies, turned, moved into the destination's order, and written out. Within the buffers, vectors may
+//! read and write past a short row's end, and one table of offsets serves every box.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+use super::axes::Axes;
+use super::boxes::{BOX_BYTES, Boxes, DST, MAX_ENTRIES, MAX_RUNS, SRC};
+use super::lines::{self, LINE, Lookahead};
+use super::table::Table;
+use super::turn::load_turned;
+use crate::compiled::Aligned;
+use crate::simd::bytes::{LANE, Vector};
+
+/// A box, with room for its turned rows to be padded.
+const BUFFER_BYTES: usize = 2 * BOX_BYTES;
+const _: () = assert!(BUFFER_BYTES <= 1 << u16::BITS);
+
+/// What happens to each box between its buffers.
+struct Steps<'a> {
+    cell: usize,
+    rows: usize,
+    /// There are enough for whole vectors.
+    columns: &'a [u16],
+    pitch: usize,
+    moves: &'a [u16],
+    move_bytes: usize,
+}
+
+fn list<'a>(offsets: &Axes, multiple: usize, room: &'a mut [MaybeUninit<u16>]) -> &'a [u16] {
+    let mut table = Table::new(room);
+    offsets.for_each(0, offsets.len(), |_, offset| table.push(offset as u16));
+    (offsets.len()..offsets.len().next_multiple_of(multiple)).for_each(|_| table.push(0));
+    table.finish()
+}
+
+/// The bytes from one turned row to the next, if they all fit in a buffer with a vector to spare.
+pub fn pitch(boxes: &Boxes) -> Option<usize> {
+    let pitch = (boxes.cells() / boxes.rows() * boxes.cell).next_multiple_of(LINE) | LINE;
+    (boxes.rows() * pitch + LINE <= BUFFER_BYTES).then_some(pitch)
+}
+
+/// # Safety
+/// The boxes are of a valid transpose, `pitch` is theirs, the CPU has `V`, and `range` lies below their count. After
+/// `streaming`, the thread calls [`crate::streaming::fence`].
+#[inline(never)]
+pub unsafe fn copy<V: Vector>(boxes: &Boxes, pitch: usize, range: Range<usize>, streaming: bool) {
+    // Vectors carry bytes that belong to no cell, so those must be initialised.
+    let mut buffers = Aligned([[0_u8; BUFFER_BYTES]; 2]);
+    let [mut column_room, mut move_room] = [[MaybeUninit::uninit(); MAX_ENTRIES + LINE]; 2];
+    let mut next_room = [MaybeUninit::uninit(); MAX_RUNS];
+    let (cell, rows) = (boxes.cell, boxes.rows());
+    let steps = Steps {
+        cell,
+        rows,
+        columns: if rows > 1 { list(&boxes.columns(), V::BYTES / cell, &mut column_room) } else { &[] },
+        pitch,
+        moves: list(&boxes.moves(pitch), 1, &mut move_room),
+        move_bytes: boxes.move_cells() * cell,
+    };
+    let [first, second] = buffers.0.each_mut().map(|buffer| buffer.as_mut_ptr());
+    let mut next = boxes.runs(range.start, SRC);
+    for index in range.clone() {
+        let (from, to) = (next, boxes.runs(index, DST));
+        next = boxes.runs((index + 1).min(range.end - 1), SRC);
+        let mut starts = Table::new(&mut next_room);
+        next.starts
+            .for_each(0, next.starts.len(), |_, at| starts.push(next.first.wrapping_offset(at).cast_const()));
+        let mut ahead = Lookahead::new(starts.finish(), next.bytes, 3);
+        // SAFETY: the CPU has `V`, the runs are the box's, and a whole box with its padding fits in each buffer.
+        unsafe {
+            V::enabled(
+                #[inline(always)]
+                || {
+                    from.starts.for_each(
+                        0,
+                        from.starts.len(),
+                        #[inline(always)]
+                        |packed, at| {
+                            lines::copy::<V>(first.offset(packed), from.first.offset(at), from.bytes)
+                        },
+                    );
+                    let ordered = steps.reorder::<V>([first, second], &mut ahead);
+                    if streaming {
+                        let ends = |_, at| lines::prefetch_ragged_ends(to.first.offset(at), to.bytes);
+                        to.starts.for_each(0, to.starts.len(), ends);
+                    }
+                    to.starts.for_each(
+                        0,
+                        to.starts.len(),
+                        #[inline(always)]
+                        |packed, at| match streaming {
+                            true => lines::stream::<V>(
+                                to.first.offset(at),
+                                ordered.offset(packed),
+                                to.bytes,
+                                &mut ahead,
+                            ),
+                            false => lines::copy::<V>(to.first.offset(at), ordered.offset(packed), to.bytes),
+                        },
+                    );
+                },
+            );
+        }
+    }
+}
+
+/// Each of the methods needs a CPU that has `V`, and buffers of [`BUFFER_BYTES`].
+impl Steps<'_> {
+    /// Takes the box from the first buffer, and gives the buffer that then has it in the destination's order.
+    #[inline(always)]
+    unsafe fn reorder<V: Vector>(
+        &self,
+        [mut from, mut to]: [*mut u8; 2],
+        ahead: &mut Lookahead<'_>,
+    ) -> *mut u8 {
+        // SAFETY: each arm's cells fill a lane, and each piece is at most a line longer than its move.
+        unsafe {
+            if self.rows > 1 {
+                match self.cell {
+                    1 => self.turn::<V, 1, 16>(to, from, ahead),
+                    2 => self.turn::<V, 2, 8>(to, from, ahead),
+                    4 => self.turn::<V, 4, 4>(to, from, ahead),
+                    _ => self.turn::<V, 8, 2>(to, from, ahead),
+                }
+                (from, to) = (to, from);
+            }
+            match self.move_bytes {
+                ..=LANE => self.move_all::<V::Narrow>(to, from, 1, ahead),
+                bytes if bytes <= V::BYTES => self.move_all::<V>(to, from, 1, ahead),
+                bytes if bytes <= 2 * V::BYTES => self.move_all::<V>(to, from, 2, ahead),
+                bytes => self.move_all::<V>(to, from, bytes.div_ceil(V::BYTES), ahead),
+            }
+        }
+        to
+    }
+
+    #[inline(always)]
+    unsafe fn turn<V: Vector, const CELL: usize, const N: usize>(
+        &self,
+        to: *mut u8,
+        from: *const u8,
+        ahead: &mut Lookahead<'_>,
+    ) {
+        let (&Self { rows, pitch, .. }, width) = (self, V::BYTES / CELL);
+        for (block, columns) in self.columns.chunks_exact(width).enumerate() {
+            for row in (0..rows).step_by(N) {
+                // SAFETY: a column's last lane ends within a lane of the box, and the rows have room for whole vectors.
+                unsafe {
+                    let top = from.add(row * CELL);
+                    let turned = load_turned::<V, CELL, N>(|column| {
+                        top.add(usize::from(*columns.get_unchecked(column)))
+                    });
+                    let place = to.add(row * pitch + block * V::BYTES);
+                    for (index, vector) in turned.iter().enumerate() {
+                        if row + index < rows {
+                            vector.store(place.add(index * pitch));
+                        }
+                    }
+                }
+            }
+            ahead.turned(rows * V::BYTES);
+        }
+    }
+
+    /// What a move writes past its end, the next one overwrites.
+    #[inline(always)]
+    unsafe fn move_all<V: Vector>(
+        &self,
+        mut to: *mut u8,
+        from: *const u8,
+        vectors: usize,
+        ahead: &mut Lookahead<'_>,
+    ) {
+        let &Self { rows, move_bytes, .. } = self;
+        for moves in self.moves.chunks(8) {
+            for &start in moves {
+                // SAFETY: a move lies in its box, and the buffers have a vector to spare.
+                unsafe {
+                    for at in (0..vectors).map(|vector| vector * V::BYTES) {
+                        V::load(from.add(usize::from(start) + at)).store(to.add(at));
+                    }
+                    to = to.add(move_bytes);
+                }
+            }
+            if rows == 1 {
+                ahead.turned(moves.len() * move_bytes);
+            }
+        }
+    }
+}

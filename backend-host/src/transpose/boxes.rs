@@ -1,0 +1,250 @@
+//! Cuts a copy into boxes that have long runs on both sides, however short its axes are.
+
+use arrayvec::ArrayVec;
+use devmath_hal::{Axis, Location, MAX_RANK, Transpose};
+
+use super::axes::Axes;
+use super::lines::LINE;
+use crate::memory::pointer;
+
+/// The most bytes of a box. Two copies of it stay in the first cache, or nearly.
+pub const BOX_BYTES: usize = 20 << 10;
+
+/// The most columns of a box, and the most of its moves.
+pub const MAX_ENTRIES: usize = 4096;
+
+/// The most runs of a box on either side.
+pub const MAX_RUNS: usize = BOX_BYTES / LINE;
+
+/// A longer cell is a long enough run by itself.
+const LONGEST_CELL: usize = 4 * LINE;
+
+type PerAxis<T> = ArrayVec<T, MAX_RANK>;
+
+/// The source's or the destination's view of the axes.
+struct Side {
+    /// The axes, fastest first.
+    order: PerAxis<usize>,
+    /// In bytes.
+    strides: PerAxis<isize>,
+}
+
+pub struct Boxes {
+    dst: Location,
+    src: Location,
+    /// The bytes of an element, or of a whole axis that is contiguous on both sides.
+    pub cell: usize,
+    extents: PerAxis<usize>,
+    /// The extents of a box that no edge cuts short.
+    lengths: PerAxis<usize>,
+    /// The destination's, and then the source's.
+    sides: [Side; 2],
+    /// So many of the source's fastest axes number a box's rows, and so many of the destination's make up one move.
+    row_axes: usize,
+    move_axes: usize,
+}
+
+pub const DST: usize = 0;
+pub const SRC: usize = 1;
+
+/// The contiguous runs of one box on one side.
+pub struct Runs {
+    pub first: *mut u8,
+    pub bytes: usize,
+    /// The offsets of each run in a packed copy of a whole box, and from `first`.
+    pub starts: Axes,
+}
+
+impl Boxes {
+    /// Gives `None` unless both sides have runs of a line or more.
+    pub fn new(transpose: &Transpose) -> Option<Self> {
+        let (mut axes, size) = (transpose.axes(), transpose.element_size());
+        let mut cell = size;
+        if (axes[0].dst_stride, axes[0].src_stride) == (1, 1) {
+            (cell, axes) = (size * axes[0].extent, &axes[1..]);
+        }
+        if cell > LONGEST_CELL {
+            return None;
+        }
+        let side = |stride: fn(&Axis) -> isize| {
+            let strides = PerAxis::from_iter(axes.iter().map(|axis| stride(axis) * size as isize));
+            let mut order = PerAxis::from_iter(0..axes.len());
+            order.sort_unstable_by_key(|&axis| strides[axis].unsigned_abs());
+            Side { order, strides }
+        };
+        let mut boxes = Self {
+            dst: transpose.dst,
+            src: transpose.src,
+            cell,
+            extents: axes.iter().map(|axis| axis.extent).collect(),
+            lengths: axes.iter().map(|_| 1).collect(),
+            sides: [side(|axis| axis.dst_stride), side(|axis| axis.src_stride)],
+            row_axes: 0,
+            move_axes: 0,
+        };
+        let mut room = BOX_BYTES;
+        while room >= 2 * cell {
+            boxes.grow(room);
+            boxes.choose_rows();
+            let entries = boxes.cells() / boxes.rows().min(boxes.move_cells()).max(1);
+            if (if boxes.row_axes == 0 { boxes.cells() / boxes.move_cells() } else { entries }) <= MAX_ENTRIES
+            {
+                return [DST, SRC]
+                    .iter()
+                    .all(|&side| boxes.run(side, &boxes.lengths).0 >= LINE)
+                    .then_some(boxes);
+            }
+            room /= 2;
+        }
+        None
+    }
+
+    /// Lengthens the shorter side's runs for as long as there is room. Those of the destination count half, since their
+    /// ragged ends cost more.
+    fn grow(&mut self, room: usize) {
+        self.lengths.fill(1);
+        loop {
+            let growing = |side: usize| {
+                let (bytes, count) = self.run(side, &self.lengths);
+                let axis = self.sides[side].order[..count]
+                    .last()
+                    .filter(|&&axis| self.lengths[axis] < self.extents[axis])?;
+                let (length, extent) = (self.lengths[*axis], self.extents[*axis]);
+                let most = (room / self.cell / (self.cells() / length)).min(2 * length);
+                (most.min(extent) > length).then_some((bytes * (1 + side), *axis, most.min(extent)))
+            };
+            let Some((_, axis, length)) = [DST, SRC].into_iter().filter_map(growing).min() else { break };
+            self.lengths[axis] = length;
+        }
+        // Boxes of nearly equal length leave no last one that is mostly empty.
+        for (length, &extent) in self.lengths.iter_mut().zip(&self.extents) {
+            if extent < 8 * *length {
+                *length = extent.div_ceil(extent.div_ceil(*length));
+            }
+        }
+    }
+
+    /// Gives the source's fastest axes to the rows and the destination's to a move, the shorter first. Cells that vectors
+    /// cannot turn are moved one by one.
+    fn choose_rows(&mut self) {
+        (self.row_axes, self.move_axes) = (0, 0);
+        if !matches!(self.cell, 1 | 2 | 4 | 8) {
+            return;
+        }
+        loop {
+            let [to, from] = self.sides.each_ref().map(|side| &side.order);
+            let is_free =
+                |axis: &&usize| !from[..self.row_axes].contains(axis) && !to[..self.move_axes].contains(axis);
+            match (from.get(self.row_axes).filter(is_free), to.get(self.move_axes).filter(is_free)) {
+                (Some(_), next)
+                    if self.rows() * self.cell < LINE
+                        && (next.is_none() || self.rows() <= self.move_cells()) =>
+                {
+                    self.row_axes += 1;
+                }
+                (_, Some(_)) => self.move_axes += 1,
+                _ => return,
+            }
+        }
+    }
+
+    fn product(&self, axes: &[usize]) -> usize {
+        axes.iter().map(|&axis| self.lengths[axis]).product()
+    }
+
+    pub fn cells(&self) -> usize {
+        self.lengths.iter().product()
+    }
+
+    /// 1 if nothing is turned.
+    pub fn rows(&self) -> usize {
+        self.product(&self.sides[SRC].order[..self.row_axes])
+    }
+
+    pub fn move_cells(&self) -> usize {
+        self.product(&self.sides[DST].order[..self.move_axes])
+    }
+
+    /// The bytes of a run of a box with these lengths, and how many of the side's axes it goes along.
+    fn run(&self, side: usize, lengths: &[usize]) -> (usize, usize) {
+        let (Side { order, strides }, mut bytes) = (&self.sides[side], self.cell);
+        for (count, &axis) in order.iter().enumerate() {
+            if strides[axis] != bytes as isize {
+                return (bytes, count);
+            }
+            bytes *= lengths[axis];
+            if lengths[axis] < self.extents[axis] {
+                return (bytes, count + 1);
+            }
+        }
+        (bytes, order.len())
+    }
+
+    /// Each axis's stride where these lie packed, from `unit` bytes up. Other axes get 0.
+    fn packed(&self, axes: impl Iterator<Item = usize>, mut unit: usize) -> [isize; MAX_RANK] {
+        let mut strides = [0; MAX_RANK];
+        for axis in axes {
+            (strides[axis], unit) = (unit as isize, unit * self.lengths[axis]);
+        }
+        strides
+    }
+
+    fn walk(&self, axes: impl Iterator<Item = usize>, strides: [isize; MAX_RANK]) -> Axes {
+        let mut walk = Axes::new();
+        for axis in axes.filter(|&axis| self.lengths[axis] > 1) {
+            walk.push(Axis { extent: self.lengths[axis], dst_stride: 0, src_stride: strides[axis] });
+        }
+        walk
+    }
+
+    /// Where each column starts in a box that lies packed as the source is. They are in the destination's order.
+    pub fn columns(&self) -> Axes {
+        self.walk(self.column_axes(), self.packed(self.sides[SRC].order.iter().copied(), self.cell))
+    }
+
+    fn column_axes(&self) -> impl Iterator<Item = usize> {
+        self.sides[DST]
+            .order
+            .iter()
+            .copied()
+            .filter(|axis| !self.sides[SRC].order[..self.row_axes].contains(axis))
+    }
+
+    /// Where each move starts, in the destination's order: in turned rows that lie `pitch` apart, or else in the packed box.
+    pub fn moves(&self, pitch: usize) -> Axes {
+        let [to, from] = self.sides.each_ref().map(|side| &side.order);
+        let mut strides = self.packed(from.iter().copied(), self.cell);
+        if self.row_axes > 0 {
+            let (down, along) = (
+                self.packed(from[..self.row_axes].iter().copied(), pitch),
+                self.packed(self.column_axes(), self.cell),
+            );
+            strides = std::array::from_fn(|axis| down[axis] + along[axis]);
+        }
+        self.walk(to[self.move_axes..].iter().copied(), strides)
+    }
+
+    pub fn count(&self) -> usize {
+        self.extents.iter().zip(&self.lengths).map(|(extent, &length)| extent.div_ceil(length)).product()
+    }
+
+    /// Successive boxes follow the source, so that reading goes on where it stopped.
+    pub fn runs(&self, mut index: usize, side: usize) -> Runs {
+        let (Side { order, strides }, mut lengths) = (&self.sides[side], self.lengths.clone());
+        let mut first = pointer::<u8>([self.dst, self.src][side]);
+        for &axis in self.sides[SRC].order.iter().filter(|&&axis| self.lengths[axis] < self.extents[axis]) {
+            let count = self.extents[axis].div_ceil(self.lengths[axis]);
+            let start = index % count * self.lengths[axis];
+            index /= count;
+            lengths[axis] = lengths[axis].min(self.extents[axis] - start);
+            first = first.wrapping_offset(start as isize * strides[axis]);
+        }
+        let ((bytes, along), packed) =
+            (self.run(side, &lengths), self.packed(order.iter().copied(), self.cell));
+        let mut starts = Axes::new();
+        for &axis in order[along..].iter().filter(|&&axis| lengths[axis] > 1) {
+            starts.push(Axis { extent: lengths[axis], dst_stride: packed[axis], src_stride: strides[axis] });
+        }
+        Runs { first, bytes, starts }
+    }
+}
