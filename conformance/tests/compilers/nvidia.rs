@@ -100,14 +100,15 @@ fn without_our_options_the_contraction_check_fails() {
 #[test]
 fn the_machine_code_keeps_the_wide_accesses_and_has_no_fused_operation() {
     let (Some(nvrtc), Some(tools)) = (nvrtc(13, 90), tool("cuobjdump")) else { return };
-    let (source, names) = module(&multiply_adds(), false);
+    let programs = multiply_adds();
+    let (source, names) = module(&programs, false);
     let mut cuobjdump = Command::new(tools.join("cuobjdump"));
     let listing =
         read_with(cuobjdump.env("NVDISASM_PATH", &tools).arg("-sass"), &nvrtc.compile(&source).unwrap());
-    for name in names {
+    for (program, name) in programs.iter().zip(names) {
         let code = section(&listing, &format!("Function : {name}\n"), "Function :");
         assert!(code.matches("LDG.E.128").count() >= 4, "{name} has few wide loads in flight");
-        assert!(code.contains("STG.E.128") || name.contains("reduce"), "{name} has no wide store");
+        assert!(code.contains("STG.E.128") || !program.reductions().is_empty(), "{name} has no wide store");
         assert!(!code.contains(" FFMA") && !code.contains(" DFMA"), "{name}");
     }
 }
