@@ -231,11 +231,13 @@ fn without_a_compiler_a_kernel_needs_a_closure_and_the_error_names_both_remedies
     });
 }
 
-/// Only the math functions are compiled with the FMA instruction, so the first probe cannot see this.
+/// With AVX2, only the math functions are compiled with the FMA instruction, so the first probe cannot see this.
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn a_compiler_that_contracts_is_given_no_math_function() {
     with_compiler("auto", &format!("{WORKS} -ffp-contract=fast"), |_| {
+        // SAFETY: this process runs one test, and has opened no device.
+        unsafe { std::env::set_var("DEVMATH_SIMD", "avx2") };
         assert_eq!(
             launch(&Kernel::from_source("KERNEL void two(f64 *x) { x[0] = 2; }").unwrap()).unwrap(),
             [2.0]

@@ -32,12 +32,14 @@ impl PrimaryContext {
         self.context.expose_provenance()
     }
 
-    /// Runs `work` with this context current, and leaves the thread's own as it was, even after a panic.
+    /// Runs `work` with this context current. A thread that had none keeps it, which saves two calls of the driver
+    /// from then on. Any other gets its own back, even after a panic.
     #[inline]
     pub fn within<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let mut current = null_mut();
-        // SAFETY: it only writes to the place given.
-        if unsafe { call!(cuCtxGetCurrent(&mut current)) }.is_ok() && current == self.context {
+        let current = current();
+        // SAFETY: the context is retained as long as `self` lives.
+        let keep = || unsafe { call!(cuCtxSetCurrent(self.context)) }.is_ok();
+        if current == Some(self.context) || current == Some(null_mut()) && keep() {
             return work();
         }
         // SAFETY: the context is retained as long as `self` lives.
@@ -45,6 +47,12 @@ impl PrimaryContext {
         let _pushed = Pushed;
         work()
     }
+}
+
+fn current() -> Option<CUcontext> {
+    let mut current = null_mut();
+    // SAFETY: it only writes to the place given.
+    unsafe { call!(cuCtxGetCurrent(&mut current)) }.ok().map(|()| current)
 }
 
 /// Pops the context that has just been pushed.
@@ -60,7 +68,15 @@ impl Drop for Pushed {
 
 impl Drop for PrimaryContext {
     fn drop(&mut self) {
-        // SAFETY: this gives back the one reference that was retained.
-        let _ = unsafe { call!(cuDevicePrimaryCtxRelease_v2(self.device)) };
+        let mut is_active = 1;
+        // SAFETY: this gives back the one reference that was retained, and writes to the places given.
+        unsafe {
+            let _ = call!(cuDevicePrimaryCtxRelease_v2(self.device));
+            let _ = call!(cuDevicePrimaryCtxGetState(self.device, &mut 0, &mut is_active));
+            // While anyone else holds the context, they may count on its being current.
+            if is_active == 0 && current() == Some(self.context) {
+                let _ = call!(cuCtxSetCurrent(null_mut()));
+            }
+        }
     }
 }

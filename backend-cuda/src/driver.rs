@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use cudarc::driver::sys::CUdevice_attribute::{
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
 };
-use cudarc::driver::sys::{CUdeviceptr, CUstream_flags};
+use cudarc::driver::sys::{CUdeviceptr, CUevent_flags, CUstream_flags};
 use devmath_gpu::{Argument, Dialect, Driver, Target};
 use devmath_hal::{
     Addressing, DeviceInfo, DeviceKind, Error, ErrorKind, Event, Location, Memcpy, Memory, MemoryInfo,
@@ -26,6 +26,7 @@ use crate::nvrtc::Nvrtc;
 
 pub struct CudaDriver {
     info: DeviceInfo,
+    unit_shared_bytes: usize,
     nvrtc: Nvrtc,
     context: Arc<PrimaryContext>,
 }
@@ -46,7 +47,8 @@ impl Drop for Module {
 impl CudaDriver {
     /// The library has started, and has this device.
     pub fn open(index: usize) -> Result<Self> {
-        let (mut device, mut name, mut major, mut minor, mut units) = (0, [0_u8; 256], 0, 0, 0);
+        let (mut device, mut name, mut major, mut minor, mut units, mut shared) =
+            (0, [0_u8; 256], 0, 0, 0, 0);
         // SAFETY: each writes to the place given, and the name keeps its last zero.
         unsafe {
             call!(cuDeviceGet(&mut device, index as i32))?;
@@ -54,6 +56,11 @@ impl CudaDriver {
             call!(cuDeviceGetAttribute(&mut major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device))?;
             call!(cuDeviceGetAttribute(&mut minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device))?;
             call!(cuDeviceGetAttribute(&mut units, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device))?;
+            call!(cuDeviceGetAttribute(
+                &mut shared,
+                CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR,
+                device
+            ))?;
         }
         let (driver, capability) = (library::version()?, 10 * major + minor);
         let nvrtc = Nvrtc::find(driver.0, capability)?;
@@ -66,7 +73,12 @@ impl CudaDriver {
             "sm_{capability}, CUDA {}.{} driver, NVRTC {}.{}",
             driver.0, driver.1, compiler.0, compiler.1
         );
-        Ok(Self { info, nvrtc, context: Arc::new(PrimaryContext::retain(device)?) })
+        Ok(Self {
+            info,
+            unit_shared_bytes: shared as usize,
+            nvrtc,
+            context: Arc::new(PrimaryContext::retain(device)?),
+        })
     }
 }
 
@@ -85,7 +97,7 @@ unsafe impl Driver for CudaDriver {
 
     fn target(&self) -> Target {
         let mut target = Target::new(Dialect::Cuda);
-        target.block_threads = 1024;
+        (target.block_threads, target.unit_shared_bytes) = (1024, self.unit_shared_bytes);
         target
     }
 
@@ -138,6 +150,23 @@ unsafe impl Driver for CudaDriver {
         self.context.within(|| unsafe {
             call!(cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, stream, parameters, null_mut()))
         })
+    }
+
+    // Addresses are unified in every 64-bit process.
+    fn mapped(&self, pinned: Pinned) -> Option<Memory> {
+        Some(Memory(pinned.address.as_ptr().expose_provenance()))
+    }
+
+    fn create_marker(&self) -> Result<Option<Event>> {
+        let (mut event, flags) = (null_mut(), CUevent_flags::CU_EVENT_DISABLE_TIMING as u32);
+        // SAFETY: it only writes to the places given.
+        self.context.within(|| unsafe { call!(cuEventCreate(&mut event, flags)) })?;
+        Ok(Some(Event(event.expose_provenance())))
+    }
+
+    unsafe fn record_again(&self, stream: Stream, marker: Event) -> Result<()> {
+        // SAFETY: the caller promises that both are live.
+        self.context.within(|| unsafe { call!(cuEventRecord(native(marker.0), native(stream.0))) })
     }
 
     fn while_current(&self, work: &mut dyn FnMut(usize)) -> Result<()> {

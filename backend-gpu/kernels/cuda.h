@@ -25,7 +25,10 @@ typedef struct __attribute__((aligned(16))) { unsigned int x, y, z, w; } u128;
 #define ATOMIC_OR atomicOr
 #define THREAD ((int)threadIdx.x)
 #define BLOCK ((i64)blockIdx.x)
+#define BLOCKS ((int)gridDim.x)
 #define BARRIER() __syncthreads()
+// OpenCL 1.2 has no counterpart.
+#define DEVICE_FENCE() __threadfence()
 
 #define HIDDEN_ZERO 0
 

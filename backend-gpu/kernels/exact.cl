@@ -8,8 +8,8 @@
 #define EACH_ROW IN_ORDER _Pragma("unroll 1") for (int row = 0; row < ROW_COUNT; ++row)
 #endif
 
-KERNEL(THREADS) NAME(const i64 first_block, const i64 len, const i32 aligned, GLOBAL char *totals, const i64 run,
-                     GLOBAL i64 *rows PROGRAM_PARAMETERS) {
+KERNEL(THREADS) NAME(const i64 first_block, const i64 len, const i32 aligned, GLOBAL char *totals RESULT_PARAMETERS,
+                     const i64 run, GLOBAL i64 *rows PROGRAM_PARAMETERS) {
     SHARED union { i64 unused; REDUCTIONS(STAGE) } stage;
     SHARED u32 words[ROW_COUNT][LIMBS];
     PACKS(DECLARE_OPERAND) UNIFORM_LOADS(UNIFORM_LOAD)
@@ -18,6 +18,7 @@ KERNEL(THREADS) NAME(const i64 first_block, const i64 len, const i32 aligned, GL
     }
     BARRIER();
 
+    const int teams = TEAMS;
     expansion sums[ROW_COUNT];
     EACH_ROW sums[row].high = sums[row].low = f64_from_bits(SIGN_BIT);
     const i64 start = (first_block + BLOCK) * run, subtrees = (len - 1) / (TEAMS * CHUNK) + 1;

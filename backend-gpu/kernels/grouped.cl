@@ -2,6 +2,7 @@
 // and keeps that element in a register. WIDTH and DEPTH are 1, and the loads leave out what is stored.
 
 #define FETCH(k, T, m, value) T in##k[1][1]; LOADED(k) = operand##k[target];
+#define GATHER(k, T, m) LOADED(k) = operand##k[mask##m[position]];
 #define CARRY(k, T, m, value) LOADED(k) = value;
 #define PUT_BACK(k, T, m, value) operand##k[target] = LOADED(k);
 
@@ -18,7 +19,7 @@ KERNEL(THREADS) NAME(const i64 first_block, const i64 groups, GLOBAL const u32 *
         IN_ORDER for (u32 entry = start; entry < end; ++entry) {
             const i64 position = sorted ? entry : order[entry], first = position;
             DIRECT_LOADS(DECLARE_DIRECT_INPUT) MASKED_LOADS(DECLARE_MASKED_INPUT)
-            DIRECT_LOADS(NARROW_LOAD) MASKED_LOADS(MASKED_LOAD)
+            DIRECT_LOADS(NARROW_LOAD) MASKED_LOADS(GATHER)
             COMPUTE
             MASKED_STORES(CARRY)
         }

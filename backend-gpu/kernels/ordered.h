@@ -1,5 +1,6 @@
 // Reductions along the tree. A team of threads takes one chunk, each thread owning WIDTH of its lanes,
-// and a block's chunks are one subtree. Nothing here depends on the width of a warp.
+// and the chunks of a block's first `teams` teams are one subtree.
+// Nothing here depends on the width of a warp.
 
 #define TEAM (LANES / WIDTH)
 #define TEAMS (THREADS / TEAM)
@@ -24,14 +25,15 @@
         for (int gap = 1; gap < TEAMS; gap *= 2) \
             for (int left = 0; left < TEAMS; left += 2 * gap) \
                 stage.of##r[left][0] = combine(stage.of##r[left][0], stage.of##r[left + gap][0]); \
-        TOTAL(T, totals, block, r) = stage.of##r[0][0]; \
+        LEAVE_TOTAL(T, totals, r, stage.of##r[0][0]) \
     } \
     BARRIER();
 
 // Runs subtree number `block`, with `step` for each of a thread's steps, and leaves its totals.
 #define SUBTREE(step) \
     const int team = THREAD / TEAM; \
-    const i64 chunk_start = (block * TEAMS + team) * CHUNK; \
+    const i64 chunk_start = team < teams ? (block * teams + team) * CHUNK : len; \
+    const bool is_root = len <= teams * CHUNK; \
     const bool wide = RANK == 0 && aligned && len - chunk_start >= CHUNK; \
     const int lane = THREAD % TEAM * (wide ? WIDTH : 1); \
     const int pack_gap = LANES, slot_gap = wide ? 1 : TEAM; \
@@ -40,3 +42,27 @@
     IN_ORDER _Pragma("unroll 1") \
     for (i64 first = chunk_start + lane; first < chunk_end; first += DEPTH * LANES) step \
     REDUCTIONS(FOLD_BLOCK)
+
+#define FOLD_STAGE(r, T, combine, identity, term) T folded##r[THREADS];
+
+// Folds some of `count` subtrees' totals pairwise. A thread starts with the `fan` from `first` on. A missing one counts
+// as the identity, which is the same as moving its partner up a level.
+#define FOLD_TOTALS(r, T, combine, identity, fan, below, above) \
+    { \
+        T own[fan]; \
+        UNROLLED for (int k = 0; k < fan; ++k) { \
+            own[k] = identity; \
+            if (first + k < count) own[k] = TOTAL(T, below, first + k, r); \
+        } \
+        UNROLLED for (int k = 0; k < fan; k += 4) own[k] = combine(combine(own[k], own[k + 1]), combine(own[k + 2], own[k + 3])); \
+        if (fan == 8) own[0] = combine(own[0], own[fan - 4]); \
+        stage.folded##r[THREAD] = own[0]; \
+    } \
+    BARRIER(); \
+    _Pragma("unroll 1") \
+    for (int gap = 1; gap < THREADS; gap *= 2) { \
+        if ((THREAD & (2 * gap - 1)) == 0) stage.folded##r[THREAD] = combine(stage.folded##r[THREAD], stage.folded##r[THREAD + gap]); \
+        BARRIER(); \
+    } \
+    if (THREAD == 0) { LEAVE_TOTAL(T, above, r, stage.folded##r[0]) } \
+    BARRIER();

@@ -23,7 +23,8 @@
 //
 // A wide step has slot_gap 1, aligned operands and no position past the end, so each pack is one access.
 // Any other step spreads a pack's slots over the threads, which keeps its narrow accesses coalesced.
-// A launch with axes has only such steps. Either way all loads are issued before the first is needed.
+// A launch with axes has only such steps. Either way all loads are issued before the first is needed, and
+// all of a mask's indices before any access through it.
 #define EACH_PACK UNROLLED for (int pack = 0; pack < DEPTH; ++pack)
 #define IN_PACK UNROLLED for (int slot = 0; slot < WIDTH; ++slot)
 #define EACH_SLOT EACH_PACK IN_PACK
@@ -37,13 +38,16 @@
 #define WHOLE_PACK(k) (*(GLOBAL bits##k *)(operand##k + first + pack * pack_gap))
 #define WIDE_LOAD(k, T) { pack##k whole; whole.bits = WHOLE_PACK(k); IN_PACK LOADED(k) = whole.at[slot]; }
 #define NARROW_LOAD(k, T) LOADED(k) = (operand##k + first)[AHEAD];
-#define MASKED_LOAD(k, T, m) LOADED(k) = operand##k[(mask##m + first)[AHEAD]];
+#define INDICES(name, m) u32 name[DEPTH][WIDTH]; EACH_SLOT name[pack][slot] = wide || LIVE ? (mask##m + first)[AHEAD] : 0;
+#define FIND_SOURCES(k, T, m) INDICES(from##k, m)
+#define FIND_TARGETS(k, T, m, value) INDICES(to##k, m)
+#define MASKED_LOAD(k, T, m) LOADED(k) = operand##k[from##k[pack][slot]];
 #define STRIDED_LOAD(k, T, w) LOADED(k) = operand##k[PLACE(w)];
 #define KEEP_DIRECT(k, T, value) out##k[pack][slot] = value;
 #define KEEP_MASKED(k, T, m, value) KEEP_DIRECT(k, T, value)
 #define WIDE_STORE(k, T, value) { pack##k whole; IN_PACK whole.at[slot] = out##k[pack][slot]; WHOLE_PACK(k) = whole.bits; }
 #define NARROW_STORE(k, T, value) (operand##k + first)[AHEAD] = out##k[pack][slot];
-#define MASKED_STORE(k, T, m, value) operand##k[(mask##m + first)[AHEAD]] = out##k[pack][slot];
+#define MASKED_STORE(k, T, m, value) operand##k[to##k[pack][slot]] = out##k[pack][slot];
 #define STRIDED_STORE(k, T, w, value) operand##k[PLACE(w)] = out##k[pack][slot];
 #define ACCUMULATE(r, T, combine, identity, term) lanes##r[slot] = combine(lanes##r[slot], term);
 
@@ -54,6 +58,7 @@
         DIRECT_STORES(DECLARE_OUTPUT) MASKED_STORES(DECLARE_OUTPUT) STRIDED_STORES(DECLARE_OUTPUT) \
         PRODUCT_LOADS(DECLARE_MASKED_INPUT) \
         WITH_AXES(FIND_PLACES) \
+        MASKED_LOADS(FIND_SOURCES) MASKED_STORES(FIND_TARGETS) \
         if (wide) { \
             EACH_PACK { DIRECT_LOADS(WIDE_LOAD) } \
             EACH_SLOT { MASKED_LOADS(MASKED_LOAD) } \
@@ -81,3 +86,8 @@
 
 // Totals lie in slots of 16 bytes, all reductions of one subtree together.
 #define TOTAL(T, totals, subtree, r) (*(GLOBAL T *)(totals + 16 * ((subtree) * REDUCTION_COUNT + r)))
+
+// The totals of the whole tree go to evenly spaced places, which are their destinations where that is possible.
+#define RESULT_PARAMETERS , GLOBAL char *results, const i64 results_offset, const i64 results_gap
+#define RESULT(T, r) (*(GLOBAL T *)(results + results_offset + (r) * results_gap))
+#define LEAVE_TOTAL(T, totals, r, value) if (is_root) RESULT(T, r) = value; else TOTAL(T, totals, block, r) = value;

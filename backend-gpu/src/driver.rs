@@ -28,6 +28,8 @@ pub struct Target {
     pub loops_over_threads: bool,
     /// The shared memory that a block may declare, in bytes.
     pub shared_bytes: usize,
+    /// What all the blocks on one compute unit share, if that is more.
+    pub unit_shared_bytes: usize,
     /// The most threads in a block of a user's kernel.
     pub block_threads: usize,
     /// The most bytes that a kernel's arguments may take.
@@ -43,6 +45,7 @@ impl Target {
             rounds_f32_division: true,
             loops_over_threads: false,
             shared_bytes: 48 << 10,
+            unit_shared_bytes: 0,
             block_threads: devmath_hal::MAX_BLOCK_THREADS,
             argument_bytes: 4096,
         }
@@ -132,6 +135,24 @@ pub unsafe trait Driver: Send + Sync + 'static {
         threads: u32,
         arguments: &[Argument],
     ) -> Result<()>;
+
+    /// Pinned memory as a kernel can write to it, if one can. The host sees that once it has waited for the stream.
+    fn mapped(&self, _pinned: Pinned) -> Option<Memory> {
+        None
+    }
+
+    /// Makes an event without a timer, for [`record_again`](Self::record_again), if the runtime has such events.
+    fn create_marker(&self) -> Result<Option<Event>> {
+        Ok(None)
+    }
+
+    /// Moves a marker to the end of a stream. A stream that was told to wait for it keeps to the earlier point.
+    ///
+    /// # Safety
+    /// Both are live, and the marker came from [`create_marker`](Self::create_marker).
+    unsafe fn record_again(&self, _stream: Stream, marker: Event) -> Result<()> {
+        Err(devmath_hal::Error::unknown_operation(marker))
+    }
 
     fn while_current(&self, work: &mut dyn FnMut(usize)) -> Result<()>;
     fn memory_info(&self) -> Result<MemoryInfo>;

@@ -18,7 +18,18 @@ use crate::{Driver, line_solve, probe, program, source, transpose, user};
 pub struct Engine<D: Driver> {
     info: DeviceInfo,
     scratch: Mutex<FxHashMap<Stream, Scratch>>,
+    /// Markers that are not in use. It is `None` once the driver has said that it has none.
+    markers: Mutex<Option<Vec<Event>>>,
     library: Library<D>,
+}
+
+impl<D: Driver> Drop for Engine<D> {
+    fn drop(&mut self) {
+        for marker in self.markers.get_mut().take().into_iter().flatten() {
+            // SAFETY: the marker is the driver's, and nothing else has it.
+            unsafe { self.driver().destroy_event(marker) };
+        }
+    }
 }
 
 impl<D: Driver> Engine<D> {
@@ -28,7 +39,8 @@ impl<D: Driver> Engine<D> {
         let target = driver.target();
         (info.has_f64, info.block_threads, info.has_whole_dialect) =
             (target.has_f64, target.block_threads, true);
-        let mut engine = Self { info, scratch: Mutex::default(), library: Library::new(driver)? };
+        let markers = Mutex::new(Some(Vec::new()));
+        let mut engine = Self { info, scratch: Mutex::default(), markers, library: Library::new(driver)? };
         engine.info.bits_caveat =
             probe::caveat(&engine).map_err(|error| error.during("running a first kernel"))?;
         Ok(engine)
@@ -138,6 +150,26 @@ unsafe impl<D: Driver> Device for Engine<D> {
         unsafe {
             scratch.free(self.driver(), stream);
             let _ = self.driver().synchronize(stream);
+        }
+    }
+
+    unsafe fn record_marker(&self, stream: Stream) -> Result<Event> {
+        let (spare, driver) = (self.markers.lock().as_mut().and_then(Vec::pop), self.driver());
+        // SAFETY: the stream is live, and the marker is the driver's.
+        unsafe {
+            let Some(marker) = spare.map_or_else(|| driver.create_marker(), |spare| Ok(Some(spare)))? else {
+                *self.markers.lock() = None;
+                return driver.record_event(stream);
+            };
+            driver.record_again(stream, marker).map(|()| marker).inspect_err(|_| driver.destroy_event(marker))
+        }
+    }
+
+    unsafe fn release_marker(&self, marker: Event) {
+        match &mut *self.markers.lock() {
+            Some(spare) => spare.push(marker),
+            // SAFETY: it is an ordinary event of the driver's, which the caller gives up.
+            None => unsafe { self.driver().destroy_event(marker) },
         }
     }
 

@@ -9,6 +9,7 @@ use crate::Driver;
 use crate::kernel::{ExactRow, Kernel, exact_rows};
 use crate::library::{ArgumentList, Library};
 use crate::modules::LoadedKernel;
+use crate::results::Results;
 use crate::scratch::{Array, Scratch};
 
 const ROW_BYTES: usize = size_of::<Limbs>();
@@ -54,17 +55,17 @@ impl<D: Driver> Merge<D> {
         Ok(Self { kernel, rows, blocks, run, below, above })
     }
 
-    /// Merges the blocks' rows, rounds them into their slots in `totals`, and delivers the limbs that are
+    /// Merges the blocks' rows, rounds them into their results, and delivers the limbs that are
     /// asked for.
     ///
     /// # Safety
-    /// The launch is valid, its kernel has been queued with this plan, and `totals` has its slots.
+    /// The launch is valid, and its kernel has been queued with this plan.
     pub unsafe fn finish(
         self,
         library: &Library<D>,
         stream: Stream,
         launch: &Launch<'_>,
-        totals: Memory,
+        results: &Results,
     ) -> Result<()> {
         let program = launch.program;
         let bit = |row: ExactRow| 1_i64 << (2 * row.reduction + row.part);
@@ -77,7 +78,7 @@ impl<D: Driver> Merge<D> {
             let sets = count.div_ceil(self.kernel.shape.span);
             let mut arguments = ArgumentList::new();
             arguments.count(count).value(self.rows as i32).memory(below).memory(above);
-            arguments.value(parts).value(narrow).memory(totals);
+            results.push(arguments.value(parts).value(narrow));
             // SAFETY: these are the parameters of merge.cl, and both arrays have room for their sets.
             unsafe { library.launch(stream, &self.kernel, sets * self.rows, &mut arguments)? };
             if sets == 1 {

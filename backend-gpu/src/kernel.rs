@@ -81,13 +81,14 @@ impl Kernel {
 
     /// The kernel that turns tiles of such elements, and their edge.
     ///
-    /// An edge of 64 has four times the loads in flight for each barrier and each search for a tile's place, so
-    /// it is taken where it fits in shared memory with room to spare.
+    /// An edge of 64 has four times the loads in flight for each barrier and each search for a tile's place. It is
+    /// taken where a compute unit has room for two such blocks, so that one can load while the other stores.
     pub fn turning(target: Target, size: usize) -> (Self, usize) {
         if target.loops_over_threads {
             return (Self::Bands(size, BANDED_EDGE), BANDED_EDGE);
         }
-        let edge = if 64 * 65 * size + 4096 <= target.shared_bytes.min(48 << 10) { 64 } else { 32 };
+        let (bytes, unit) = (64 * 65 * size + 4096, target.unit_shared_bytes.max(target.shared_bytes));
+        let edge = if bytes <= target.shared_bytes.min(48 << 10) && 2 * bytes <= unit { 64 } else { 32 };
         (Self::Tiles(size, edge), edge)
     }
 
@@ -224,6 +225,17 @@ mod tests {
     use devmath_hal::ProgramBuilder;
 
     use super::*;
+
+    #[test]
+    fn a_compute_unit_has_room_for_two_tiles() {
+        let edges = |block: usize, unit: usize| {
+            let mut target = Target::new(crate::Dialect::Cuda);
+            (target.shared_bytes, target.unit_shared_bytes) = (block << 10, unit << 10);
+            [4, 8, 16].map(|size| Kernel::turning(target, size).1)
+        };
+        // An H100, an MI250X and OpenCL's least.
+        assert_eq!([edges(48, 228), edges(64, 0), edges(32, 0)], [[64, 64, 32], [64, 32, 32], [32, 32, 32]]);
+    }
 
     #[test]
     fn a_uniform_operand_leaves_the_shape_as_it_is() {

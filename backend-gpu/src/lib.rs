@@ -8,8 +8,8 @@
 //! - **One kernel for each program.** Length, offsets and alignment are arguments. A kernel makes
 //!   128-bit accesses where its operands are aligned, and coalesced narrow ones elsewhere.
 //! - **No floating-point atomics and no warp operations.** Results cannot depend on timing or on a
-//!   warp's width. The only atomics are those of exact sums, on 32-bit integers in shared memory, where
-//!   order makes no difference.
+//!   warp's width. The only atomics are on 32-bit integers, where order makes no difference: the limbs
+//!   of exact sums, and the count of a reduction's blocks that have ended.
 //! - **A probe, not trust.** [`Engine::open`] runs a kernel that shows whether the device rounds as
 //!   it must.
 
@@ -25,6 +25,7 @@ mod locate;
 mod modules;
 mod probe;
 mod program;
+mod results;
 mod rtc;
 mod scratch;
 mod source;

@@ -44,13 +44,16 @@ impl ArgumentList {
 pub struct Library<D: Driver> {
     modules: Modules<D>,
     cache: Option<Cache>,
+    /// The compute units that a grid should fill.
+    pub units: usize,
     pub driver: D,
 }
 
 impl<D: Driver> Library<D> {
     pub fn new(driver: D) -> Result<Self> {
         let cache = Cache::from_env(driver.compiler_identity());
-        Ok(Self { modules: Modules::new(&driver)?, cache, driver })
+        let units = driver.info().compute_units.unwrap_or(1).max(1);
+        Ok(Self { modules: Modules::new(&driver)?, cache, units, driver })
     }
 
     /// Compiles, as one module, those of the distinct kernels that are not compiled yet.

@@ -1,18 +1,16 @@
 //! The launches that run a program.
 
 use devmath_hal::tree::CHUNK;
-use devmath_hal::{
-    Axis, Destination, Error, Indexing, Launch, MAX_REDUCTIONS, Memcpy, Memory, Result, Scalar, Schedule,
-    Stream, Transpose,
-};
+use devmath_hal::{Destination, Error, Indexing, Launch, Result, Scalar, Schedule, Stream};
 
 use crate::exact::Merge;
 use crate::kernel::{Kernel, matrices};
 use crate::library::{ArgumentList, Library, midway};
 use crate::modules::LoadedKernel;
+use crate::results::Results;
 use crate::scratch::{Array, SLOT, Scratch};
 use crate::walks::push_axes;
-use crate::{Driver, transpose};
+use crate::{Dialect, Driver};
 
 /// Runs a program that has no reduction.
 ///
@@ -65,41 +63,55 @@ pub unsafe fn reduce<D: Driver>(
     // All that can be refused comes before the first launch, which may store.
     let program = launch.program;
     let kernel = library.get(&Kernel::Program(program.clone()))?;
-    let subtrees = launch.len.div_ceil(kernel.shape.span);
-    let fold = if subtrees > 1 { Kernel::fold_of(program) } else { None };
+    let (driver, is_exact) = (&library.driver, program.has_exact_sum());
+    let span =
+        if is_exact { kernel.shape.span } else { span_to_fill(library.units, launch.len, kernel.shape.span) };
+    let subtrees = launch.len.div_ceil(span);
+    let folds_itself =
+        !is_exact && driver.target().dialect == Dialect::Cuda && subtrees <= 8 * kernel.shape.threads;
+    let fold = if subtrees > 1 && !folds_itself { Kernel::fold_of(program) } else { None };
     let fold = fold.map(|fold| library.get(&fold)).transpose()?;
-    let (mut count, fold_span) = fold.as_ref().map_or((1, 1), |fold| (subtrees, fold.shape.span));
     let row = launch.destinations.len() * SLOT;
 
     // SAFETY: the launch is valid and the scratch is the stream's. These are the parameters of reduce.cl or exact.cl
     // and of fold.cl, and each array has a row for every subtree that writes to it.
     unsafe {
-        let mut below = scratch.reserve(&library.driver, stream, Array::Totals, count * row)?;
-        let mut above =
-            scratch.reserve(&library.driver, stream, Array::FoldedTotals, count.div_ceil(fold_span) * row)?;
-        let merge = program.has_exact_sum().then(|| Merge::new(library, stream, program, subtrees, scratch));
-        let merge = merge.transpose()?;
+        let results = Results::new(driver, stream, launch, scratch)?;
+        let mut reserve = |array, bytes| scratch.reserve(driver, stream, array, bytes);
+        let mut below = reserve(Array::Totals, subtrees * row)?;
+        let above =
+            fold.as_ref().map(|fold| reserve(Array::FoldedTotals, subtrees.div_ceil(fold.shape.span) * row));
+        let mut above = above.transpose()?.unwrap_or(below);
+        let ended = if folds_itself { reserve(Array::Ended, size_of::<u32>())? } else { below };
+        let merge = is_exact.then(|| Merge::new(library, stream, program, subtrees, scratch)).transpose()?;
 
         let mut arguments = ArgumentList::new();
-        arguments.count(launch.len).value(i32::from(is_aligned(launch, &kernel))).memory(below);
-        if let Some(merge) = &merge {
-            arguments.count(merge.run).memory(merge.below);
-        }
+        results.push(arguments.count(launch.len).value(i32::from(is_aligned(launch, &kernel))).memory(below));
+        match &merge {
+            Some(merge) => arguments.count(merge.run).memory(merge.below),
+            None => arguments.value((span / CHUNK) as i32).memory(ended),
+        };
         push_program_arguments(&mut arguments, launch);
         let blocks = merge.as_ref().map_or(subtrees, |merge| merge.blocks);
         library.launch(stream, &kernel, blocks, &mut arguments)?;
+        let mut count = subtrees;
         while let Some(fold) = fold.as_ref().filter(|_| count > 1) {
-            let blocks = count.div_ceil(fold_span);
-            library
-                .launch(stream, fold, blocks, ArgumentList::new().count(count).memory(below).memory(above))
-                .map_err(midway)?;
+            let (blocks, mut arguments) = (count.div_ceil(fold.shape.span), ArgumentList::new());
+            results.push(arguments.count(count).memory(below).memory(above));
+            library.launch(stream, fold, blocks, &mut arguments).map_err(midway)?;
             (count, below, above) = (blocks, above, below);
         }
         if let Some(merge) = merge {
-            merge.finish(library, stream, launch, below).map_err(midway)?;
+            merge.finish(library, stream, launch, &results).map_err(midway)?;
         }
-        deliver(library, stream, launch, below, totals).map_err(midway)
+        results.deliver(driver, stream, launch, totals).map_err(midway)
     }
+}
+
+/// The positions for each block, up to `most`, that give every compute unit two blocks. It is a power of two of chunks,
+/// and so a subtree.
+fn span_to_fill(units: usize, len: usize, most: usize) -> usize {
+    1 << (len / (2 * units)).clamp(CHUNK, most).ilog2()
 }
 
 /// # Safety
@@ -136,59 +148,6 @@ unsafe fn reduce_slices<D: Driver>(
     }
 }
 
-/// Copies each total from its slot in `row` to its destination, with one download for them all.
-///
-/// # Safety
-/// As for [`reduce`].
-unsafe fn deliver<D: Driver>(
-    library: &Library<D>,
-    stream: Stream,
-    launch: &Launch<'_>,
-    row: Memory,
-    totals: &mut [Scalar],
-) -> Result<()> {
-    if let Some(scatter) = as_one_copy(launch, row) {
-        // SAFETY: it has an element for each destination, which is apart from the others and from the row.
-        return unsafe { transpose::run(library, stream, &scatter) };
-    }
-    let (program, driver) = (launch.program, &library.driver);
-    let dtypes = || program.reductions().iter().map(|&(_, term)| program.dtype(term)).enumerate();
-    for (r, dtype) in dtypes() {
-        if let Destination::Device(dst) = launch.destinations[r] {
-            // SAFETY: a destination holds one element of the total's type.
-            unsafe { driver.memcpy(stream, Memcpy::OnDevice { dst, src: row.at(r * SLOT) }, dtype.size())? };
-        }
-    }
-    if launch.destinations.contains(&Destination::Host) {
-        let mut slots = [0_u8; MAX_REDUCTIONS * SLOT];
-        // SAFETY: `slots` is large enough, and outlives the copy even if queueing it fails.
-        unsafe {
-            let copy = Memcpy::ToHost { dst: slots.as_mut_ptr(), src: row.at(0) };
-            driver.memcpy(stream, copy, launch.destinations.len() * SLOT).and(driver.synchronize(stream))?;
-        }
-        dtypes().for_each(|(r, dtype)| totals[r] = Scalar::from_bytes(dtype, &slots[r * SLOT..]));
-    }
-    Ok(())
-}
-
-/// The delivery as one strided copy, if several totals of one type go to evenly spaced places on the device.
-/// A copy for each would take longer than a short reduction.
-fn as_one_copy(launch: &Launch<'_>, row: Memory) -> Option<Transpose> {
-    let (program, count) = (launch.program, launch.destinations.len());
-    let &[Destination::Device(first), Destination::Device(second), _, ..] = launch.destinations else {
-        return None;
-    };
-    let (size, gap) =
-        (program.dtype(program.reductions()[0].1).size(), second.offset.checked_sub(first.offset)?);
-    let is_even =
-        program.reductions().iter().zip(launch.destinations).enumerate().all(|(r, (&(_, term), &to))| {
-            program.dtype(term).size() == size
-                && to == Destination::Device(first.memory.at(first.offset + r * gap))
-        });
-    let axis = Axis { extent: count, dst_stride: (gap / size) as isize, src_stride: (SLOT / size) as isize };
-    is_even.then(|| Transpose::new(first, row.at(0), size, &[axis]).ok()).flatten()
-}
-
 /// Whether every direct operand starts on a whole pack. Allocations are aligned to a wide access.
 fn is_aligned<D: Driver>(launch: &Launch<'_>, kernel: &LoadedKernel<D>) -> bool {
     launch.program.operands().iter().zip(launch.operands).all(|(operand, first)| {
@@ -205,4 +164,15 @@ fn push_program_arguments(arguments: &mut ArgumentList, launch: &Launch<'_>) {
     }
     launch.scalars.iter().for_each(|&scalar| _ = arguments.value(scalar));
     push_axes(arguments, launch.extents, launch.walks);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_sum_is_spread_over_the_device() {
+        let blocks = |len: usize| len.div_ceil(span_to_fill(132, len, 8192));
+        assert_eq!([1, 10_000, 100_000, 1_000_000, 10_000_000].map(blocks), [1, 10, 98, 489, 1221]);
+    }
 }

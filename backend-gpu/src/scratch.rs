@@ -1,29 +1,41 @@
 //! Device memory for the partial results of reductions.
 
-use devmath_hal::{MAX_REDUCTIONS, Memcpy, Memory, Result, Stream};
+use devmath_hal::{MAX_REDUCTIONS, Memcpy, Memory, Pinned, Result, Stream};
 
 use crate::Driver;
 
 /// The bytes that a total takes on the device, whatever its type.
 pub const SLOT: usize = 16;
 
-/// Two pairs of arrays. The levels of a fold go back and forth between the first, and those of a merge
-/// between the second.
+/// The levels of a fold go back and forth between the first two, and those of a merge between the next two.
 #[derive(Clone, Copy)]
 pub enum Array {
     Totals,
     FoldedTotals,
     Rows,
     MergedRows,
+    /// Whole totals that cannot go straight to their destinations.
+    Results,
+    /// The count of the blocks that have ended.
+    Ended,
 }
 
 /// The arrays of one stream, which grow as they are needed.
 #[derive(Default)]
 pub struct Scratch {
-    arrays: [Option<(Memory, usize)>; 4],
+    arrays: [Option<(Memory, usize)>; 6],
+    pinned: Option<Pinned>,
 }
 
 impl Scratch {
+    /// Pinned memory with a slot for each total.
+    pub fn pinned(&mut self, driver: &impl Driver) -> Result<Pinned> {
+        match self.pinned {
+            Some(pinned) => Ok(pinned),
+            None => Ok(*self.pinned.insert(driver.alloc_pinned(MAX_REDUCTIONS * SLOT)?)),
+        }
+    }
+
     /// # Safety
     /// The scratch is used only with this driver and stream.
     pub unsafe fn reserve(
@@ -39,7 +51,7 @@ impl Scratch {
         }
         let bytes = bytes.next_power_of_two().max(4096);
         let memory = driver.alloc(bytes)?;
-        // The totals are downloaded as a row of slots, which smaller types do not fill.
+        // The totals are downloaded as a row of slots, which smaller types do not fill. A count starts at 0.
         static ZEROS: [u8; MAX_REDUCTIONS * SLOT] = [0; _];
         let clear = Memcpy::ToDevice { dst: memory.at(0), src: ZEROS.as_ptr() };
         // SAFETY: the array is larger than the zeros, which never change, and nothing else has it.
@@ -56,5 +68,12 @@ impl Scratch {
     pub unsafe fn free(self, driver: &impl Driver, stream: Stream) {
         // SAFETY: only this stream has used them.
         self.arrays.into_iter().flatten().for_each(|(memory, _)| unsafe { driver.free(stream, memory) });
+        if let Some(pinned) = self.pinned {
+            // SAFETY: only this stream has used it, and nothing is pending after the wait.
+            unsafe {
+                let _ = driver.synchronize(stream);
+                driver.free_pinned(pinned);
+            }
+        }
     }
 }

@@ -16,6 +16,7 @@ pub const NO_DEVICE: Status = 100;
 pub const INVALID_DEVICE: Status = 101;
 pub const NOT_READY: Status = 600;
 pub const STREAM_NON_BLOCKING: c_uint = 1;
+pub const EVENT_DISABLE_TIMING: c_uint = 2;
 pub const HOST_MALLOC_DEFAULT: c_uint = 0;
 
 /// A function that fills a `hipDeviceProp_t`, with that version's size, and the places of `gcnArchName` and
@@ -112,6 +113,7 @@ api! {
     hipStreamSynchronize(Handle) -> Status;
     hipStreamWaitEvent(Handle, Handle, c_uint) -> Status;
     hipEventCreate(*mut Handle) -> Status;
+    hipEventCreateWithFlags(*mut Handle, c_uint) -> Status;
     hipEventRecord(Handle, Handle) -> Status;
     hipEventQuery(Handle) -> Status;
     hipEventSynchronize(Handle) -> Status;
@@ -161,8 +163,8 @@ mod tests {
             assert!(failure(status).to_string().contains("lost"));
         }
         assert_eq!(
-            (STREAM_NON_BLOCKING, HOST_MALLOC_DEFAULT),
-            (hiprt::hipStreamNonBlocking, hiprt::hipHostMallocDefault)
+            (STREAM_NON_BLOCKING, EVENT_DISABLE_TIMING, HOST_MALLOC_DEFAULT),
+            (hiprt::hipStreamNonBlocking, hiprt::hipEventDisableTiming, hiprt::hipHostMallocDefault)
         );
 
         let _: unsafe extern "C" fn(*mut hipDeviceProp_t, c_int) -> hipError_t =

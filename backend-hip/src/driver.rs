@@ -11,7 +11,7 @@ use devmath_hal::{
 };
 use smallvec::SmallVec;
 
-use crate::api::{HOST_MALLOC_DEFAULT, Handle, NOT_READY, STREAM_NON_BLOCKING};
+use crate::api::{EVENT_DISABLE_TIMING, HOST_MALLOC_DEFAULT, Handle, NOT_READY, STREAM_NON_BLOCKING};
 use crate::hiprtc;
 use crate::runtime::{Runtime, call};
 
@@ -157,6 +157,23 @@ unsafe impl Driver for HipDriver {
                 )
             )
         }
+    }
+
+    // By default, pinned memory is mapped at the address that the host has.
+    fn mapped(&self, pinned: Pinned) -> Option<Memory> {
+        Some(Memory(pinned.address.as_ptr().expose_provenance()))
+    }
+
+    fn create_marker(&self) -> Result<Option<Event>> {
+        let mut handle = null_mut();
+        // SAFETY: it only writes to the places given.
+        unsafe { on_device!(self, hipEventCreateWithFlags(&mut handle, EVENT_DISABLE_TIMING))? };
+        Ok(Some(Event(handle.expose_provenance())))
+    }
+
+    unsafe fn record_again(&self, stream: Stream, marker: Event) -> Result<()> {
+        // SAFETY: the caller promises that both are live.
+        unsafe { on_device!(self, hipEventRecord(native(marker.0), native(stream.0))) }
     }
 
     fn while_current(&self, work: &mut dyn FnMut(usize)) -> Result<()> {

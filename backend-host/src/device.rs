@@ -15,6 +15,9 @@ use crate::memory::{self, pointer};
 
 /// How a CPU backend does its work. Each method trusts what its namesake in [`Device`] does.
 pub trait Executor: Send + Sync {
+    /// Comes first for a new allocation of this size.
+    unsafe fn place(&self, _memory: Memory, _bytes: usize) {}
+
     unsafe fn memcpy(&self, dst: *mut u8, src: *const u8, bytes: usize);
 
     unsafe fn transpose(&self, transpose: &Transpose);
@@ -72,7 +75,8 @@ unsafe impl<E: Executor> Device for CpuDevice<E> {
     }
 
     fn alloc(&self, bytes: usize) -> Result<Memory> {
-        memory::alloc(bytes)
+        // SAFETY: the allocation is new, and has this size.
+        memory::alloc(bytes).inspect(|&memory| unsafe { self.executor.place(memory, bytes) })
     }
 
     unsafe fn free(&self, _: Stream, memory: Memory, bytes: usize) {

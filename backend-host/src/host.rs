@@ -20,7 +20,7 @@ use crate::device::{CpuDevice, Executor};
 use crate::exact_share::{self, ExactShare};
 use crate::jit::{Jit, Loops};
 use crate::kernel::{Kernels, Order, Team};
-use crate::memory::pointer;
+use crate::memory::{self, pointer};
 use crate::pieces::{Pieces, share};
 use crate::pool::Pool;
 use crate::sections::{Along, Geometry, Sectioned, Turning};
@@ -57,6 +57,8 @@ pub struct Host {
     pub baseline_only: bool,
     #[doc(hidden)]
     pub without_avx512: bool,
+    #[doc(hidden)]
+    pub as_on_several_nodes: bool,
     /// When to compile programs that come without a loop. By default, what `DEVMATH_JIT` says. With `Off`, a kernel
     /// needs a closure.
     pub jit: Option<Jit>,
@@ -113,6 +115,7 @@ impl Backend for Host {
             threads,
             bytes_per_thread,
             streaming_bytes,
+            places_pages: self.as_on_several_nodes || *memory::HAS_SEVERAL_NODES,
             pool: Pool::new(cpus),
             loops,
             kernels: Kernels::new(instructions, Order::Forward),
@@ -136,6 +139,7 @@ struct Threaded {
     threads: usize,
     bytes_per_thread: usize,
     streaming_bytes: usize,
+    places_pages: bool,
     pool: Pool,
     loops: Loops,
     kernels: Kernels,
@@ -345,6 +349,17 @@ impl Threaded {
 }
 
 impl Executor for Threaded {
+    /// A loop may help with another thread's share, and a transposed copy cuts its work otherwise. So neither may be the
+    /// first to touch a page.
+    unsafe fn place(&self, memory: Memory, bytes: usize) {
+        let parts = self.parts(bytes, usize::MAX);
+        if parts > 1 && self.places_pages {
+            // SAFETY: the allocation is new, and the shares are apart.
+            self.pool
+                .run_in_place(parts, &|part| unsafe { memory::touch(memory, share(bytes, parts, part)) });
+        }
+    }
+
     unsafe fn memcpy(&self, dst: *mut u8, src: *const u8, bytes: usize) {
         let (dst, src) = (Memory(dst.expose_provenance()), Memory(src.expose_provenance()));
         let streams = bytes > self.streaming_bytes / 2 && with_simd!(self.instructions, S => S::STREAMS);

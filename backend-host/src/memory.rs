@@ -17,6 +17,11 @@ static INSTALLED: LazyLock<Option<usize>> = LazyLock::new(system::total);
 pub static TOTAL: LazyLock<Option<usize>> =
     LazyLock::new(|| INSTALLED.iter().copied().chain(cgroup::memory_limit()).min());
 
+/// Whether some memory is nearer to some CPUs than to others.
+pub static HAS_SEVERAL_NODES: LazyLock<bool> = LazyLock::new(|| {
+    std::fs::read_to_string("/sys/devices/system/node/has_cpu").is_ok_and(|nodes| nodes.contains(['-', ',']))
+});
+
 pub use self::system::{last_cache, prefer_huge_pages};
 
 #[inline]
@@ -50,6 +55,18 @@ pub unsafe fn free(memory: Memory, bytes: usize) {
         // SAFETY: this is the layout that it was allocated with.
         unsafe { std::alloc::dealloc(pointer(memory.at(0)), layout) };
     }
+}
+
+/// Writes to each page of a part of an allocation, which makes the system take those pages from this thread's node.
+///
+/// # Safety
+/// The bytes lie in the allocation, and hold nothing yet.
+pub unsafe fn touch(memory: Memory, bytes: std::ops::Range<usize>) {
+    const SMALLEST_PAGE: usize = 4096;
+    // SAFETY: the caller promises these bytes.
+    bytes
+        .step_by(SMALLEST_PAGE)
+        .for_each(|offset| unsafe { pointer::<u8>(memory.at(offset)).write_volatile(0) });
 }
 
 fn layout(bytes: usize) -> Option<Layout> {

@@ -95,10 +95,15 @@ impl Pool {
     /// Calls `job` once with each of `0..parts`, and returns when all calls have.
     #[inline]
     pub fn run(&self, parts: usize, job: Job<'_>) {
-        if parts == 1 { job(0) } else { self.share(parts, job) }
+        if parts == 1 { job(0) } else { self.share(parts, job, true) }
     }
 
-    fn share(&self, parts: usize, job: Job<'_>) {
+    /// The same, but each part waits for its own thread.
+    pub fn run_in_place(&self, parts: usize, job: Job<'_>) {
+        self.share(parts, job, false);
+    }
+
+    fn share(&self, parts: usize, job: Job<'_>, takes_back: bool) {
         let mut workers = self.workers.lock();
         // Parts for which the system refuses a thread fall to the caller.
         while workers.len() + 1 < parts
@@ -118,7 +123,7 @@ impl Pool {
         let own_parts = std::iter::once(0).chain(helpers.len() + 1..parts);
         let mut panic = catch_unwind(AssertUnwindSafe(|| own_parts.for_each(job))).err();
         for (part, worker) in (1..).zip(helpers) {
-            if worker.mailbox.claim(IDLE).is_some() {
+            if (takes_back || worker.process != std::process::id()) && worker.mailbox.claim(IDLE).is_some() {
                 worker.mailbox.run(job, part);
             }
         }
@@ -204,6 +209,18 @@ mod tests {
             });
             assert_eq!(counts, std::array::from_fn(|part| round + part));
             counts = [round + 1; PARTS];
+        }
+    }
+
+    #[test]
+    fn a_part_in_place_always_has_the_same_thread_of_its_own() {
+        let pool = Pool::new(Cpus::of_process());
+        for _ in 0..20 {
+            // The workers go to sleep, so the caller would otherwise take their parts back.
+            thread::sleep(2 * SPIN);
+            pool.run_in_place(3, &|part| {
+                assert!(part == 0 || thread::current().name() == Some(&format!("devmath-{part}")));
+            });
         }
     }
 

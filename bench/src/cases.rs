@@ -1,10 +1,10 @@
 //! What `devmath bench` measures.
 
-use devmath::{DType, Result, Sums};
+use devmath::{DType, Sums};
 
 use crate::workload::{
-    Calls, Exponents, MASKED, REDUCTIONS, SHAPES, STREAMING, Shape, Transfer, Transposes, add2s2_many,
-    cancelling_dot, cg_update, glsc3_many,
+    Calls, Exponents, MASKED, REDUCTIONS, SCRIPTED, SHAPES, STREAMING, Shape, Transfer, Transposes,
+    add2s2_many, arrhenius, cancelling_dot, cg_update, exchanges, glsc3_many, kernels, matrices, sections,
 };
 use crate::{Arrays, Workload};
 
@@ -27,9 +27,11 @@ pub enum Extent {
     /// There are so many that each has a quarter of the size.
     Quarter,
     OneElement,
+    /// 10^4 to 10^7 elements, in steps of ten.
+    Decades,
 }
 
-type Make = dyn Fn(&Arrays) -> Result<Workload>;
+type Make = dyn Fn(&Arrays) -> anyhow::Result<Workload>;
 
 pub enum Work {
     Vectors(Extent, Box<Make>),
@@ -52,13 +54,45 @@ impl Case {
     }
 }
 
-fn vectors(
+fn vectors<E: Into<anyhow::Error>>(
     group: &str,
     name: &str,
     extent: Extent,
-    make: impl Fn(&Arrays) -> Result<Workload> + 'static,
+    make: impl Fn(&Arrays) -> Result<Workload, E> + 'static,
 ) -> Case {
+    let make = move |arrays: &Arrays| make(arrays).map_err(E::into);
     Case { name: format!("{group}/{name}/f64"), work: Work::Vectors(extent, Box::new(make)) }
+}
+
+/// What solvers are made of, beside vector routines. They take long to set up, and so get the smaller arrays.
+fn operators() -> Vec<Case> {
+    use Extent::{Decades, Quarter};
+    let first = |[work, _]: [Workload; 2]| work;
+    let mut cases = vec![
+        vectors("solver", "cg-iteration", Decades, matrices::cg_iteration),
+        vectors("script", "arrhenius", Quarter, arrhenius),
+        vectors("kernel", "stencil", Quarter, |arrays| kernels::stencil(arrays).map(|it| it.0)),
+        vectors("kernel", "laplacian", Quarter, |arrays| kernels::laplacian(arrays, true).map(|it| it.0)),
+        vectors("exchange", "gather-scatter", Quarter, exchanges::gather_scatter),
+        vectors("exchange", "pencils", Quarter, exchanges::pencils),
+        vectors("sections", "turned", Quarter, move |arrays| sections::turned_input(arrays, 2).map(first)),
+    ];
+    cases.extend(
+        SCRIPTED.map(|(name, pair)| vectors("script", name, Quarter, move |arrays| pair(arrays).map(first))),
+    );
+    for (name, pattern) in matrices::PATTERNS {
+        cases.push(vectors("sparse", name, Quarter, move |arrays| {
+            matrices::product(arrays, pattern).map(|it| it.0)
+        }));
+    }
+    for axis in 0..3 {
+        let sums = move |arrays: &Arrays| sections::sum_along(arrays, axis).map(first);
+        let solves = move |arrays: &Arrays| matrices::line_solves(arrays, axis, true).map(|it| it.0);
+        cases.push(vectors("sections", &format!("sum-{axis}"), Quarter, sums));
+        cases.push(vectors("lines", &format!("periodic-{axis}"), Quarter, solves));
+    }
+    cases.sort_by(|a, b| a.name.cmp(&b.name));
+    cases
 }
 
 pub fn all() -> Vec<Case> {
@@ -77,6 +111,7 @@ pub fn all() -> Vec<Case> {
     }
     cases.push(vectors("reduce", "glsc3_many", Quarter, |arrays| glsc3_many(arrays, Calls::Fused)));
     cases.push(vectors("fused", "cg-update", Full, |arrays| cg_update(arrays, Calls::Fused)));
+    cases.extend(operators());
 
     for dtype in Transposes::TYPES {
         cases.extend((1..).zip(&SHAPES).map(|(number, shape)| Case {
@@ -93,7 +128,7 @@ pub fn all() -> Vec<Case> {
     for add2s2 in STREAMING.iter().filter(|it| it.name == "add2s2") {
         cases.push(vectors("latency", "add2s2", OneElement, |arrays| add2s2.workload(arrays)));
         cases.push(vectors("latency", "add2s2-and-wait", OneElement, |arrays| {
-            Ok(add2s2.workload(arrays)?.with_waits(&arrays.ctx))
+            add2s2.workload(arrays).map(|work| work.with_waits(&arrays.ctx))
         }));
     }
     let glsc2 = REDUCTIONS.iter().filter(|it| it.name == "glsc2");

@@ -83,6 +83,12 @@ impl Suite {
             Work::Vectors(Extent::Full, _) | Work::Transfer(_) => sweep(largest),
             Work::Vectors(Extent::Quarter, _) => sweep(Size(largest.0 / 4)),
             Work::Vectors(Extent::OneElement, _) => vec![Size(size_of::<f64>())],
+            Work::Vectors(Extent::Decades, _) => {
+                let mut sizes =
+                    Vec::from_iter((4..=7).map(|power| Size(8 * 10_usize.pow(power)).min(largest)));
+                sizes.dedup();
+                sizes
+            }
             Work::Transpose(..) => vec![self.max_bytes.unwrap_or(Size(usize::MAX))],
         }
     }

@@ -2,8 +2,8 @@
 
 use devmath::{Context, DeviceInfo, DeviceKind, Sums};
 use devmath_bench::workload::{
-    Calls, Exponents, MASKED, REDUCTIONS, SHAPES, STREAMING, Transfer, Transposes, add2s2_many,
-    cancelling_dot, cg_update, device_copy, glsc3_many, matrices, scattered_product,
+    Calls, Exponents, MASKED, REDUCTIONS, SHAPES, STREAMING, Transfer, Transposes, add2s2_many, arrhenius,
+    cancelling_dot, cg_update, device_copy, exchanges, glsc3_many, matrices, scattered_product,
 };
 use devmath_bench::{Arrays, Report, Size, Spread, Workload, plot};
 
@@ -22,6 +22,9 @@ fn every_workload(ctx: &Context) -> anyhow::Result<Vec<Workload>> {
     }
     let mut all = all.into_iter().collect::<Result<Vec<_>, _>>()?;
     all.extend([device_copy(arrays)?, scattered_product(arrays)?.0, matrices::building(arrays)?]);
+    for work in [arrhenius, matrices::cg_iteration, exchanges::gather_scatter, exchanges::pencils] {
+        all.push(work(arrays)?);
+    }
     for (axis, (_, pattern)) in matrices::PATTERNS.into_iter().enumerate() {
         all.extend([
             matrices::product(arrays, pattern)?.0,

@@ -48,7 +48,7 @@ fn baseline_host() -> Host {
 /// The default is tested too, so a CPU with AVX-512 runs all three sets.
 fn streaming_host() -> Host {
     let mut host = interpreting_host();
-    host.without_avx512 = true;
+    (host.without_avx512, host.as_on_several_nodes) = (true, true);
     (host.streaming_bytes, host.threads, host.bytes_per_thread) =
         (NonZero::new(1), NonZero::new(3), NonZero::new(2048));
     host
@@ -70,6 +70,33 @@ fn host_with_streaming_stores_and_shared_pieces_at_every_length() {
 fn short_arrays_for_a_sanitizer() {
     for host in [baseline_host(), streaming_host()] {
         Matrix::new().max_length(1100).run(&host.open(0).unwrap()).assert_passed();
+    }
+}
+
+/// What depends on the CPU: its arithmetic, its vector code, and what its C compiler makes of our options.
+#[test]
+#[ignore = "scripts/aarch64-check runs it"]
+fn numerics_for_an_emulated_cpu() {
+    let mut compiling = Host::default();
+    compiling.jit = Some(Jit::Required);
+    let interpreted = [
+        "numerics/",
+        "convert/f",
+        "math/",
+        "reduce/glsc2/",
+        "exact/f64/f",
+        "transpose/edges/",
+        "lines/long/",
+    ];
+    for (host, filters) in
+        [(streaming_host(), &interpreted[..]), (compiling, &["numerics/", "script/", "math/"])]
+    {
+        let device = host.open(0).unwrap();
+        for filter in filters {
+            let matrix = Matrix::new().filter(filter).max_length(1100);
+            assert!(!matrix.names().is_empty(), "{filter}");
+            matrix.run(&device).assert_passed();
+        }
     }
 }
 

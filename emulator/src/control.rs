@@ -40,6 +40,8 @@ pub(crate) struct Controls {
     pub fail_call: extern "C" fn(u64, bool),
     pub failed_calls: unsafe extern "C" fn(*mut c_void, Append),
     pub take_misuses: unsafe extern "C" fn(*mut c_void, Append),
+    pub note_calls: extern "C" fn(),
+    pub take_calls: unsafe extern "C" fn(*mut c_void, Append),
 }
 
 /// The emulator that this process has loaded.
@@ -88,6 +90,13 @@ impl Control {
     /// The entry point that the latest [`fail_call`](Self::fail_call) made fail, once it has.
     pub fn failed_call(&self) -> Option<String> {
         collect(self.controls.failed_calls).pop()
+    }
+
+    /// The entry points that any thread calls while `work` runs, in order.
+    pub fn calls_in(&self, work: impl FnOnce()) -> Vec<String> {
+        (self.controls.note_calls)();
+        work();
+        collect(self.controls.take_calls)
     }
 
     /// A description of each rule that was broken since this was last called.

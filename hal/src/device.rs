@@ -216,6 +216,25 @@ pub unsafe trait Device: Send + Sync {
     /// # Safety
     /// As the trait says.
     unsafe fn destroy_event(&self, event: Event);
+
+    /// As [`record_event`](Self::record_event), for an event that is only waited for. It needs no timer, and may be
+    /// one that was released earlier. A device that implements this implements the next too.
+    ///
+    /// # Safety
+    /// As the trait says.
+    unsafe fn record_marker(&self, stream: Stream) -> Result<Event> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.record_event(stream) }
+    }
+
+    /// As [`destroy_event`](Self::destroy_event), for an event from [`record_marker`](Self::record_marker).
+    ///
+    /// # Safety
+    /// As the trait says.
+    unsafe fn release_marker(&self, marker: Event) {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.destroy_event(marker) }
+    }
 }
 
 /// A family of devices that `DEVMATH_BACKEND` can name.

@@ -135,7 +135,9 @@ impl Context {
     /// Gives the event that follows what `queue` queues. After an error nothing is pending.
     fn queue_marked(&self, queue: impl FnOnce(&mut Turn<'_>) -> Result<()>) -> Result<Event> {
         let mut turn = self.turn_to_queue();
-        queue(&mut turn).and_then(|()| Event::record(&self.shared, &mut turn)).inspect_err(|_| turn.drain())
+        queue(&mut turn)
+            .and_then(|()| Event::record(&self.shared, &mut turn, false))
+            .inspect_err(|_| turn.drain())
     }
 
     /// Queues a copy between a buffer and as many bytes of `pinned` from `offset` on, for the C library, which

@@ -16,14 +16,17 @@ pub struct Event {
     owner: Arc<Shared>,
     handle: hal::Event,
     stamp: Stamp,
+    is_timed: bool,
 }
 
 impl Event {
-    pub(crate) fn record(owner: &Arc<Shared>, turn: &mut Turn<'_>) -> Result<Self> {
+    pub(crate) fn record(owner: &Arc<Shared>, turn: &mut Turn<'_>, is_timed: bool) -> Result<Self> {
+        let (device, name) = (turn.device, turn.name);
         // SAFETY: the stream is the device's, and the turn keeps other threads off it.
-        let handle = unsafe { turn.device.record_event(turn.stream)? };
-        let name = turn.name;
-        Ok(Self { owner: Arc::clone(owner), handle, stamp: turn.state.streams.end_epoch(name) })
+        let handle = unsafe {
+            if is_timed { device.record_event(turn.stream)? } else { device.record_marker(turn.stream)? }
+        };
+        Ok(Self { owner: Arc::clone(owner), handle, stamp: turn.state.streams.end_epoch(name), is_timed })
     }
 
     /// Waits until the work before the event has finished.
@@ -52,8 +55,11 @@ impl Event {
 
 impl Drop for Event {
     fn drop(&mut self) {
+        let device = self.owner.usable_device();
         // SAFETY: the event is the device's, and is not used again.
-        unsafe { self.owner.usable_device().destroy_event(self.handle) };
+        unsafe {
+            if self.is_timed { device.destroy_event(self.handle) } else { device.release_marker(self.handle) }
+        };
     }
 }
 
@@ -98,7 +104,8 @@ impl Context {
 
     /// Makes an event that happens when the work on this stream so far has finished.
     pub fn record_event(&self) -> Result<Event> {
-        Event::record(&self.shared, &mut self.turn_to_queue()).map_err(|error| error.during("record_event"))
+        Event::record(&self.shared, &mut self.turn_to_queue(), true)
+            .map_err(|error| error.during("record_event"))
     }
 
     /// Makes later work on this stream wait for an event. The host waits only if the event is another

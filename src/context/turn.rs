@@ -118,10 +118,10 @@ impl Turn<'_> {
         backlog.calls = 0;
         // SAFETY: the stream and its markers are the device's. Only a marker is named while the lock is given up.
         unsafe {
-            let newer = self.device.record_event(self.stream).ok();
+            let newer = self.device.record_marker(self.stream).ok();
             let older = std::mem::replace(&mut backlog.marker, newer);
             let waited = older.map_or(Ok(()), |older| self.wait_unlocked(older));
-            older.inspect(|&older| self.device.destroy_event(older));
+            older.inspect(|&older| self.device.release_marker(older));
             // A fault of the device's shows again in the call that follows.
             if newer.is_none() || waited.is_err() {
                 let _ = self.pause();
@@ -133,7 +133,7 @@ impl Turn<'_> {
     pub(super) fn forget_stream(&mut self, name: StreamName) {
         if let Some(marker) = self.state.streams.remove(name) {
             // SAFETY: the event is the device's, and only the stream knew of it.
-            unsafe { self.device.destroy_event(marker) };
+            unsafe { self.device.release_marker(marker) };
         }
     }
 
@@ -158,9 +158,9 @@ impl Turn<'_> {
                 return self.pause();
             }
             let so_far = self.state.streams.end_epoch(self.name);
-            let waited = device.record_event(stream).and_then(|event| {
+            let waited = device.record_marker(stream).and_then(|event| {
                 let waited = self.wait_unlocked(event);
-                device.destroy_event(event);
+                device.release_marker(event);
                 waited
             });
             waited.inspect_err(|_| self.drain())?;

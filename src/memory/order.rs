@@ -155,9 +155,9 @@ impl Streams {
             if let Some(blocker) = self.blocker(user, stamp) {
                 // SAFETY: both streams are the device's and in no other call, and a wait outlasts its event.
                 unsafe {
-                    let event = device.record_event(blocker.handle)?;
+                    let event = device.record_marker(blocker.handle)?;
                     let waited = device.wait_event(user.handle, event);
-                    device.destroy_event(event);
+                    device.release_marker(event);
                     waited?;
                 }
                 let so_far = self.end_epoch(blocker);

@@ -138,7 +138,8 @@ fn holder(address: usize, bytes: usize) -> Result<Option<(Arc<Allocation>, usize
     let user = live.users.get(&first).ok_or_else(freed)?;
     if address < first || end > first + user.bytes {
         let message = format!(
-            "{bytes} bytes at {address:#x} run outside their allocation ({})",
+            "{bytes} bytes at {address:#x} run outside their allocation of {} ({})",
+            user.bytes,
             record((&first, user))
         );
         return Err(Error::new(ErrorKind::OutOfRange, message));

@@ -52,6 +52,7 @@ fn matrices(station: &Station<'_>) -> anyhow::Result<()> {
         let theirs = cusparse.lines(&ours, side)?;
         station.compare(ctx, size, &[ours, theirs], Duration::ZERO)
     })?;
+    station.cg_iterations()?;
     station.line_solves(LARGE, [Target::Unset; 2])
 }
 

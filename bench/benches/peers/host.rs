@@ -90,6 +90,7 @@ fn matrices<'a>(
         let size = station.limited(Size(8 * 80_usize.pow(3)));
         station.compare(ctx, size, &cg::sides(ctx, loops, size)?, loops.spin())
     })?;
+    station.cg_iterations()?;
     station.line_solves(Size(8 << 24), [0.4, 0.6].map(Target::Each))
 }
 

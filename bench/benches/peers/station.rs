@@ -155,6 +155,22 @@ impl<'a> Station<'a> {
     }
 
     /// Room for the transposes of one type, in place of the other arrays.
+    /// An iteration at 10^4 to 10^7 unknowns, beside a copy of one of its vectors.
+    pub fn cg_iterations(&self) -> anyhow::Result<()> {
+        let name = format!("{}/cg-iteration", self.backend);
+        (4..=7).try_for_each(|power| {
+            let row = Row { name: &name, baseline: "device copy", target: Target::Unset };
+            self.against_ours(
+                &row,
+                Size(8 * 10_usize.pow(power)),
+                [(format!("1e{power}").as_str(), ())],
+                |arrays, ()| {
+                    Ok([matrices::cg_iteration(arrays)?, devmath_bench::workload::device_copy(arrays)?])
+                },
+            )
+        })
+    }
+
     pub fn transposes_of(&self, ctx: &Context, dtype: DType) -> anyhow::Result<Transposes> {
         self.arrays.take();
         ctx.trim_pool();

@@ -1,7 +1,8 @@
 //! Sparse products, and line solves.
 
-use devmath::{Buffer, Context, SparseMatrix};
+use devmath::{Buffer, Context, SparseMatrix, dot};
 
+use super::check::Total;
 use super::sections::cube;
 use super::{Workload, check, no_values};
 use crate::Arrays;
@@ -137,6 +138,39 @@ pub fn building(arrays: &Arrays) -> anyhow::Result<Workload> {
     Ok(csr.workload(&operands, move || {
         ctx.run(y.set(ctx.sparse_from_triplets(shape, &rows, &columns, &values, 0)?.times(&x)))
     })?)
+}
+
+/// An iteration of conjugate gradients with an unknown for each element of a cube: three passes, two of which wait for
+/// their sums. The step is tiny and fixed, so that it can be repeated without converging.
+pub fn cg_iteration(arrays: &Arrays) -> anyhow::Result<Workload> {
+    const STEP: f64 = 1.0 / (1_u64 << 30) as f64;
+    let (ctx, csr) = (arrays.ctx.clone(), Csr::seven_points(7 * arrays.len));
+    let (n, entries) = (csr.rows(), csr.columns.len());
+    let a = csr.upload(&ctx, &vec![0.25; entries])?;
+    let fresh = |data: Data| data.upload::<f64>(&ctx, n);
+    let vectors = [fresh(Data::Output(0))?, fresh(Data::Output(1))?, fresh(Data::Output(2))?, ctx.zeros(n)?];
+    let ([x, r, p, w], outputs) = (vectors.clone(), vectors[..3].to_vec());
+    let call = move || {
+        let curvature = ctx.run((w.set(a.times(&p)), dot(&p, &w)))?;
+        let residual = ctx.run((r.set(&r - STEP * &w), dot(&r, &r)))?;
+        ctx.run((x.set(&x + STEP * &p), p.set(&r + 0.5 * &p)))?;
+        Ok([curvature, residual])
+    };
+    let check = move |run: &super::Run| {
+        let ([x, r, p], ctx) = ([0, 1, 2].map(|k| move |i| Data::Output(k).at(i)), outputs[0].context());
+        for (k, output) in outputs.iter().enumerate() {
+            ctx.upload_into(output, &Vec::from_iter((0..n).map(|i| Data::Output(k).at(i))))?;
+        }
+        let row = |&[start, end]: &[i32; 2]| {
+            (start..end).map(|entry| 0.25 * p(csr.columns[entry as usize] as usize)).sum()
+        };
+        let w: Vec<f64> = csr.starts.array_windows().map(row).collect();
+        let next_r = |i| r(i) - STEP * w[i];
+        let found =
+            check::stores(&outputs, run, &|k, i| [x(i) + STEP * p(i), next_r(i), next_r(i) + 0.5 * p(i)][k])?;
+        check::totals(&found, &[Total::sum(n, |i| p(i) * w[i]), Total::sum(n, |i| next_r(i).powi(2))])
+    };
+    Ok(Workload::new(12 * entries + 10 * 8 * n, &vectors, call, check)?)
 }
 
 /// Solves along an axis of a cube. The operands are the solution and the right-hand side. It also gives the cube's side.

@@ -2,6 +2,7 @@
 
 mod check;
 mod copies;
+pub mod exchanges;
 mod fused;
 pub mod kernels;
 mod masked;
@@ -20,7 +21,7 @@ use devmath::{Buffer, Context, Element};
 pub use self::copies::{Transfer, device_copy};
 pub use self::fused::{Calls, MANY, add2s2_many, cg_update, glsc3_many};
 pub use self::masked::{MASKED, Masked, scattered_product};
-pub use self::scripts::SCRIPTED;
+pub use self::scripts::{SCRIPTED, arrhenius};
 pub use self::streaming::{SCALARS, STREAMING, Streaming};
 pub use self::sums::{Exponents, REDUCTIONS, Reduction, cancelling_dot};
 pub use self::transposes::{SHAPES, Shape, Transposes, drawn_shapes};

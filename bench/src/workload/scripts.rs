@@ -121,3 +121,11 @@ fn sparse(arrays: &Arrays) -> anyhow::Result<[Workload; 2]> {
     let product = call_of(&ctx, &named, &masks, "y[rows] = y[rows] + values * x[columns]")?;
     Ok(beside(formula, move || ctx.rzero(&y).and_then(|()| product())))
 }
+
+/// A reaction rate, whose cost is its math functions.
+pub fn arrhenius(arrays: &Arrays) -> anyhow::Result<Workload> {
+    let (y, t) = (arrays.output(0)?, arrays.get(Data::Positive(0))?);
+    let script = call_of(&arrays.ctx, &[("y", &y), ("t", &t)], &[], "y = exp(alpha * log(t) - 1 / t)")?;
+    let expected = |i| Data::Positive(0).at(i).powf(ALPHA) * (-1.0 / Data::Positive(0).at(i)).exp();
+    Ok(setting(&y, 16, move |_, _| script().map(drop), expected)?)
+}

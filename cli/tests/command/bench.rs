@@ -24,7 +24,8 @@ fn every_kind_of_work_is_measured_within_the_size_limit() {
     let results = results(&run);
     let groups: BTreeSet<_> =
         results.iter().map(|it| it["case"].as_str().unwrap().split('/').next().unwrap()).collect();
-    assert_eq!(groups, ["fused", "latency", "masked", "reduce", "stream", "transfer", "transpose"].into());
+    let all = "exchange fused kernel latency lines masked reduce script sections solver sparse stream transfer transpose";
+    assert_eq!(groups, all.split(' ').collect());
     assert_eq!(results.iter().filter(|result| result["shape"].is_string()).count(), 4 * 15);
     for result in &results {
         assert!(result["array_bytes"].as_u64().unwrap() <= 5000, "{result}");

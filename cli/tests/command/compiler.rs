@@ -109,8 +109,10 @@ fn without_a_compiler_that_works_scripts_are_interpreted_and_the_cause_is_named(
         ("DEVMATH_CC", machine.wrapper("fuses", r#"exec cc "$@" -D__FMA__"#), "may fuse products"),
         ("DEVMATH_CC", machine.wrapper("miscompiles", reordering), "would change results"),
     ] {
-        assert_says(&machine.run(&INFO, &[(variable, &setting)]), false, cause);
-        machine.run(&CASE, &[(variable, &setting)]);
+        // With AVX-512, the options themselves turn FMA on.
+        let settings = [(variable, setting.as_str()), ("DEVMATH_SIMD", "avx2")];
+        assert_says(&machine.run(&INFO, &settings), false, cause);
+        machine.run(&CASE, &settings);
         assert_eq!(machine.count("cache"), 0, "{setting}");
     }
 }

@@ -70,8 +70,8 @@ fn totals_and_report(trial: &mut Trial<'_>) -> Check {
     )?;
     let (report, large, small) = (registry::report(), others.address(), kept.address());
     let expected = format!(
-        "{spec}: 2 live, 440 bytes, peak 4440 bytes\n  400 bytes at {large:#x} on {spec}\n  \
-         40 bytes at {small:#x} on {spec}, \"two\\nlines\"\n"
+        "{spec}: 2 live, 440 bytes, peak 4440 bytes\n  address={large:#x} bytes=400 device={spec}\n  \
+         address={small:#x} bytes=40 device={spec} label=\"two\\nlines\"\n"
     );
     ensure(report.contains(&expected), format_args!("the report lacks {expected:?}: {report}"))
 }

@@ -72,7 +72,9 @@ fn multiply_adds() -> Vec<Program> {
 
 /// A module's text, and the names of the programs' kernels.
 fn module(programs: &[Program], with_folds_and_transposes: bool) -> (String, Vec<String>) {
-    devmath_gpu::inspect(Target::new(Dialect::Cuda), programs, with_folds_and_transposes).unwrap()
+    let mut target = Target::new(Dialect::Cuda);
+    target.unit_shared_bytes = 228 << 10;
+    devmath_gpu::inspect(target, programs, with_folds_and_transposes).unwrap()
 }
 
 /// Whether a named routine's kernel must have 128-bit loads: it reads a direct operand that is not narrow.

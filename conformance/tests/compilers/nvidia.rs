@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use devmath::hal::Program;
+use devmath::hal::{Program, Schedule};
 use devmath_conformance::tool;
 use devmath_cuda::nvrtc::Nvrtc;
 use devmath_gpu::SharedLibrary;
@@ -97,19 +97,45 @@ fn without_our_options_the_contraction_check_fails() {
     }
 }
 
+/// The listing for sm_90, and the names of the programs' kernels.
+fn machine_code(programs: &[Program]) -> Option<(String, Vec<String>)> {
+    let (Some(nvrtc), Some(tools)) = (nvrtc(13, 90), tool("cuobjdump")) else { return None };
+    let ((source, names), mut cuobjdump) = (module(programs, false), Command::new(tools.join("cuobjdump")));
+    Some((
+        read_with(cuobjdump.env("NVDISASM_PATH", &tools).arg("-sass"), &nvrtc.compile(&source).unwrap()),
+        names,
+    ))
+}
+
 #[test]
 fn the_machine_code_keeps_the_wide_accesses_and_has_no_fused_operation() {
-    let (Some(nvrtc), Some(tools)) = (nvrtc(13, 90), tool("cuobjdump")) else { return };
     let programs = multiply_adds();
-    let (source, names) = module(&programs, false);
-    let mut cuobjdump = Command::new(tools.join("cuobjdump"));
-    let listing =
-        read_with(cuobjdump.env("NVDISASM_PATH", &tools).arg("-sass"), &nvrtc.compile(&source).unwrap());
+    let Some((listing, names)) = machine_code(&programs) else { return };
     for (program, name) in programs.iter().zip(names) {
         let code = section(&listing, &format!("Function : {name}\n"), "Function :");
         assert!(code.matches("LDG.E.128").count() >= 4, "{name} has few wide loads in flight");
         assert!(code.contains("STG.E.128") || !program.reductions().is_empty(), "{name} has no wide store");
         assert!(!code.contains(" FFMA") && !code.contains(" DFMA"), "{name}");
+    }
+}
+
+#[test]
+fn gathers_and_scatters_load_all_their_indices_first() {
+    let mut masked = programs(&["masked/masked_gather_copy/f64", "masked/masked_scatter_copy/f64"]);
+    masked.retain(|program| program.schedule() == Schedule::Independent && program.mask_count() > 0);
+    assert!(masked.len() >= 2);
+    let Some((listing, names)) = machine_code(&masked) else { return };
+    for name in names {
+        let code = section(&listing, &format!("Function : {name}\n"), "Function :");
+        let letter = |word: &str| match word {
+            "LDG.E" => Some('i'),
+            _ if word.starts_with("LDG") => Some('l'),
+            _ => word.starts_with("STG").then_some('s'),
+        };
+        let accesses = String::from_iter(code.split_whitespace().filter_map(letter));
+        // There is a path for whole aligned tiles, and one for the rest. Only between them may a load follow a store.
+        assert_eq!(accesses.matches("si").count() + accesses.matches("sl").count(), 1, "{name}: {accesses}");
+        assert!(!name.contains("gather") || !accesses.contains("li"), "{name}: {accesses}");
     }
 }
 

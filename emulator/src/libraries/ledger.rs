@@ -23,14 +23,19 @@ pub struct Ledger {
     pub is_fatal: bool,
     pub failed_call: Option<&'static str>,
     pub misuses: Vec<String>,
+    /// The entry points that have been called, while that is being noted.
+    pub calls: Option<Vec<&'static str>>,
 }
 
 pub static LEDGER: LazyLock<Mutex<Ledger>> = LazyLock::new(|| {
     let countdown = super::hardware::number_in("DEVMATH_EMULATOR_FAIL").unwrap_or(0).into();
-    Mutex::new(Ledger { countdown, is_fatal: false, failed_call: None, misuses: Vec::new() })
+    Mutex::new(Ledger { countdown, is_fatal: false, failed_call: None, misuses: Vec::new(), calls: None })
 });
 
 pub fn call(name: &'static str, body: impl FnOnce() -> Result) -> std::result::Result<(), Code> {
+    if let Some(calls) = &mut LEDGER.lock().calls {
+        calls.push(name);
+    }
     let injected = injected_failure(name);
     if let Some(code) = injected
         && !ALWAYS_TAKE_EFFECT.iter().any(|part| name.contains(part))

@@ -15,7 +15,7 @@ tests!(any_one_call_may_fail, the_device_may_be_lost_at_any_call, a_device_that_
 const CLEANING_UP: [&str; 5] = ["Free", "Destroy", "Unload", "Release", "StreamSynchronize"];
 
 /// Parts of the names of the calls that read or set the thread's device, which are repeated or done without.
-const SWITCHING: [&str; 3] = ["Current", "hipGetDevice", "hipSetDevice"];
+const SWITCHING: [&str; 4] = ["Current", "CtxGetState", "hipGetDevice", "hipSetDevice"];
 
 /// The sweep must have had an error from a call of each of these kinds.
 const REACHED: [&str; 14] = [

@@ -19,6 +19,7 @@ macro_rules! tests {
 }
 
 mod backends;
+mod calls;
 mod command;
 mod compilers;
 mod failures;

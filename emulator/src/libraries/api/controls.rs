@@ -8,7 +8,8 @@ use crate::control::{Append, Controls};
 use crate::libraries::ledger::LEDGER;
 
 #[unsafe(no_mangle)]
-static DEVMATH_EMULATOR_CONTROLS: Controls = Controls { live, fail_call, failed_calls, take_misuses };
+static DEVMATH_EMULATOR_CONTROLS: Controls =
+    Controls { live, fail_call, failed_calls, take_misuses, note_calls, take_calls };
 
 extern "C" fn live() -> Live {
     let mut live = Live { programs: programs::live(), ..Live::default() };
@@ -33,5 +34,16 @@ unsafe extern "C" fn take_misuses(list: *mut c_void, append: Append) {
     for misuse in std::mem::take(&mut LEDGER.lock().misuses) {
         // SAFETY: the caller passed the two together.
         unsafe { append(list, misuse.as_ptr(), misuse.len()) };
+    }
+}
+
+extern "C" fn note_calls() {
+    LEDGER.lock().calls = Some(Vec::new());
+}
+
+unsafe extern "C" fn take_calls(list: *mut c_void, append: Append) {
+    for name in LEDGER.lock().calls.take().into_iter().flatten() {
+        // SAFETY: the caller passed the two together.
+        unsafe { append(list, name.as_ptr(), name.len()) };
     }
 }

@@ -23,6 +23,7 @@ const ATTRIBUTE_WARP_SIZE: c_int = 10;
 const ATTRIBUTE_MULTIPROCESSOR_COUNT: c_int = 16;
 const ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: c_int = 75;
 const ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: c_int = 76;
+const ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: c_int = 81;
 const ATTRIBUTE_MEMORY_POOLS_SUPPORTED: c_int = 115;
 
 /// Portable, mapped and write-combined.
@@ -150,6 +151,7 @@ extern "C" fn cuDeviceGetAttribute(value: Out<c_uint>, attribute: c_int, device:
             (ATTRIBUTE_WARP_SIZE, model) => Ok(model.warp_width()),
             (ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, Model::Nvidia(capability)) => Ok(capability / 10),
             (ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, Model::Nvidia(capability)) => Ok(capability % 10),
+            (ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, _) => Ok(164 << 10),
             (ATTRIBUTE_MEMORY_POOLS_SUPPORTED, _) => Ok(0),
             _ => Err(Code::InvalidValue.misuse(format_args!("attribute {attribute} is not emulated"))),
         })
@@ -170,6 +172,14 @@ extern "C" fn cuDevicePrimaryCtxRetain(context: Out<Handle>, device: c_int) -> c
 #[unsafe(no_mangle)]
 extern "C" fn cuDevicePrimaryCtxRelease_v2(device: c_int) -> c_int {
     initialised("cuDevicePrimaryCtxRelease_v2", |driver| driver.release(device_number(device)?))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuDevicePrimaryCtxGetState(device: c_int, flags: Out<c_uint>, active: Out<c_int>) -> c_int {
+    initialised("cuDevicePrimaryCtxGetState", |driver| {
+        give(active, || Ok((driver.contexts[device_number(device)?].references > 0).into()))?;
+        give(flags, || Ok(0))
+    })
 }
 
 #[unsafe(no_mangle)]

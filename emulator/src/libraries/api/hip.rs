@@ -228,6 +228,11 @@ extern "C" fn hipEventCreate(event: Out<Handle>) -> c_int {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn hipEventCreateWithFlags(event: Out<Handle>, flags: c_uint) -> c_int {
+    on_device("hipEventCreateWithFlags", |gpu| give(event, || gpu.create_event(flags)))
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn hipEventRecord(event: Handle, stream: Handle) -> c_int {
     on_device("hipEventRecord", |gpu| gpu.record(event, stream))
 }

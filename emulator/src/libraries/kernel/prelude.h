@@ -134,6 +134,8 @@ TRAP(divrem_overflow, division, void *, void *)
 #define gridDim (::emulator::grid_size())
 #define warpSize (::emulator::warp_width())
 #define __syncthreads() ::emulator::barrier(__COUNTER__)
+// Blocks run one after another.
+#define __threadfence() ((void)0)
 #define atomicAdd ::emulator::atomic_add
 #define atomicOr ::emulator::atomic_or
 #define atomicMin ::emulator::atomic_min
