@@ -125,6 +125,11 @@ pub mod building {
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[cfg(feature = "mpi")]
+    #[doc = include_str!("../docs/tutorial-rust.md")]
+    struct Tutorial;
+    #[doc = include_str!("../docs/porting.md")]
+    struct Porting;
     #[doc = include_str!("../docs/formulas.md")]
     struct Formulas;
     #[doc = include_str!("../docs/scripts.md")]

@@ -108,11 +108,12 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
         positions: Range<usize>,
         totals: &mut [Scalar],
     ) {
-        let instructions = if const { B::REDUCTIONS == 0 && !B::IS_COSTLY } {
-            for_stores(instructions)
-        } else {
-            instructions
-        };
+        let instructions =
+            if const { !B::IS_COSTLY } && (const { B::REDUCTIONS == 0 } || !frame.addresses().1.is_empty()) {
+                for_stores(instructions)
+            } else {
+                instructions
+            };
         // SAFETY: the CPU has `instructions`, which `run` is compiled for.
         with_simd!(instructions, S => unsafe { run(&self.0, frame, positions, totals) }, where
             #[inline(never)]

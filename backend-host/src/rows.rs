@@ -150,7 +150,7 @@ impl Rows {
 
     fn of<L: Loop>(self) -> RowLoop {
         if const { L::EXISTS } {
-            with_simd!(self.0, S => run::<L>, where
+            with_simd!(narrowed: self.0, S => run::<L>, where
                 unsafe fn run<L: Loop>(out: *mut u8, x: *const u8, y: *const u8, z: *const u8, count: usize) {
                     // SAFETY: this is a `RowLoop`, whose pointers are valid for what `L` does with `count`.
                     unsafe { L::run(out, [x, y, z], count) }

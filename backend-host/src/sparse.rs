@@ -33,7 +33,7 @@ impl Product {
         let [slices, columns, values, vector] =
             [matrix.slices.at(0), table.indices.at(0), matrix.values.at(0), launch.operands[operand]]
                 .map(|location| pointer::<u8>(location).expose_provenance());
-        let multiply = with_simd!(instructions, S => match dtype {
+        let multiply = with_simd!(narrowed: instructions, S => match dtype {
             DType::F32 => multiply::<f32>,
             DType::F64 => multiply::<f64>,
             DType::C32 => multiply::<Complex<f32>>,

@@ -22,9 +22,13 @@ typedef struct {
     devmath_context *context;
     real *data;
     sunindextype length, global_length;
-    /* Whether `data` goes to devmath_free: it has been allocated, or adopted. */
-    bool is_held;
     bool is_on_host;
+    /* What the vector has allocated. SUNDIALS may point `data` elsewhere for a while, and then back. */
+    void *owned;
+    /* The host's memory that `data` lies in, if a vector has made that known to devmath. */
+    struct Loan *loan;
+    /* The address of an MPI_Comm, or null. */
+    void *communicator;
 } Content;
 
 static inline Content *content_of(N_Vector v) { return v->content; }

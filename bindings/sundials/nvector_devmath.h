@@ -20,6 +20,10 @@ N_Vector N_VNew_Devmath(devmath_context *context, sunindextype length, SUNContex
 /* The same on device memory that devmath knows, which stays the caller's. */
 N_Vector N_VMake_Devmath(devmath_context *context, sunindextype length, sunrealtype *data, SUNContext sunctx);
 
+/* Gives N_VGetCommunicator its answer, which MPIManyVector needs of a vector that spans ranks. It is the address of the MPI_Comm
+ * that the context was given, and must outlast the vector and its later clones. */
+void N_VSetCommunicator_Devmath(N_Vector v, void *communicator);
+
 /* The vector as an argument of a script or a kernel. Its `data` is the device address, and its `length` this rank's. */
 devmath_argument N_VGetArgument_Devmath(N_Vector v);
 

@@ -24,17 +24,14 @@ contains
   recursive subroutine free_one(kind)
     character(*), intent(in) :: kind
     real(real64), target :: on_stack(4)
-    real(real64), pointer :: a(:), alias(:)
+    real(real64), pointer :: a(:), alias(:), whole(:)
     integer(int32) :: ierr
     integer :: n
 
     n = merge(2**23, 12, kind == 'large')
-    ! A block at a page's start is left alone.
-    do
-      call c_f_pointer(malloc(8_c_size_t*n), a, [n])
-      if (mod(transfer(c_loc(a), 0_c_intptr_t), 4096_c_intptr_t) /= 0) exit
-    end do
-    a(:4) = 0
+    call c_f_pointer(malloc(8_c_size_t*n), a, [n])
+    whole => a
+    a(:4) = 5
     if (kind == 'part') a => a(3:)
     if (kind == 'static') a => static
     if (kind == 'stack') a => on_stack
@@ -54,6 +51,7 @@ contains
     end select
     call dev_free(a, mydev)
     call check(.not. associated(a), 'the pointer is null')
+    call check(all(whole(:4) == 5), 'its owner still has the memory')
     print '(a)', 'NOT STOPPED'
   end subroutine
 end program

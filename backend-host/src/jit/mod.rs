@@ -189,6 +189,11 @@ impl Loops {
 }
 
 fn program_job(program: &Program, instructions: InstructionSet) -> Result<Job> {
+    // Beside the loads and the store, that is a scalar, a product and a sum.
+    let does_little = program.reductions().is_empty() && program.nodes().len() <= 5;
+    let is_costly = program.nodes().iter().any(|(node, _)| node.is_costly());
+    let instructions =
+        if does_little && !is_costly { crate::simd::for_stores(instructions) } else { instructions };
     // Without the last, selects are not vectorised.
     Ok(Job::new(source::of(program)?, &["-w", "-fwrapv", "-fno-trapping-math"], instructions))
 }

@@ -27,7 +27,14 @@ pub fn job(variant: &Variant, instructions: InstructionSet, order: Order) -> Job
         Order::Backward => ["-O1"],
     });
     options.extend(text.outside_names.iter().any(|name| needs_math_library(name)).then_some("-lm"));
-    let mut job = Job::new(source(variant, order), &options, instructions);
+    // A stencil's loads would straddle cache lines with every wide vector.
+    let source = source(variant, order);
+    let instructions = if devmath_codegen::math::uses_fma(&source) {
+        instructions
+    } else {
+        crate::simd::for_stores(instructions)
+    };
+    let mut job = Job::new(source, &options, instructions);
     // Without it, gcc vectorises few choices between values. `user.h` fails this attempt where it would change a bit.
     if !matches!(instructions, InstructionSet::Baseline) {
         job.attempts.insert(0, [&job.attempts[0][..], &["-fno-trapping-math"]].concat());

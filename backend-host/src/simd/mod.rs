@@ -65,8 +65,12 @@ impl Simd for Avx512 {
 ///
 /// A function after `where` is compiled for each set, with all that is inlined into it. A closure would not do:
 /// only a function's own parameters tell the compiler that a loop's stores leave them alone.
+///
+/// With `narrowed:` in front, AVX-512 takes AVX2's. That is for loops which the compiler would give gathers and scatters,
+/// since those are several times slower than the loads and stores that they replace.
 macro_rules! with_simd {
-    ($instructions:expr, $alias:ident => $body:expr $(, where $function:item)?) => {
+    (narrowed: $($rest:tt)*) => { $crate::simd::with_simd!(@widest Avx2, "avx2,fma", $($rest)*) };
+    (@widest $widest:ident, $features:literal, $instructions:expr, $alias:ident => $body:expr $(, where $function:item)?) => {
         match $instructions {
             devmath_hal::InstructionSet::Baseline => {
                 #[allow(dead_code, reason = "some uses need only the function")]
@@ -84,11 +88,14 @@ macro_rules! with_simd {
             #[cfg(target_arch = "x86_64")]
             devmath_hal::InstructionSet::Avx512 => {
                 #[allow(dead_code, reason = "some uses need only the function")]
-                type $alias = $crate::simd::Avx512;
-                $(#[target_feature(enable = "avx2,fma,avx512f,avx512vl,avx512dq,avx512bw")] $function)?
+                type $alias = $crate::simd::$widest;
+                $(#[target_feature(enable = $features)] $function)?
                 $body
             }
         }
+    };
+    ($($rest:tt)*) => {
+        $crate::simd::with_simd!(@widest Avx512, "avx2,fma,avx512f,avx512vl,avx512dq,avx512bw", $($rest)*)
     };
 }
 pub(crate) use with_simd;

@@ -158,16 +158,11 @@ impl<'a> Station<'a> {
     /// An iteration at 10^4 to 10^7 unknowns, beside a copy of one of its vectors.
     pub fn cg_iterations(&self) -> anyhow::Result<()> {
         let name = format!("{}/cg-iteration", self.backend);
-        (4..=7).try_for_each(|power| {
-            let row = Row { name: &name, baseline: "device copy", target: Target::Unset };
-            self.against_ours(
-                &row,
-                Size(8 * 10_usize.pow(power)),
-                [(format!("1e{power}").as_str(), ())],
-                |arrays, ()| {
-                    Ok([matrices::cg_iteration(arrays)?, devmath_bench::workload::device_copy(arrays)?])
-                },
-            )
+        let row = Row { name: &name, baseline: "device copy", target: Target::Unset };
+        (4..).zip(["1e4", "1e5", "1e6", "1e7"]).try_for_each(|(power, unknowns)| {
+            self.against_ours(&row, Size(8 * 10_usize.pow(power)), [(unknowns, ())], |arrays, ()| {
+                Ok([matrices::cg_iteration(arrays)?, devmath_bench::workload::device_copy(arrays)?])
+            })
         })
     }
 
@@ -210,14 +205,15 @@ impl<'a> Station<'a> {
 
     /// The time and the memory at ten times a size. These must be the device's first rows, because the registry's peak is
     /// that of the whole process. That serves the CG update. The others count what they hold.
+    /// Even the smaller problems must not fit the last cache, nor the blocks that the allocator keeps.
     pub fn scaling(&self, size: Size) -> anyhow::Result<()> {
         self.scaling_of("cg-update", size, true, |arrays| Ok(cg_update(arrays, Calls::Fused)?))?;
         let smaller = Size(size.0 / 2);
         self.scaling_of("product", smaller, false, |arrays| {
             Ok(matrices::product(arrays, Csr::seven_points)?.0)
         })?;
-        self.scaling_of("building", Size(size.0 / 4), false, matrices::building)?;
-        self.scaling_of("lines", smaller, false, |arrays| Ok(matrices::line_solves(arrays, 1, false)?.0))
+        self.scaling_of("building", smaller, false, matrices::building)?;
+        self.scaling_of("lines", size, false, |arrays| Ok(matrices::line_solves(arrays, 1, false)?.0))
     }
 
     fn scaling_of(

@@ -47,7 +47,6 @@ mod by_name;
 // These add nothing to the header.
 mod blocks;
 mod fortran;
-mod heap;
 mod hooks;
 mod pairings;
 mod plugins;

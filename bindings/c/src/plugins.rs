@@ -9,7 +9,7 @@ use devmath::registry::{self, Policy};
 use crate::context::{devmath_context, resolve};
 use crate::raw::{Out, pointer, text};
 use crate::status::{call, devmath_status};
-use crate::{blocks, heap, pinned};
+use crate::{blocks, pinned};
 
 /// Each driver's stream that Neko has been given, with its context's handle.
 static STREAMS: Lock<Vec<(usize, usize)>> = Lock::new(Vec::new());
@@ -66,22 +66,13 @@ pub extern "C" fn devmath_fortran_is_foreign(address: *mut c_void) -> c_int {
     (is_lenient && !is_known && blocks::check_unknown(first).is_ok()).into()
 }
 
-/// Frees such memory if it is a whole block of the C library's. `bytes` is negative for an array with gaps.
+/// Notes that `dev_free` has left such memory alone. It may be a program's own array, or lie in the pool of an OpenACC or
+/// OpenMP runtime, and nothing here can tell.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn devmath_fortran_free_foreign(
-    context: *mut devmath_context,
-    address: *mut c_void,
-    bytes: i64,
-) {
-    // A GPU's memory may lie in the pool of an OpenACC or OpenMP runtime, which alone can take it back.
-    let is_on_host = resolve(context).is_ok_and(|context| context.info().addressing == Addressing::Host);
-    // SAFETY: on the CPU the caller's array is readable, and the caller gives it up.
-    let is_freed = is_on_host
-        && usize::try_from(bytes).is_ok_and(|bytes| unsafe { heap::free_if_whole(address, bytes) });
+pub extern "C" fn devmath_fortran_leave_foreign(address: *mut c_void) {
     if matches!(registry::policy(), Ok(Policy::Warn)) {
-        let outcome = if is_freed { "has gone back to the C library" } else { "stays allocated" };
         devmath::warning::warn(&format!(
-            "dev_free: the memory at {address:p} is not from dev_alloc, and {outcome}"
+            "dev_free: the memory at {address:p} is not from dev_alloc, and stays allocated"
         ));
     }
 }

@@ -15,6 +15,13 @@ endfunction()
 
 sundials_program(nvector_test nvector_test.c theirs.c)
 target_include_directories(nvector_test SYSTEM PRIVATE "${SUNDIALS_TESTS}")
+# Only a SUNDIALS that was built with MPI has it.
+find_library(many_vector sundials_nvecmpimanyvector PATHS "${sundials_include}/.." PATH_SUFFIXES lib lib/${CMAKE_LIBRARY_ARCHITECTURE}
+  NO_DEFAULT_PATH)
+if(many_vector)
+  target_compile_definitions(nvector_test PRIVATE HAS_MANY_VECTOR)
+  target_link_libraries(nvector_test "${many_vector}")
+endif()
 set_source_files_properties(theirs.c PROPERTIES COMPILE_OPTIONS "-w;-std=gnu99")
 sundials_program(flame ../../examples/flame.c)
 target_link_libraries(flame "${cvode}")

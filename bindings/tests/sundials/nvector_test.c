@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <test_nvector.h>
+#ifdef HAS_MANY_VECTOR
+#include <nvector/nvector_mpimanyvector.h>
+#endif
 
 enum { LENGTH = 1500, MANY = 50 };
 
@@ -96,6 +99,33 @@ static void test_edges(int is_last) {
     N_VDestroy(x), N_VDestroy(z);
 }
 
+/* As SUNDIALS does for a Jacobian by differences. Two vectors share the column. */
+static void test_lent_memory(N_Vector own) {
+    static sunrealtype column[LENGTH];
+    sunrealtype *saved = N_VGetArrayPointer(own);
+    if (!saved) return;
+    N_Vector other = N_VCloneEmpty(own);
+    N_VConst(3, own);
+    N_VSetArrayPointer(column, own), N_VSetArrayPointer(column, other);
+    N_VConst(4, own);
+    N_VSetArrayPointer(saved, own);
+    N_VProd(own, other, other);
+    CHECK(column[0] == 12 && column[LENGTH - 1] == 12 && saved[0] == 3);
+    N_VDestroy(other);
+}
+
+static void test_communicator(N_Vector x) {
+    static MPI_Comm world;
+    world = MPI_COMM_WORLD;
+    N_VSetCommunicator_Devmath(x, &world);
+#ifdef HAS_MANY_VECTOR
+    N_Vector part = N_VClone(x), many = N_VMake_MPIManyVector(world, 1, &part, sunctx);
+    N_VConst(1, many);
+    CHECK(N_VGetLength(many) == N_VGetLength(x) && N_VWrmsNorm(many, many) == 1);
+    N_VDestroy(many), N_VDestroy(part);
+#endif
+}
+
 int main(void) {
     int rank, ranks;
     void *memory;
@@ -109,6 +139,8 @@ int main(void) {
     N_Vector x = N_VMake_Devmath(ctx, LENGTH, memory, sunctx), y = N_VNew_Devmath(ctx, LENGTH, sunctx), z = N_VClone(x);
     CHECK(x && y && z && their_failures(x, y, z, rank) == 0);
     test_long_lists(x, ranks);
+    test_lent_memory(y);
+    test_communicator(y);
     test_edges(rank == ranks - 1);
     N_VDestroy(x), N_VDestroy(y), N_VDestroy(z);
     OK(devmath_free(memory));
