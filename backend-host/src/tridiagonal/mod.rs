@@ -131,39 +131,49 @@ impl<'a> Groups<'a> {
                 // SAFETY: each group has these rows, and the two sweeps are one row apart in the scratch memory.
                 unsafe {
                     let done = self.step_together(&behind, &ahead, i);
-                    self.step_in_turn(&behind, &ahead, i, 0..done.start);
-                    self.step_in_turn(&behind, &ahead, i, done.end..self.width);
+                    self.step_in_turn(&behind, &ahead, i, done..self.width);
                 }
             }
             behind = ahead;
         }
     }
 
-    /// Takes step `i` of both sweeps in one loop, on the lines that allow it, and gives those.
+    /// Takes step `i` of both sweeps in one loop, on the first so many lines, and gives their number.
     #[inline(always)]
     unsafe fn step_together<T: Float>(
         &self,
         behind: &Moving<'_, T>,
         ahead: &Moving<'_, T>,
         i: usize,
-    ) -> Range<usize> {
+    ) -> usize {
         let Axis { extent: n, dst_stride, src_stride } = self.solve.along;
-        let (Some((old, leaving)), Some((new, coming))) = (behind, ahead) else { return 0..0 };
+        let (Some((old, leaving)), Some((new, coming))) = (behind, ahead) else { return 0 };
         if !self.streams || i == 0 || i == n - 1 {
-            return 0..0;
+            return 0;
         }
         let dst = old.dst.wrapping_offset((n - 1 - i) as isize * dst_stride);
         let [src, later] = [i, i + LEAD].map(|row| new.src.wrapping_offset(row as isize * src_stride));
         let width = old.width.min(new.width);
-        let first = dst.align_offset(CACHE_LINE).min(width);
-        let lines = first..width - (width - first) % BLOCK;
-        // SAFETY: both groups have these lines, which are whole blocks from the start of a cache line, and streaming means AVX2.
+        let (lines, size) = (width - width % BLOCK, size_of::<T>());
+        let is_aligned = dst.addr().is_multiple_of(CACHE_LINE);
+        // SAFETY: both groups have these lines, which are whole blocks, and streaming means AVX2.
         unsafe {
+            let rows = [if is_aligned { dst } else { std::ptr::null_mut() }, src, later];
             match self.solve.is_periodic {
-                true => sweep::both::<T, true>([leaving, coming], i, lines.clone(), [dst, src, later]),
-                false => sweep::both::<T, false>([leaving, coming], i, lines.clone(), [dst, src, later]),
+                true => sweep::both::<T, true>([leaving, coming], i, lines, rows),
+                false => sweep::both::<T, false>([leaving, coming], i, lines, rows),
+            }
+            if !is_aligned {
+                streaming::copy(leaving.row(n - 1 - i).cast(), dst.cast(), lines * size);
             }
         }
+        // A row's ragged ends take ordinary stores, which would wait for their cache lines.
+        let next = dst.wrapping_offset(-2 * LEAD as isize * dst_stride).addr();
+        let head = next.wrapping_neg() % CACHE_LINE;
+        let streamed =
+            (head + (lines * size).saturating_sub(head) / (8 * BLOCK) * (8 * BLOCK)).min(width * size);
+        prefetch_bytes(next, head);
+        prefetch_bytes(next.wrapping_add(streamed), width * size - streamed);
         lines
     }
 

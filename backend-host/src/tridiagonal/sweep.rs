@@ -175,23 +175,23 @@ impl<T: Float> Sweep<'_, T> {
 }
 
 /// Step `i` of one group's backward sweep and of the next one's forward sweep, in one loop, so that the arithmetic hides
-/// behind the traffic. It streams the solution to `dst`, reads `src`, and asks for `later`.
+/// behind the traffic. It streams the solution to `dst` unless that is null, reads `src`, and asks for `later`.
 ///
 /// # Safety
-/// As for both steps, of which neither is the first or the last. `lines` is whole blocks, from a place where `dst` begins a
+/// As for both steps, of which neither is the first or the last. `lines` is whole blocks, `dst` begins a
 /// cache line, and the CPU has AVX2.
 #[inline(always)]
 pub unsafe fn both<T: Float, const IS_PERIODIC: bool>(
     [leaving, coming]: [&Sweep<'_, T>; 2],
     i: usize,
-    lines: Range<usize>,
+    lines: usize,
     [dst, src, later]: [*mut T; 3],
 ) {
     let back = leaving.factors.len() - 1 - i;
     let ([_, r, e, _, h], [m, _, _, g, _]) = (leaving.factors[back], coming.factors[i]);
     let (xs, afters, lasts) = (leaving.row(back), leaving.row(back + 1), leaving.corner);
     let (ys, befores, sums) = (coming.row(i), coming.row(i - 1), coming.corner);
-    for first in lines.step_by(BLOCK) {
+    for first in (0..lines).step_by(BLOCK) {
         prefetch_bytes(later.wrapping_add(first).addr(), BLOCK * size_of::<T>());
         let at = |row: *mut T| row.wrapping_add(first).cast::<[T; BLOCK]>();
         // SAFETY: every row has these lines, and those that are read have been set.
@@ -208,7 +208,9 @@ pub unsafe fn both<T: Float, const IS_PERIODIC: bool>(
             if IS_PERIODIC {
                 *at(sums) = t;
             }
-            streaming::store(dst.add(first), &x);
+            if !dst.is_null() {
+                streaming::store(dst.add(first), &x);
+            }
         }
     }
 }

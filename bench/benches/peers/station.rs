@@ -213,7 +213,7 @@ impl<'a> Station<'a> {
             Ok(matrices::product(arrays, Csr::seven_points)?.0)
         })?;
         self.scaling_of("building", smaller, false, matrices::building)?;
-        self.scaling_of("lines", size, false, |arrays| Ok(matrices::line_solves(arrays, 1, false)?.0))
+        self.scaling_of("lines", smaller, false, |arrays| Ok(matrices::line_solves(arrays, 1, false)?.0))
     }
 
     fn scaling_of(
