@@ -25,8 +25,8 @@ impl Bins {
             let mut significands = [0; Lookahead::STEP];
             for (significand, term) in significands.iter_mut().zip(terms) {
                 let bits = term.to_bits();
-                let is_normal = (bits >> FRACTION_BITS) as usize % EXPONENTS != 0;
-                *significand = bits % (1 << FRACTION_BITS) | u64::from(is_normal) << FRACTION_BITS;
+                let is_normal = !((bits >> FRACTION_BITS) as usize).is_multiple_of(EXPONENTS);
+                *significand = (bits % (1 << FRACTION_BITS)) | (u64::from(is_normal) << FRACTION_BITS);
             }
             for (significand, term) in significands.iter().zip(terms) {
                 let bin = (term.to_bits() >> FRACTION_BITS) as usize;
