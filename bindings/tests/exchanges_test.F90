@@ -109,6 +109,7 @@ contains
     complex(real64), allocatable :: host(:, :, :)
     integer :: lower(3), upper(3), k
     integer(int64) :: before
+    type(devmath_operand) :: kept(2)
 
     whole = reshape([(cmplx(k, -k, real64), k=1, size(whole))], shape(whole))
     along_x = devmath_decomposition(shape(whole), [1, rows, columns])
@@ -126,8 +127,10 @@ contains
     call check(all(host == whole(lower(1):upper(1), :, lower(3):upper(3))), 'a transpose')
     ! MPI and the drivers allocate as they please.
     if (devmath_is_host_memory() .and. ranks == 1) then
+      ! flang takes the heap for an array constructor.
+      kept = [devmath_arg(y), devmath_arg(x)]
       before = allocations()
-      call devmath_exchange_begin(exchange, plan, [devmath_arg(y)], sources=[devmath_arg(x)])
+      call devmath_exchange_begin(exchange, plan, kept(1:1), sources=kept(2:2))
       call devmath_exchange_end(exchange)
       call check(before > 0 .and. allocations() == before, 'a repeated exchange allocates nothing')
     end if
