@@ -88,7 +88,9 @@ fn lower(
             let message = "a reduction along axes has no `index()`; read the index along an axis";
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
-        let program = builder.finish(schedule)?.named(call.routine());
+        // A profiler should show a kernel by the call that runs it.
+        let routine = if matches!(call.routine(), "prepare" | "source") { "run" } else { call.routine() };
+        let program = builder.finish(schedule)?.named(routine);
         match program.needs_f64() && !has_f64 {
             true if program.has_exact_sum() => Err(context.lacks_f64().during("exact sums need f64")),
             true => Err(context.lacks_f64()),

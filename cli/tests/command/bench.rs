@@ -76,7 +76,7 @@ fn bad_arguments_are_refused_with_the_cause_before_any_measuring() {
     let refusals = [
         (["--backend", "opencl"], 1, "opencl cannot start"),
         (["--backend", "metal"], 1, "unknown backend \"metal\""),
-        (["--filter", "axpy"], 1, "no case's name contains \"axpy\""),
+        (["--filter", "gemm"], 1, "no case's name contains \"gemm\""),
         (["--plot", "no/such/folder.svg"], 1, "cannot write no/such/folder.svg"),
         (["--max-bytes", "0"], 2, "the least size is 1K"),
         (["--max-bytes", "99999999999999G"], 2, "a size is a whole number"),

@@ -147,7 +147,12 @@ fn source(trial: &mut Trial<'_>) -> Check {
     let (script, variable) = (Script::new("f32 *x", "x = sqrt(x) - x")?, Variable::from(x.clone()));
     let source = ctx.script_source(&script, &[Argument::Array(&variable)])?;
     ensure(source.contains("v1 = sqrt_f32(v0)") && source.contains("v2 = sub_f32(v1, v0)"), &source)?;
-    ensure_eq("the formula's source", ctx.source(x.set(sqrt(&x) - &x))?, source)?;
+    // A kernel is named after the call that made it.
+    ensure_eq(
+        "the formula's source",
+        ctx.source(x.set(sqrt(&x) - &x))?,
+        source.replace("devmath_0_script", "devmath_0_run"),
+    )?;
     ensure_eq("x", ctx.download(&x)?, vec![4.0])
 }
 

@@ -38,9 +38,10 @@ fn nvrtc_makes_the_accesses_of_products_and_of_line_solves_coalesce() {
         (_, entry) => entry / (7 * 32) * 32 + entry % 32 + entry / 32 % 7 * 4096,
     };
     let operands = [y, 0, x, 0, columns, slices, values].map(|number| array(number as i64));
-    for (name, threads, before) in
-        [(&names[0], 256, &[0, 4096, 1][..]), (&names[1], 128, &[0, 4096, 1, array(6)])]
-    {
+    for (name, threads, before) in [
+        (&names[0], 256, &[0, 4096, 1][..]),
+        (&names[1], 128, &[0, 4096, 1, array(6), array(7), 0, 16, 4, array(8)]),
+    ] {
         let block = Block { threads, parameters: &[before, &operands].concat(), read: &read };
         let found = block.efficiencies(section(&ptx, &format!(".entry {name}("), ".entry"));
         assert_eq!([y, x, columns, values].map(|array| found[&array]), [1.0; 4], "{name}");
