@@ -11,7 +11,7 @@ pub type Baseline = std::arch::aarch64::uint8x16_t;
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub type Baseline = Portable;
 
-/// A register of one or more lanes.
+/// A register of one or more lanes. The defaults suit one lane that the compilation target always has.
 ///
 /// # Safety
 /// Every method needs a CPU that has the type, and the bytes that it reads or writes to be valid.
@@ -23,16 +23,27 @@ pub trait Vector: Copy {
     type Narrow: Vector;
 
     /// Calls `work` from a function that is compiled for this vector's instructions.
-    unsafe fn enabled(work: impl FnOnce());
+    unsafe fn enabled(work: impl FnOnce()) {
+        work();
+    }
 
     /// Loads each lane from the address that `lane` gives for its number.
-    unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self;
+    #[inline(always)]
+    unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
+        const { assert!(Self::BYTES == LANE) };
+        // SAFETY: the one lane's bytes can be read.
+        unsafe { Self::load(lane(0)) }
+    }
 
     /// Alternates the cells of the two vectors' low half lanes, and likewise those of the high ones.
     unsafe fn interleave<const CELL: usize>(self, other: Self) -> [Self; 2];
 
-    /// Stores past the caches, where the CPU can.
-    unsafe fn stream(self, dst: *mut u8);
+    /// Stores past the caches, where the CPU can. Arm's cores notice whole lines being written, and then do not read them.
+    #[inline(always)]
+    unsafe fn stream(self, dst: *mut u8) {
+        // SAFETY: a vector's bytes can be written at `dst`.
+        unsafe { self.store(dst) }
+    }
 
     #[inline(always)]
     unsafe fn load(src: *const u8) -> Self {
@@ -56,16 +67,6 @@ pub struct Portable([u8; LANE]);
 impl Vector for Portable {
     type Narrow = Self;
 
-    unsafe fn enabled(work: impl FnOnce()) {
-        work();
-    }
-
-    #[inline(always)]
-    unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
-        // SAFETY: the one lane's bytes can be read.
-        unsafe { Self::load(lane(0)) }
-    }
-
     #[inline(always)]
     unsafe fn interleave<const CELL: usize>(self, other: Self) -> [Self; 2] {
         let mut both = [[0; LANE]; 2];
@@ -74,12 +75,6 @@ impl Vector for Portable {
             pair[CELL..].copy_from_slice(&other.0[index * CELL..][..CELL]);
         }
         [Self(both[0]), Self(both[1])]
-    }
-
-    #[inline(always)]
-    unsafe fn stream(self, dst: *mut u8) {
-        // SAFETY: a lane can be written at `dst`.
-        unsafe { self.store(dst) }
     }
 }
 
@@ -91,16 +86,6 @@ mod x86 {
 
     impl Vector for __m128i {
         type Narrow = Self;
-
-        unsafe fn enabled(work: impl FnOnce()) {
-            work();
-        }
-
-        #[inline(always)]
-        unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
-            // SAFETY: the one lane's bytes can be read.
-            unsafe { Self::load(lane(0)) }
-        }
 
         #[inline(always)]
         unsafe fn interleave<const CELL: usize>(self, other: Self) -> [Self; 2] {
@@ -206,16 +191,6 @@ mod arm {
     impl Vector for uint8x16_t {
         type Narrow = Self;
 
-        unsafe fn enabled(work: impl FnOnce()) {
-            work();
-        }
-
-        #[inline(always)]
-        unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
-            // SAFETY: the one lane's bytes can be read.
-            unsafe { Self::load(lane(0)) }
-        }
-
         #[inline(always)]
         unsafe fn interleave<const CELL: usize>(self, other: Self) -> [Self; 2] {
             macro_rules! zip {
@@ -232,13 +207,6 @@ mod arm {
                     _ => zip!(vzip1q_u64, vzip2q_u64),
                 }
             }
-        }
-
-        // Arm's cores notice whole lines being written, and then do not read them.
-        #[inline(always)]
-        unsafe fn stream(self, dst: *mut u8) {
-            // SAFETY: a lane can be written at `dst`.
-            unsafe { self.store(dst) }
         }
     }
 }
