@@ -61,6 +61,7 @@ pub struct Host {
     pub as_on_several_nodes: bool,
     /// When to compile programs that come without a loop. By default, what `DEVMATH_JIT` says. With `Off`, a kernel
     /// needs a closure.
+    #[doc(hidden)]
     pub jit: Option<Jit>,
 }
 

@@ -39,7 +39,6 @@ mod transpose;
 mod tridiagonal;
 
 pub use host::Host;
-pub use jit::Jit;
 #[doc(hidden)]
-pub use jit::source;
+pub use jit::{Jit, source};
 pub use reference::Reference;

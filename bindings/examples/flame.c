@@ -68,7 +68,7 @@ static Grid make_grid(int64_t n, int rank, int ranks) {
     int64_t first[2], extents[2];
     void *padded;
     OK(devmath_context_create(NULL, &grid.ctx));
-    OK(devmath_set_mpi(grid.ctx, MPI_COMM_WORLD));
+    OK(devmath_set_comm(grid.ctx, MPI_COMM_WORLD));
     OK(devmath_set_sums(grid.ctx, DEVMATH_SUMS_EXACT));
     OK(devmath_decomposition_part(&parts, rank, first, extents));
     OK(devmath_halo_create(grid.ctx, &parts, (const int64_t[]){1, 1}, (const int[]){1, 1}, 0, &grid.halo));

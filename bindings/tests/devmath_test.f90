@@ -161,6 +161,7 @@ contains
     call devmath_event_synchronize(event)
     call devmath_synchronize(side)
     call devmath_synchronize_all()
+    call devmath_synchronize_device()
     call devmath_set_sums(DEVMATH_SUMS_EXACT)
     call devmath_finalize()
     call devmath_init()

@@ -22,7 +22,7 @@ int main(void) {
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     OK(devmath_context_create("host", &ctx));
-    OK(devmath_set_mpi(ctx, MPI_COMM_WORLD));
+    OK(devmath_set_comm(ctx, MPI_COMM_WORLD));
     OK(devmath_alloc(ctx, 8 * sizeof(double), "u", &memory));
     double *u = (double *)memory, total;
 

@@ -21,7 +21,7 @@ impl Solver {
     pub fn new(ctx: &Context, a: &SparseMatrix) -> devmath::Result<Self> {
         let zeros = || ctx.zeros(a.shape()[0]);
         let (jacobi, x, r, p, w) = (zeros()?, zeros()?, zeros()?, zeros()?, zeros()?);
-        ctx.diagonal(&jacobi, a)?;
+        ctx.sparse_diagonal(&jacobi, a)?;
         ctx.invcol1(&jacobi)?;
         let solver = Self { ctx: ctx.clone(), a: a.clone(), jacobi, x, r, p, w };
         ctx.prepare(solver.multiply())?;

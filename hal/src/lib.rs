@@ -57,7 +57,7 @@ pub use host_loop::HostLoop;
 pub use host_loop::{Frame, InstructionSet, STREAMING_ALIGNMENT, STREAMING_STEP, TakeTerms, Terms};
 pub use info::{Addressing, DeviceInfo, DeviceKind, MemoryInfo};
 pub use launch::{Destination, Groups, Launch, MaskTable};
-pub use line_solve::{FACTORS, LineSolve};
+pub use line_solve::LineSolve;
 pub use num_complex::Complex;
 pub use program::{
     BinaryOp, CompareOp, Indexing, MAX_MASKS, MAX_NODES, MAX_OPERANDS, MAX_REDUCTIONS, MAX_SCALARS, Node,

@@ -2,9 +2,6 @@
 
 use crate::{Axis, DType, Memory, Transpose};
 
-/// The values that a factored matrix has for each row: `m`, `r`, `e`, `g` and `h`, in this order.
-pub const FACTORS: usize = 5;
-
 /// Sets each line `x` of the destination from the line `d` of the source. Rows count from 0 to `n - 1`, and each
 /// operation is rounded.
 ///
@@ -27,13 +24,16 @@ pub struct LineSolve {
     pub starts: Transpose,
     /// The way along a line.
     pub along: Axis,
-    /// [`FACTORS`] values for each row.
+    /// [`LineSolve::FACTORS`] values for each row.
     pub factors: Memory,
     /// Whether the matrix has corners.
     pub is_periodic: bool,
 }
 
 impl LineSolve {
+    /// The values that a factored matrix has for each row: `m`, `r`, `e`, `g` and `h`, in this order.
+    pub const FACTORS: usize = 5;
+
     /// A solve from its parts.
     pub const fn new(
         dtype: DType,

@@ -24,7 +24,7 @@ impl Wire {
         let Some(peers) = context.peers() else { return Ok(None) };
         if peers.messenger().is_none() {
             let message = "the communicator only reduces, and an exchange needs messages; implement \
-                           `Communicator::messenger`, or in C call devmath_set_mpi";
+                           `Communicator::messenger`, or in C call devmath_set_comm";
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
         check_rank(&**peers)?;

@@ -19,7 +19,7 @@ use crate::{Buffer, Context, DType, Element, Error, ErrorKind, Expr, Formula, In
 /// A matrix on a device, made by [`Context::sparse_from_rows`] or [`Context::sparse_from_triplets`].
 ///
 /// Each row of its product starts at +0, and adds its entries' terms in the order in which they were given. Like a buffer
-/// it is a shared handle. Its pattern cannot change, but [its values can](Context::set_values).
+/// it is a shared handle. Its pattern cannot change, but [its values can](Context::sparse_set_values).
 ///
 /// ```
 /// # let ctx = devmath::Context::from_env()?;
@@ -141,9 +141,14 @@ impl Context {
     }
 
     /// `y = matrix · x`, as a routine. [`SparseMatrix::times`] gives the same as a formula.
-    pub fn multiply<T: Inexact>(&self, y: &Buffer<T>, matrix: &SparseMatrix, x: &Buffer<T>) -> Result<()> {
+    pub fn sparse_multiply<T: Inexact>(
+        &self,
+        y: &Buffer<T>,
+        matrix: &SparseMatrix,
+        x: &Buffer<T>,
+    ) -> Result<()> {
         let (statement, matrix) = (y.set(matrix.times(x)), matrix.mask());
-        self.run_as(call!(multiply, y, x; matrix), statement)
+        self.run_as(call!(sparse_multiply, y, x; matrix), statement)
     }
 
     fn upload_sparse<T: Element>(&self, pattern: Pattern, given: &[T]) -> Result<SparseMatrix> {

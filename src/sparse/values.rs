@@ -16,26 +16,28 @@ impl Context {
     ///
     /// The first call takes about as long as making the matrix, which then keeps 4 more bytes for each entry. Later calls
     /// are one pass on the device.
-    pub fn set_values<T: Inexact>(&self, matrix: &SparseMatrix, values: &Buffer<T>) -> Result<()> {
+    pub fn sparse_set_values<T: Inexact>(&self, matrix: &SparseMatrix, values: &Buffer<T>) -> Result<()> {
         let places = self
             .check_beside(matrix, ("values", &values.untyped), (matrix.entries(), "entries"))
             .and_then(|()| once(&matrix.0.places, || self.places(matrix)));
-        let (places, stored) =
-            (places.map_err(|error| error.during("set_values"))?, Buffer::typed(matrix.0.values.clone()));
-        self.run_as(call!(set_values, values), stored.at(places).set(values))
+        let (places, stored) = (
+            places.map_err(|error| error.during("sparse_set_values"))?,
+            Buffer::typed(matrix.0.values.clone()),
+        );
+        self.run_as(call!(sparse_set_values, values), stored.at(places).set(values))
     }
 
     /// Sets `dst` to the diagonal, which is as long as the matrix's shorter side. Repeated entries are added from +0 on.
-    pub fn diagonal<T: Inexact>(&self, dst: &Buffer<T>, matrix: &SparseMatrix) -> Result<()> {
+    pub fn sparse_diagonal<T: Inexact>(&self, dst: &Buffer<T>, matrix: &SparseMatrix) -> Result<()> {
         let len = matrix.shape()[0].min(matrix.shape()[1]);
         let begin = || {
             self.check_beside(matrix, ("dst", &dst.untyped), (len, "elements on its diagonal"))?;
             Ok((once(&matrix.0.diagonal, || self.diagonal_masks(matrix, len))?, self.zeros(len)?))
         };
-        let ([places, rows], sums) = begin().map_err(|error: Error| error.during("diagonal"))?;
+        let ([places, rows], sums) = begin().map_err(|error: Error| error.during("sparse_diagonal"))?;
         let stored = Buffer::<T>::typed(matrix.0.values.clone());
-        self.run_as(call!(diagonal), sums.at(rows).set(sums.at(rows) + stored.at(places)))?;
-        self.run_as(call!(diagonal, dst), dst.set(&sums))
+        self.run_as(call!(sparse_diagonal), sums.at(rows).set(sums.at(rows) + stored.at(places)))?;
+        self.run_as(call!(sparse_diagonal, dst), dst.set(&sums))
     }
 
     fn check_beside(

@@ -1,11 +1,14 @@
 //! Gaussian elimination of a tridiagonal matrix, without pivoting. docs/numerics.md has the order of its operations.
 
-use devmath_hal::FACTORS;
+use devmath_hal::LineSolve;
 
 use crate::{Error, ErrorKind, Float, Result, room};
 
 /// The factors of [`LineSolve`](devmath_hal::LineSolve) for each row.
-pub fn factor<T: Float>([lower, diagonal, upper]: [&[T]; 3], is_periodic: bool) -> Result<Vec<[T; FACTORS]>> {
+pub fn factor<T: Float>(
+    [lower, diagonal, upper]: [&[T]; 3],
+    is_periodic: bool,
+) -> Result<Vec<[T; LineSolve::FACTORS]>> {
     check_lengths([lower, diagonal, upper].map(<[T]>::len), is_periodic)?;
     check_finite([lower, diagonal, upper], is_periodic)?;
     let (n, zero) = (diagonal.len(), T::zero());

@@ -4,7 +4,7 @@ mod factors;
 
 use std::fmt;
 
-use devmath_hal::{Axis, DefaultFloatMode, FACTORS, LineSolve, Transpose};
+use devmath_hal::{Axis, DefaultFloatMode, LineSolve, Transpose};
 
 use self::factors::factor;
 use crate::buffer::View;
@@ -34,7 +34,7 @@ pub struct Tridiagonal {
 impl Tridiagonal {
     /// The number of rows, and so of a line's elements.
     pub fn rows(&self) -> usize {
-        self.factors.len / FACTORS
+        self.factors.len / LineSolve::FACTORS
     }
 
     /// The type of its values, and of the arrays that it solves for.

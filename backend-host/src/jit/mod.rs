@@ -32,7 +32,6 @@ const VARIABLE: &str = "DEVMATH_JIT";
 
 /// When `host` compiles a program that has no loop, as a script's has not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Jit {
     /// Once interpreting it has cost about as much as compiling would, or when it is prepared.
     Auto,
@@ -41,10 +40,8 @@ pub enum Jit {
     /// Never.
     Off,
     /// As `Always`, but a program that cannot be compiled is refused, so that a test knows what ran.
-    #[doc(hidden)]
     Required,
     /// As `Off`, but users' kernels are still compiled, so that a test of the interpreter skips none.
-    #[doc(hidden)]
     OnlyKernels,
 }
 

@@ -2,7 +2,7 @@
 
 use devmath_hal::BinaryOp::{Add, Mul, Sub};
 use devmath_hal::sparse::{NO_COLUMN, SLICE_ROWS, Slice};
-use devmath_hal::{Arithmetic, Axis, FACTORS, LineSolve, MaskTable};
+use devmath_hal::{Arithmetic, Axis, LineSolve, MaskTable};
 
 use crate::memory::pointer;
 
@@ -42,7 +42,7 @@ pub unsafe fn solve_lines<T: Arithmetic>(solve: &LineSolve) {
             let d = |i: usize| *pointer::<T>(starts.src).offset(src + i as isize * along.src_stride);
             // It holds y until the backward sweep comes.
             let x = |i: usize| pointer::<T>(starts.dst).offset(dst + i as isize * along.dst_stride);
-            let factors = |i: usize| *pointer::<[T; FACTORS]>(solve.factors.at(0)).add(i);
+            let factors = |i: usize| *pointer::<[T; LineSolve::FACTORS]>(solve.factors.at(0)).add(i);
             *x(0) = d(0);
             let mut t = mul(factors(0)[3], *x(0));
             for i in 1..=last {

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Mul, Range, Sub};
 
-use devmath_hal::{Arithmetic, FACTORS, STREAMING_STEP};
+use devmath_hal::{Arithmetic, LineSolve, STREAMING_STEP};
 
 use crate::lookahead::prefetch_bytes;
 use crate::streaming;
@@ -18,7 +18,7 @@ impl Float for f64 {}
 /// A group of lines in scratch memory.
 #[derive(Clone, Copy)]
 pub struct Sweep<'a, T> {
-    pub factors: &'a [[T; FACTORS]],
+    pub factors: &'a [[T; LineSolve::FACTORS]],
     pub is_periodic: bool,
     /// The number of lines.
     pub width: usize,

@@ -239,7 +239,7 @@ devmath_status devmath_set_ranks_async(devmath_context *context, devmath_rank_ho
     devmath_start_hook start, devmath_wait_hook wait, void *data);
 
 /* The same with five more, which exchanges need, and which keep ordered totals short on many ranks. Their messages must
- * not meet the application's. devmath_set_mpi, in devmath_mpi.h, gives all nine. */
+ * not meet the application's. devmath_set_comm, in devmath_mpi.h, gives all nine. */
 devmath_status devmath_set_messenger(devmath_context *context, devmath_rank_hook rank, devmath_sum_hook sum,
     devmath_start_hook start, devmath_wait_hook wait, devmath_merge_hook merge, devmath_post_hook post,
         devmath_finish_hook finish, devmath_probe_hook probe, devmath_progress_hook progress, void *data);
@@ -613,7 +613,7 @@ devmath_status devmath_grid_blocks(int dimensions, const int64_t *extents, const
  * Exchanges between ranks: gather-scatter, halos and pencil transposes. */
 
 /* What an exchange moves, and with whom. Making one is collective, and fails on all ranks or on none. With other ranks
- * the context needs devmath_set_mpi or devmath_set_messenger. */
+ * the context needs devmath_set_comm or devmath_set_messenger. */
 typedef struct devmath_plan devmath_plan;
 
 /* An exchange that has begun. */

@@ -1,4 +1,4 @@
-/* devmath on MPI. The library links no MPI, so these hooks are compiled with your program. Only devmath_set_mpi is public. */
+/* devmath on MPI. The library links no MPI, so these hooks are compiled with your program. Only devmath_set_comm is public. */
 #ifndef DEVMATH_MPI_H
 #define DEVMATH_MPI_H
 
@@ -87,7 +87,7 @@ static inline void devmath_mpi_progress_(void *data) {
 
 /* Makes the context's `gl` routines and its later plans span a communicator. All of its ranks call this. It works on a
  * duplicate, which lasts until MPI ends. */
-static inline devmath_status devmath_set_mpi(devmath_context *context, MPI_Comm comm) {
+static inline devmath_status devmath_set_comm(devmath_context *context, MPI_Comm comm) {
     int size;
     MPI_Comm duplicate;
     MPI_Comm_size(MPI_COMM_WORLD, &size);

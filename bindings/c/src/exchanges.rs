@@ -17,7 +17,7 @@ use crate::status::{call, devmath_status};
 use crate::types::choice;
 
 /// What an exchange moves, and with whom. Making one is collective, and fails on all ranks or on none. With other ranks
-/// the context needs devmath_set_mpi or devmath_set_messenger.
+/// the context needs devmath_set_comm or devmath_set_messenger.
 pub enum devmath_plan {}
 
 /// An exchange that has begun.

@@ -87,7 +87,7 @@ pub unsafe extern "C" fn devmath_sparse_multiply(
     x: *const devmath_array,
 ) -> devmath_status {
     // SAFETY: by the header, `y` and `x` are null or readable.
-    call("multiply", || unsafe {
+    call("sparse_multiply", || unsafe {
         let (context, matrix) = (resolve(context)?, handle::get(matrix)?);
         matrices::multiply(
             &context,
@@ -106,7 +106,7 @@ pub unsafe extern "C" fn devmath_sparse_set_values(
     values: *const devmath_array,
 ) -> devmath_status {
     // SAFETY: by the header, `values` is null or readable.
-    call("set_values", || unsafe {
+    call("sparse_set_values", || unsafe {
         let (context, matrix) = (resolve(context)?, handle::get(matrix)?);
         matrices::set_values(&context, &matrix, &section(&context, "values", values, false)?)
     })
@@ -120,7 +120,7 @@ pub unsafe extern "C" fn devmath_sparse_diagonal(
     matrix: *mut devmath_sparse,
 ) -> devmath_status {
     // SAFETY: by the header, `dst` is null or readable.
-    call("diagonal", || unsafe {
+    call("sparse_diagonal", || unsafe {
         let (context, matrix) = (resolve(context)?, handle::get(matrix)?);
         matrices::diagonal(&context, &section(&context, "dst", dst, true)?, &matrix)
     })

@@ -110,7 +110,7 @@ pub unsafe extern "C" fn devmath_set_ranks_async(
 }
 
 /// The same with five more, which exchanges need, and which keep ordered totals short on many ranks. Their messages must
-/// not meet the application's. devmath_set_mpi, in devmath_mpi.h, gives all nine.
+/// not meet the application's. devmath_set_comm, in devmath_mpi.h, gives all nine.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn devmath_set_messenger(
     context: *mut devmath_context,
@@ -184,7 +184,7 @@ pub fn warn_if_ranks_are_unknown() {
             let ranks = launcher::ranks().map_or("several".into(), |ranks| ranks.to_string());
             devmath::warning::warn(&format!(
                 "this is one of {ranks} ranks, but devmath's `gl` routines and global scripts are local; in Fortran \
-                 build devmath with -DDEVMATH_MPI=ON, and in C call devmath_set_mpi or devmath_set_ranks"
+                 build devmath with -DDEVMATH_MPI=ON, and in C call devmath_set_comm or devmath_set_ranks"
             ));
         }
     });

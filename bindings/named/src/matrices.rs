@@ -74,17 +74,17 @@ pub fn sparse(
 
 /// `y = matrix · x`
 pub fn multiply(context: &Context, y: &Variable, matrix: &SparseMatrix, x: &Variable) -> Result<()> {
-    with_inexact!(y.dtype(), T => context.multiply::<T>(y.as_buffer()?, matrix, named("x", x)?))
+    with_inexact!(y.dtype(), T => context.sparse_multiply::<T>(y.as_buffer()?, matrix, named("x", x)?))
 }
 
-/// [`Context::set_values`].
+/// [`Context::sparse_set_values`].
 pub fn set_values(context: &Context, matrix: &SparseMatrix, values: &Variable) -> Result<()> {
-    with_inexact!(values.dtype(), T => context.set_values::<T>(matrix, values.as_buffer()?))
+    with_inexact!(values.dtype(), T => context.sparse_set_values::<T>(matrix, values.as_buffer()?))
 }
 
-/// [`Context::diagonal`].
+/// [`Context::sparse_diagonal`].
 pub fn diagonal(context: &Context, dst: &Variable, matrix: &SparseMatrix) -> Result<()> {
-    with_inexact!(dst.dtype(), T => context.diagonal::<T>(dst.as_buffer()?, matrix))
+    with_inexact!(dst.dtype(), T => context.sparse_diagonal::<T>(dst.as_buffer()?, matrix))
 }
 
 /// [`Context::tridiagonal`], or [`Context::periodic_tridiagonal`]. The lists have one type.

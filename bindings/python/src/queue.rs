@@ -121,6 +121,10 @@ impl Queue {
         self.work(py, Context::synchronize)
     }
 
+    fn synchronize_device(&self, py: Python<'_>) -> Result<()> {
+        self.work(py, Context::synchronize_device)
+    }
+
     fn trim_pool(&self, py: Python<'_>) -> Result<usize> {
         self.work(py, |context| Ok(context.trim_pool()))
     }

@@ -207,6 +207,14 @@ def test_all_our_streams_wait_for_the_producer(gpu, driver):
     assert_same(out, NEW.reshape((3, 4), order="F"))
 
 
+def test_synchronize_device_waits_for_other_libraries(gpu, driver):
+    address, other = driver.place(OLD), Driver(gpu.backend)
+    driver.write_later(address, NEW, driver.stream)
+    gpu.synchronize_device()
+    assert_same(other.read(address, N, other.stream), NEW)
+    other.close()
+
+
 def test_array_copies_from_the_device(gpu, driver):
     producer = Producer(gpu, driver)
     array = gpu.array(producer)

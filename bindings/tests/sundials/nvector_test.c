@@ -134,7 +134,7 @@ int main(void) {
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     CHECK(!SUNContext_Create(NO_COMMUNICATOR, &sunctx));
     OK(devmath_context_create(NULL, &ctx));
-    OK(devmath_set_mpi(ctx, MPI_COMM_WORLD));
+    OK(devmath_set_comm(ctx, MPI_COMM_WORLD));
     OK(devmath_alloc(ctx, sizeof host, "x", &memory));
     N_Vector x = N_VMake_Devmath(ctx, LENGTH, memory, sunctx), y = N_VNew_Devmath(ctx, LENGTH, sunctx), z = N_VClone(x);
     CHECK(x && y && z && their_failures(x, y, z, rank) == 0);

@@ -108,7 +108,7 @@ fn products<T: Rules + SumRules + Inexact>(trial: &mut Trial<'_>, values: Values
             random_vector::<T>(trial, shape[0], Values::Ordinary)?,
             random_vector::<T>(trial, shape[0], Values::Ordinary)?,
         );
-        ctx.multiply(&y.buffer, &a, &x.buffer)?;
+        ctx.sparse_multiply(&y.buffer, &a, &x.buffer)?;
         let total = ctx.run((z.buffer.set(&z.buffer - a.times(&x.buffer)), dot(&y.buffer, &z.buffer)))?;
         for (row, &value) in product.iter().enumerate() {
             y.expect(row, value);
@@ -138,11 +138,11 @@ fn values<T: Rules + Inexact>(trial: &mut Trial<'_>) -> Check {
         )?;
         for _ in 0..2 {
             entries.values = Values::Ordinary.draw(&mut trial.rng, a.entries());
-            ctx.set_values(&a, &ctx.upload(&entries.values)?)?;
+            ctx.sparse_set_values(&a, &ctx.upload(&entries.values)?)?;
             let [x, mut y, mut diagonal] = [shape[1], shape[0], len]
                 .map(|len| random_vector::<T>(trial, len, Values::Ordinary).expect("it is short"));
             ctx.run(y.buffer.set(a.times(&x.buffer)))?;
-            ctx.diagonal(&diagonal.buffer, &a)?;
+            ctx.sparse_diagonal(&diagonal.buffer, &a)?;
             entries.times(x.expected()).into_iter().enumerate().for_each(|(row, value)| y.expect(row, value));
             (0..len).for_each(|row| diagonal.expect(row, T::zero()));
             for k in (0..a.entries()).filter(|&k| entries.rows[k] == entries.columns[k]) {
@@ -261,9 +261,13 @@ fn refused_runs(trial: &mut Trial<'_>) -> Check {
     );
     let (u, turned) = (ctx.array(&square, 0.0)?, ctx.array(&square, 0.0)?.swapped(0, 1)?);
     ensure_refused(ctx.run(u.set(&turned - four.times(&x))), NotContiguous, &["another order"])?;
-    ensure_refused(ctx.set_values(&a, &long), LengthMismatch, &["`values` has 3", "2 entries"])?;
-    ensure_refused(ctx.set_values(&a, &z), TypeMismatch, &["`values` holds c32"])?;
-    ensure_refused(ctx.diagonal(&long, &a), LengthMismatch, &["`dst` has 3", "2 elements on its diagonal"])?;
+    ensure_refused(ctx.sparse_set_values(&a, &long), LengthMismatch, &["`values` has 3", "2 entries"])?;
+    ensure_refused(ctx.sparse_set_values(&a, &z), TypeMismatch, &["`values` holds c32"])?;
+    ensure_refused(
+        ctx.sparse_diagonal(&long, &a),
+        LengthMismatch,
+        &["`dst` has 3", "2 elements on its diagonal"],
+    )?;
     for (statement, kind, phrase) in [
         ("y = A * x", InvalidArgument, "as in `a @ x`"),
         ("y = A @ (x + x)", InvalidArgument, "whole array"),

@@ -83,6 +83,7 @@ impl UserKernel {
     }
 
     /// As [`parse`](Self::parse), for the kernel with this name, and with values for some names of the source.
+    #[doc(hidden)]
     pub fn select(source: &str, name: Option<&str>, constants: &[(&str, Constant)]) -> Result<Self> {
         if source.len() > MAX_SOURCE_BYTES {
             let message =

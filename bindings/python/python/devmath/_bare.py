@@ -116,6 +116,10 @@ class BareContext:
         """Waits until all work on this stream has finished. Downloads and reductions wait by themselves."""
         self._queue.synchronize()
 
+    def synchronize_device(self) -> None:
+        """Waits for all of this context's streams, and on CUDA and HIP for those of other libraries too."""
+        self._queue.synchronize_device()
+
     def trim_pool(self) -> int:
         """Gives freed memory back to the driver for other libraries to use, and says how many bytes."""
         return self._queue.trim_pool()
