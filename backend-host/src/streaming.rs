@@ -64,16 +64,21 @@ pub unsafe fn run(
 /// As for [`std::ptr::copy_nonoverlapping`], and the CPU has AVX2. A [`fence`] follows before anything reads the copy.
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub unsafe fn copy(src: *const u8, dst: *mut u8, bytes: usize) {
-    type Row = [MaybeUninit<u64>; STREAMING_STEP];
-    let head = dst.align_offset(64).min(bytes);
+    type Row = [MaybeUninit<u32>; STREAMING_STEP];
+    let head = dst.align_offset(size_of::<Row>()).min(bytes);
     let tail = bytes - (bytes - head) % size_of::<Row>();
     // SAFETY: both ends hold `bytes` and are apart, the three parts cover them, and the rows are aligned.
     unsafe {
-        dst.copy_from_nonoverlapping(src, head);
+        // Even a call for no bytes shows in the time of a short row.
+        if head > 0 {
+            dst.copy_from_nonoverlapping(src, head);
+        }
         for at in (head..tail).step_by(size_of::<Row>()) {
             store(dst.add(at).cast(), &src.add(at).cast::<Row>().read_unaligned());
         }
-        dst.add(tail).copy_from_nonoverlapping(src.add(tail), bytes - tail);
+        if tail < bytes {
+            dst.add(tail).copy_from_nonoverlapping(src.add(tail), bytes - tail);
+        }
     }
 }
 

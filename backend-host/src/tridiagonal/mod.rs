@@ -1,5 +1,6 @@
 //! Tridiagonal solves. Lines are taken in groups, so that a vector's lanes are on different lines.
 
+mod seams;
 mod sweep;
 mod turned;
 
@@ -8,6 +9,7 @@ use std::ops::Range;
 
 use devmath_hal::{Axis, DType, InstructionSet, LineSolve, Result};
 
+use self::seams::Seams;
 use self::sweep::{BLOCK, Float, Sweep};
 use self::turned::{Lines, WIDEST};
 use crate::compiled::Aligned;
@@ -81,10 +83,15 @@ impl<'a> Groups<'a> {
         self.solve.starts.element_count() / extent * extent.div_ceil(self.width)
     }
 
-    /// Room for a group, one more row, and two corners.
+    /// Room for the sweeps, and then for any seams.
     pub fn scratch(&self) -> Result<Scratch> {
-        let bytes = (self.solve.along.extent + 3).saturating_mul(self.pitch() * self.solve.dtype.size());
-        room::reserved(bytes.div_ceil(CACHE_LINE))
+        let seams = if self.streams && self.lie_in_rows { self.solve.along.extent } else { 0 };
+        room::reserved(self.sweep_bytes().div_ceil(CACHE_LINE) + seams)
+    }
+
+    /// Of a group, one more row, and two corners.
+    fn sweep_bytes(&self) -> usize {
+        (self.solve.along.extent + 3).saturating_mul(self.pitch() * self.solve.dtype.size())
     }
 
     /// The elements from one row of scratch memory to the next. Rows a power of two apart would share a few sets of the cache.
@@ -119,7 +126,8 @@ impl<'a> Groups<'a> {
     /// the same time. The second fills each row that the first has left, and so runs through them the other way.
     #[inline(always)]
     unsafe fn solve_rows<T: Float>(&self, groups: Range<usize>, scratch: *mut T) {
-        let mut behind = None;
+        let mut behind: Moving<'_, T> = None;
+        let mut seams = Seams::new(scratch.wrapping_byte_add(self.sweep_bytes()).cast());
         for number in groups.start..=groups.end {
             let ahead = (number < groups.end).then(|| {
                 let group = self.group::<T>(number);
@@ -127,34 +135,40 @@ impl<'a> Groups<'a> {
                 let sweep = unsafe { self.sweep(scratch, group.width, number % 2 == 1) };
                 (group, sweep)
             });
+            let spans = [&behind, &ahead].map(|moving| {
+                moving.as_ref().map(|(group, _)| group.dst.addr()..group.dst.wrapping_add(group.width).addr())
+            });
+            seams.move_on(spans);
             for i in 0..self.solve.along.extent {
                 // SAFETY: each group has these rows, and the two sweeps are one row apart in the scratch memory.
                 unsafe {
-                    let done = self.step_together(&behind, &ahead, i);
+                    let [done, written] = self.step_together(&behind, &ahead, i);
                     self.step_in_turn(&behind, &ahead, i, done..self.width);
+                    self.write(&behind, &seams, i, written);
                 }
             }
             behind = ahead;
         }
     }
 
-    /// Takes step `i` of both sweeps in one loop, on the first so many lines, and gives their number.
+    /// Takes step `i` of both sweeps in one loop, on the first so many lines. It gives their number, and the number whose
+    /// solution it has written.
     #[inline(always)]
     unsafe fn step_together<T: Float>(
         &self,
         behind: &Moving<'_, T>,
         ahead: &Moving<'_, T>,
         i: usize,
-    ) -> usize {
+    ) -> [usize; 2] {
         let Axis { extent: n, dst_stride, src_stride } = self.solve.along;
-        let (Some((old, leaving)), Some((new, coming))) = (behind, ahead) else { return 0 };
+        let (Some((old, leaving)), Some((new, coming))) = (behind, ahead) else { return [0; 2] };
         if !self.streams || i == 0 || i == n - 1 {
-            return 0;
+            return [0; 2];
         }
         let dst = old.dst.wrapping_offset((n - 1 - i) as isize * dst_stride);
         let [src, later] = [i, i + LEAD].map(|row| new.src.wrapping_offset(row as isize * src_stride));
         let width = old.width.min(new.width);
-        let (lines, size) = (width - width % BLOCK, size_of::<T>());
+        let lines = width - width % BLOCK;
         let is_aligned = dst.addr().is_multiple_of(CACHE_LINE);
         // SAFETY: both groups have these lines, which are whole blocks, and streaming means AVX2.
         unsafe {
@@ -163,18 +177,8 @@ impl<'a> Groups<'a> {
                 true => sweep::both::<T, true>([leaving, coming], i, lines, rows),
                 false => sweep::both::<T, false>([leaving, coming], i, lines, rows),
             }
-            if !is_aligned {
-                streaming::copy(leaving.row(n - 1 - i).cast(), dst.cast(), lines * size);
-            }
         }
-        // A row's ragged ends take ordinary stores, which would wait for their cache lines.
-        let next = dst.wrapping_offset(-2 * LEAD as isize * dst_stride).addr();
-        let head = next.wrapping_neg() % CACHE_LINE;
-        let streamed =
-            (head + (lines * size).saturating_sub(head) / (8 * BLOCK) * (8 * BLOCK)).min(width * size);
-        prefetch_bytes(next, head);
-        prefetch_bytes(next.wrapping_add(streamed), width * size - streamed);
-        lines
+        [lines, if is_aligned { lines } else { 0 }]
     }
 
     /// Takes step `i` of one sweep and then of the other, on those of these lines that each has.
@@ -186,17 +190,11 @@ impl<'a> Groups<'a> {
         i: usize,
         lines: Range<usize>,
     ) {
-        let Axis { extent: n, dst_stride, src_stride } = self.solve.along;
-        let copy = if self.streams { streaming::copy } else { std::ptr::copy_nonoverlapping };
+        let Axis { extent: n, src_stride, .. } = self.solve.along;
         // SAFETY: a part has only lines of its group, and the caller takes the steps in their order.
         unsafe {
-            if let Some((Group { dst, .. }, sweep)) = behind
-                && let Some(part) = sweep.part(&lines)
-            {
-                let back = n - 1 - i;
-                part.backward(back);
-                let dst = dst.offset(back as isize * dst_stride).add(lines.start);
-                copy(part.row(back).cast::<u8>(), dst.cast(), part.width * size_of::<T>());
+            if let Some(part) = behind.as_ref().and_then(|(_, sweep)| sweep.part(&lines)) {
+                part.backward(n - 1 - i);
             }
             if let Some((Group { src, .. }, sweep)) = ahead
                 && let Some(part) = sweep.part(&lines)
@@ -205,6 +203,23 @@ impl<'a> Groups<'a> {
                 prefetch_bytes(row(i + LEAD).addr(), part.width * size_of::<T>());
                 part.forward(i, row(i));
             }
+        }
+    }
+
+    /// Writes the row that step `i` of the backward sweep has finished, from line `first` on.
+    #[inline(always)]
+    unsafe fn write<T: Float>(&self, behind: &Moving<'_, T>, seams: &Seams, i: usize, first: usize) {
+        let Some((group, sweep)) = behind else { return };
+        let Axis { extent: n, dst_stride, .. } = self.solve.along;
+        let (back, size) = (n - 1 - i, size_of::<T>());
+        let (src, dst) = (sweep.row(back), group.dst.wrapping_offset(back as isize * dst_stride));
+        // SAFETY: both rows have the group's width. A solve that streams has AVX2 and room for seams, and ends in a fence.
+        unsafe {
+            if !self.streams {
+                return dst.copy_from_nonoverlapping(src, group.width);
+            }
+            seams.prefetch(dst.wrapping_offset(-2 * LEAD as isize * dst_stride).cast(), group.width * size);
+            seams.write(back, src.cast(), dst.cast(), first * size..group.width * size);
         }
     }
 

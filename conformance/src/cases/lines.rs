@@ -124,13 +124,14 @@ fn random<T: Float + Sample>(trial: &mut Trial<'_>) -> Check {
     Ok(())
 }
 
-/// These reach whole and ragged groups, several blocks, the threads, and corners that decay to 0.
+/// These reach whole and ragged groups, seams between them, several blocks, the threads, and corners that decay to 0.
 fn long<T: Float + Sample>(trial: &mut Trial<'_>) -> Check {
-    let layouts: [([usize; 3], [isize; 3]); 5] = [
+    let layouts: [([usize; 3], [isize; 3]); 6] = [
         ([3, 1, 2], [1, 3, 3]),
         ([37, 17, 1], [1, 39, 1]),
         ([70, 33, 18], [1, 72, 2400]),
         ([1101, 40, 1], [1, 1101, 1]),
+        ([4301, 5, 1], [1, 4303, 1]),
         ([16, 16, 3], [1, 16, 256]),
     ];
     for ((shape, strides), round) in
