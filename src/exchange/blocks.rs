@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use devmath_hal::{Axis, Location, Transpose};
+use devmath_hal::{Axis, Location, MAX_RANK, Transpose};
 
 use crate::buffer::View;
 use crate::layout::{PerAxis, Section};
@@ -17,6 +17,7 @@ pub struct Block {
     pub place: usize,
 }
 
+/// Each list is sorted by shape, so that like blocks can share a copy.
 pub struct Blocks {
     /// Of the arrays that are set, and of those that are read.
     pub shapes: [PerAxis<usize>; 2],
@@ -28,8 +29,8 @@ pub struct Blocks {
     pub is_row_major: bool,
 }
 
-/// One side of a copy: its memory, its first element and its strides.
-type Side<'a> = (&'a View, Location, PerAxis<isize>);
+/// Where a block lies on one side of a copy: its first element, counted from the memory's, and its strides.
+type Side = (isize, PerAxis<isize>);
 
 /// Each of the unsafe methods needs arrays that have passed [`check`](Self::check) and are the context's, outputs that
 /// overlap nothing but a halo's own input, and a tray of their type for all of the fields.
@@ -47,10 +48,9 @@ impl Blocks {
     }
 
     pub unsafe fn pack(&self, context: &Context, tray: &View, input: &View, field: [usize; 2]) -> Result<()> {
-        // SAFETY: the block lies in both.
-        self.sent.iter().try_for_each(|block| unsafe {
-            copy(context, block, self.packed(tray, block, field), within(input, block))
-        })
+        let moves = self.sent.iter().map(|block| (block, self.packed(block, field), within(input, block)));
+        // SAFETY: each block lies in both.
+        unsafe { copy(context, tray, input, moves) }
     }
 
     pub unsafe fn unpack(
@@ -60,35 +60,30 @@ impl Blocks {
         tray: &View,
         field: [usize; 2],
     ) -> Result<()> {
-        // SAFETY: the block lies in both.
-        self.received.iter().try_for_each(|block| unsafe {
-            copy(context, block, within(output, block), self.packed(tray, block, field))
-        })
+        let moves =
+            self.received.iter().map(|block| (block, within(output, block), self.packed(block, field)));
+        // SAFETY: each block lies in both.
+        unsafe { copy(context, output, tray, moves) }
     }
 
     pub unsafe fn copy_own(&self, context: &Context, output: &View, input: &View) -> Result<()> {
+        let moves = self.own.iter().map(|[to, from]| (to, within(output, to), within(input, from)));
         // SAFETY: each block lies in its array. Within one array, ghost cells are set and the others are read.
-        self.own
-            .iter()
-            .try_for_each(|[to, from]| unsafe { copy(context, to, within(output, to), within(input, from)) })
+        unsafe { copy(context, output, input, moves) }
     }
 
-    fn packed<'a>(&self, tray: &'a View, block: &Block, [field, fields]: [usize; 2]) -> Side<'a> {
+    fn packed(&self, block: &Block, [field, fields]: [usize; 2]) -> Side {
         let (rank, start) =
             (block.shape.len(), block.place * fields + field * block.shape.iter().product::<usize>());
         let order = (0..rank).map(|axis| if self.is_row_major { rank - 1 - axis } else { axis });
-        (tray, moved(tray, start as isize), Section::dense_strides(&block.shape, order))
+        (start as isize, Section::dense_strides(&block.shape, order))
     }
 }
 
-fn within<'a>(array: &'a View, block: &Block) -> Side<'a> {
+fn within(array: &View, block: &Block) -> Side {
     let strides =
         array.section.as_ref().map_or_else(|| PerAxis::from_iter([1]), |section| section.strides.clone());
-    (
-        array,
-        moved(array, block.corner.iter().zip(&strides).map(|(&index, stride)| index as isize * stride).sum()),
-        strides,
-    )
+    (block.corner.iter().zip(&strides).map(|(&index, stride)| index as isize * stride).sum(), strides)
 }
 
 fn moved(view: &View, elements: isize) -> Location {
@@ -96,15 +91,33 @@ fn moved(view: &View, elements: isize) -> Location {
     first.memory.at(first.offset.wrapping_add_signed(elements * view.dtype.size() as isize))
 }
 
-unsafe fn copy(
+/// Blocks of one shape that are evenly spaced become one copy with a further axis. That saves launches, and opposite faces
+/// then share the cache lines at the ends of the rows.
+unsafe fn copy<'a>(
     context: &Context,
-    block: &Block,
-    (dst, to, dst_strides): Side<'_>,
-    (src, from, src_strides): Side<'_>,
+    dst: &View,
+    src: &View,
+    moves: impl Iterator<Item = (&'a Block, Side, Side)>,
 ) -> Result<()> {
-    let axis =
-        |k: usize| Axis { extent: block.shape[k], dst_stride: dst_strides[k], src_stride: src_strides[k] };
-    let axes: PerAxis<Axis> = (0..block.shape.len()).map(axis).collect();
-    // SAFETY: the caller's sides hold the block, and share no element.
-    unsafe { context.queue_copy(dst, src, Transpose::new(to, from, dst.dtype.size(), &axes)?) }
+    let mut moves = moves.peekable();
+    while let Some((Block { shape, .. }, (to, dst_strides), (from, src_strides))) = moves.next() {
+        let axis =
+            |k: usize| Axis { extent: shape[k], dst_stride: dst_strides[k], src_stride: src_strides[k] };
+        let mut axes: PerAxis<Axis> = (0..shape.len()).map(axis).collect();
+        if let Some((_, next_to, next_from)) = moves.peek().filter(|_| shape.len() < MAX_RANK) {
+            let (dst_stride, src_stride) = (next_to.0 - to, next_from.0 - from);
+            let mut count = 1;
+            let is_at = |count: isize, (block, (at, _), (source, _)): &(&Block, Side, Side)| {
+                block.shape == *shape && [at - to, source - from] == [count * dst_stride, count * src_stride]
+            };
+            while moves.next_if(|next| is_at(count, next)).is_some() {
+                count += 1;
+            }
+            axes.push(Axis { extent: count as usize, dst_stride, src_stride });
+        }
+        let transpose = Transpose::new(moved(dst, to), moved(src, from), dst.dtype.size(), &axes)?;
+        // SAFETY: the caller's sides hold the blocks, and share no element. No two blocks set the same one.
+        unsafe { context.queue_copy(dst, src, transpose) }?;
+    }
+    Ok(())
 }

@@ -57,8 +57,10 @@ impl Filling<'_> {
         let (mut received, mut sent) = (self.boxes(&received, SENDER)?, self.boxes(&sent, RECEIVER)?);
         sent.retain(|(peer, _)| *peer != rank);
         let own = received.extract_if(.., |(peer, _)| *peer == rank);
-        let own =
-            own.map(|(_, stretches)| [RECEIVER, SENDER].map(|side| block(&stretches, side, 0))).collect();
+        let mut own = Vec::from_iter(
+            own.map(|(_, stretches)| [RECEIVER, SENDER].map(|side| block(&stretches, side, 0))),
+        );
+        own.sort_by(|[one, _], [other, _]| one.shape.cmp(&other.shape));
         let ((to, sent), (from, received)) = (messages(&sent, SENDER), messages(&received, RECEIVER));
         Ok((
             Partners { sent: to, received: from },
@@ -158,5 +160,6 @@ fn messages(boxes: &[(usize, PerAxis<Stretch>)], side: usize) -> (Vec<Share>, Ve
         }
         shares.push((of_peer[0].0, start..place));
     }
+    blocks.sort_by(|one, other| one.shape.cmp(&other.shape));
     (shares, blocks)
 }

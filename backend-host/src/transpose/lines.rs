@@ -155,3 +155,43 @@ pub unsafe fn stream<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize, ahea
         copy::<V>(dst.add(done), src.add(done), bytes - done);
     }
 }
+
+/// From this length, a run has a page for each of its parts.
+pub const LONG_RUN_BYTES: usize = PARTS << 12;
+const PARTS: usize = 8;
+
+/// [`stream`] from a source that is not cached. It prefetches the run that lies `lead` bytes further on. A long run takes
+/// turns among its own parts instead, since a core fetches only so much of one stream at a time.
+///
+/// # Safety
+/// As for [`stream`].
+#[inline(always)]
+pub unsafe fn stream_run<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize, lead: isize) {
+    const TURN: usize = 16 * LINE;
+    let head = to_boundary(dst).min(bytes);
+    let part = if bytes >= LONG_RUN_BYTES { (bytes - head) / (PARTS * TURN) * TURN } else { 0 };
+    let (rest, tail) = (head + PARTS * part, bytes - (bytes - head) % LINE);
+    // SAFETY: the CPU has `V`, both ends hold `bytes`, the pieces cover those, and the streamed ones are aligned.
+    unsafe {
+        [0, bytes - 1].into_iter().for_each(|end| prefetch(src.add(end).wrapping_offset(lead)));
+        copy::<V>(dst, src, head);
+        for turn in (head..head + part).step_by(TURN) {
+            for first in (0..PARTS).map(|number| turn + number * part) {
+                stream_lines::<V>(dst.add(first), src.add(first), TURN / LINE, TURN as isize);
+            }
+        }
+        stream_lines::<V>(dst.add(rest), src.add(rest), (tail - rest) / LINE, lead);
+        copy::<V>(dst.add(tail), src.add(tail), bytes - tail);
+    }
+}
+
+/// # Safety
+/// As for [`stream_line`], for so many lines.
+#[inline(always)]
+unsafe fn stream_lines<V: Vector>(dst: *mut u8, src: *const u8, count: usize, lead: isize) {
+    for at in (0..count).map(|line| line * LINE) {
+        prefetch(src.wrapping_add(at).wrapping_offset(lead));
+        // SAFETY: this is one of the caller's lines.
+        unsafe { stream_line::<V>(dst.add(at), src.add(at)) };
+    }
+}

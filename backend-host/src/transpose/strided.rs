@@ -5,7 +5,8 @@ use std::ops::Range;
 use devmath_hal::{Axis, Transpose};
 use smallvec::SmallVec;
 
-use super::lines::{self, Lookahead};
+use super::lines::{self, LINE, LONG_RUN_BYTES};
+use crate::lookahead::prefetch_bytes;
 use crate::memory::pointer;
 use crate::simd::bytes::Vector;
 
@@ -18,13 +19,20 @@ const RUN: usize = 4096;
 /// In a shorter run, the ragged ends cost more than streaming the lines between them saves.
 const STREAMED_RUN_BYTES: usize = 512;
 
+/// The bytes by which prefetching leads streamed runs.
+const LEAD_BYTES: usize = 4096;
+
+/// The height of a tile whose rows are no longer than a line, and the rows by which prefetching leads there.
+const SHORT_ROWS: usize = 256;
+const LEAD_ROWS: isize = 16;
+
 /// A copy cut into tiles that threads can take in any order.
 pub struct Strided<'a> {
     transpose: &'a Transpose,
     /// The axis along which the destination is fastest, and the tile's length along it.
     inner: (Axis, usize),
-    /// The axis along which the source is fastest, or else the next one.
-    across: Axis,
+    /// The axis along which the source is fastest, or else the next one, and the tile's length along it.
+    across: (Axis, usize),
     outer: SmallVec<[Axis; 8]>,
 }
 
@@ -33,18 +41,28 @@ impl<'a> Strided<'a> {
         let mut outer = SmallVec::from_slice(transpose.axes());
         let inner: Axis = outer.remove(0);
         let step = |axis: &Axis| axis.src_stride.unsigned_abs();
-        let across = match (0..outer.len()).min_by_key(|&axis| step(&outer[axis])) {
-            Some(axis) => outer.remove(axis),
-            None => Axis { extent: 1, ..inner },
+        let row_bytes = is_contiguous(&inner).then_some(inner.extent * transpose.element_size());
+        // Short rows need a long loop around them. An axis too short for that comes next, since it may join opposite faces.
+        let is_too_short =
+            |axis: &Axis| matches!(row_bytes, Some(..=LINE)) && axis.extent < LEAD_ROWS as usize;
+        outer.sort_by_key(|axis| !is_too_short(axis));
+        let across =
+            match (0..outer.len()).min_by_key(|&axis| (is_too_short(&outer[axis]), step(&outer[axis]))) {
+                Some(axis) => outer.remove(axis),
+                None => Axis { extent: 1, ..inner },
+            };
+        let (length, height) = match row_bytes {
+            Some(..=LINE) => (RUN, SHORT_ROWS),
+            Some(LONG_RUN_BYTES..) => (8 * LONG_RUN_BYTES / transpose.element_size(), 1),
+            _ => (if step(&inner) <= step(&across) { RUN } else { TILE }, TILE),
         };
-        let length = if step(&inner) <= step(&across) { RUN } else { TILE };
-        Self { transpose, inner: (inner, length), across, outer }
+        Self { transpose, inner: (inner, length), across: (across, height), outer }
     }
 
     pub fn count(&self) -> usize {
-        let (inner, length) = self.inner;
+        let ((inner, length), (across, height)) = (self.inner, self.across);
         let planes: usize = self.outer.iter().map(|axis| axis.extent).product();
-        inner.extent.div_ceil(length) * self.across.extent.div_ceil(TILE) * planes
+        inner.extent.div_ceil(length) * across.extent.div_ceil(height) * planes
     }
 
     /// # Safety
@@ -64,7 +82,7 @@ impl<'a> Strided<'a> {
     }
 
     unsafe fn copy_as<V: Vector, T: Copy>(&self, tiles: Range<usize>, streaming: bool) {
-        let ((inner, length), across) = (self.inner, self.across);
+        let ((inner, length), (across, height)) = (self.inner, self.across);
         for tile in tiles {
             let (mut dst, mut src) = (pointer::<T>(self.transpose.dst), pointer::<T>(self.transpose.src));
             let mut rest = tile;
@@ -77,24 +95,27 @@ impl<'a> Strided<'a> {
                 src = src.wrapping_offset(start as isize * axis.src_stride);
                 length.min(axis.extent - start)
             };
-            let (columns, rows) = (advance(inner, length), advance(across, TILE));
+            let (columns, rows) = (advance(inner, length), advance(across, height));
             self.outer.iter().for_each(|&axis| _ = advance(axis, 1));
 
-            let (contiguous, bytes) =
-                ((inner.dst_stride, inner.src_stride) == (1, 1), columns * size_of::<T>());
+            let (contiguous, bytes) = (is_contiguous(&inner), columns * size_of::<T>());
+            if contiguous && bytes <= LINE {
+                // SAFETY: these are rows of the transpose, whose two sides share no element, and the CPU has `V`.
+                unsafe { copy_short_rows::<V, T>(dst, src, bytes, Axis { extent: rows, ..across }) };
+                continue;
+            }
             let streams = streaming && contiguous && bytes >= STREAMED_RUN_BYTES;
+            let lead = LEAD_BYTES.div_ceil(bytes) as isize * across.src_stride * size_of::<T>() as isize;
             for row in 0..rows as isize {
                 // SAFETY: these are elements of the transpose, whose two sides share none, and the CPU has `V`.
                 unsafe {
                     let (dst, src) =
                         (dst.offset(row * across.dst_stride), src.offset(row * across.src_stride));
                     if streams {
-                        let next = [src.wrapping_offset(across.src_stride).cast_const().cast()];
-                        let mut ahead = Lookahead::new(&next, bytes, 0);
                         lines::prefetch_ragged_ends(dst.wrapping_offset(across.dst_stride).cast(), bytes);
                         V::enabled(
                             #[inline(always)]
-                            move || lines::stream::<V>(dst.cast(), src.cast(), bytes, &mut ahead),
+                            move || lines::stream_run::<V>(dst.cast(), src.cast(), bytes, lead),
                         );
                     } else if contiguous {
                         dst.copy_from_nonoverlapping(src, columns);
@@ -106,5 +127,25 @@ impl<'a> Strided<'a> {
                 }
             }
         }
+    }
+}
+
+fn is_contiguous(axis: &Axis) -> bool {
+    (axis.dst_stride, axis.src_stride) == (1, 1)
+}
+
+/// Each row is a miss of the cache, and the CPU's own prefetching does not follow such long steps.
+///
+/// # Safety
+/// As for [`lines::copy`], for each row.
+unsafe fn copy_short_rows<V: Vector, T>(dst: *mut T, src: *mut T, bytes: usize, rows: Axis) {
+    let row = |number: isize| {
+        [dst.wrapping_offset(number * rows.dst_stride), src.wrapping_offset(number * rows.src_stride)]
+    };
+    for number in 0..rows.extent as isize {
+        row(number + LEAD_ROWS).into_iter().for_each(|later| prefetch_bytes(later.addr(), 1));
+        let [dst, src] = row(number);
+        // SAFETY: the caller vouches for the row, and a CPU that has `V` has its narrow vector.
+        unsafe { lines::copy::<V::Narrow>(dst.cast(), src.cast(), bytes) };
     }
 }

@@ -207,6 +207,10 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &[3, 101, 97], &[0, 2, 1], true));
             methods.extend(check(&mut rng, size, &[5, 13, 15, 31], &[1, 3, 0, 2], true));
         }
+        // Nor does it give runs that are streamed in parts, and are longer than a tile.
+        for (extents, tidy) in [([33_000 / size, 3], false), ([100_003 / size, 3], true)] {
+            check(&mut rng, size, &extents, &[0, 1], tidy);
+        }
         for _ in 0..600 {
             let extents = random_extents(&mut rng);
             let mut order = Vec::from_iter(0..extents.len());

@@ -82,7 +82,10 @@ impl Tiling {
     /// For a copy that does not. `phase` is how far into a line every row starts, if all start alike.
     pub fn streamed(cell: usize, rows: &Axes, columns: usize, phase: Option<usize>) -> Option<Self> {
         let repays = rows.len() >= MIN_STREAMED_ROWS && rows.len() * columns >= MIN_CELLS;
-        let wide = cell >= LINE && rows.len() * columns * cell >= MIN_CELLS * LINE;
+        // A lone row of long cells is plain runs, which are better prefetched one by one.
+        let wide = cell >= LINE
+            && (rows.len() > 1 || cell < RUN_BYTES)
+            && rows.len() * columns * cell >= MIN_CELLS * LINE;
         if columns == 1 || !(repays || wide) {
             return None;
         }
