@@ -136,17 +136,17 @@ mod manual {
     struct Scripts;
     #[doc = include_str!("../docs/arrays.md")]
     struct Arrays;
-    #[doc = include_str!("../docs/sections.md")]
-    struct Sections;
+    #[doc = include_str!("../docs/numerics.md")]
+    struct Numerics;
     #[doc = include_str!("../docs/matrices.md")]
     struct Matrices;
-    #[doc = include_str!("../docs/exchanges.md")]
-    struct Exchanges;
+    #[doc = include_str!("../docs/routines.md")]
+    struct Routines;
     #[doc = include_str!("../docs/memory.md")]
     struct Memory;
     #[cfg(feature = "mpi")]
-    #[doc = include_str!("../docs/solvers.md")]
-    struct Solvers;
+    #[doc = include_str!("../docs/ranks.md")]
+    struct Ranks;
     #[doc = include_str!("../docs/kernels.md")]
     struct Kernels;
     #[cfg(all(feature = "cudarc", feature = "ndarray", feature = "ocl"))]

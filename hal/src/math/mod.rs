@@ -1,4 +1,4 @@
-//! The math functions, which give the same bits on every backend. `docs/math.md` has their errors.
+//! The math functions, which give the same bits on every backend. `docs/numerics.md` has their errors.
 //!
 //! Each is defined once, in `definitions/`, for a type `Float`. `single.rs` and `double.rs` hold the constants of
 //! `f32` and `f64`, and each compiles that folder. `devmath-generate` translates the same files to C.

@@ -1,4 +1,4 @@
-//! The math functions against MPFR. `docs/math.md` gives the commands for the longer, ignored tests.
+//! The math functions against MPFR. `docs/numerics.md` gives the commands for the longer, ignored tests.
 
 #![cfg(target_os = "linux")]
 

@@ -1,4 +1,4 @@
-//! Planning and merging on many ranks. These counts are the ones in docs/exchanges.md.
+//! Planning and merging on many ranks. These counts are the ones in docs/ranks.md.
 
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -1,6 +1,6 @@
 //! The functions, for the `Float` and the constants of the parent module.
 //!
-//! These files keep to the subset of Rust that `devmath-generate` translates, which `docs/math.md` lists. An `if`
+//! These files keep to the subset of Rust that `devmath-generate` translates, which `CONTRIBUTING.md` lists. An `if`
 //! chooses between values that are already computed, so that it becomes a select.
 
 mod cube_root;
