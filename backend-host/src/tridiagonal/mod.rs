@@ -23,6 +23,9 @@ use crate::{room, streaming};
 const GROUP_BYTES: usize = 512 << 10;
 const ROW_BYTES: usize = 4096;
 
+/// The same for whole rows that follow one another in memory. One unbroken stream is worth a trip to the last cache.
+const PLANE_BYTES: usize = 4 << 20;
+
 /// The rows by which prefetching leads the forward sweep.
 const LEAD: usize = 2;
 
@@ -61,7 +64,10 @@ impl<'a> Groups<'a> {
         let axis = if axes[0].extent >= NARROWEST { 0 } else { longest };
         let Axis { extent, dst_stride, src_stride } = axes[axis];
         let lie_in_rows = (dst_stride, src_stride) == (1, 1);
-        let fitting = (GROUP_BYTES / solve.along.extent).min(ROW_BYTES) / size;
+        let is_plane = solve.along.dst_stride.unsigned_abs() < 2 * extent
+            && extent * size <= (PLANE_BYTES / solve.along.extent).min(2 * ROW_BYTES);
+        let fitting =
+            if is_plane { extent } else { (GROUP_BYTES / solve.along.extent).min(ROW_BYTES) / size };
         let widest = if lie_in_rows {
             fitting.min(solve.starts.element_count() / threads).max(NARROWEST)
         } else {
@@ -178,6 +184,8 @@ impl<'a> Groups<'a> {
                 false => sweep::both::<T, false>([leaving, coming], i, lines, rows),
             }
         }
+        // Those prefetches miss the last line of a ragged row.
+        prefetch_bytes(later.wrapping_add(lines).addr(), 1);
         [lines, if is_aligned { lines } else { 0 }]
     }
 
