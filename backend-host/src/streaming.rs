@@ -65,6 +65,7 @@ pub unsafe fn run(
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub unsafe fn copy(src: *const u8, dst: *mut u8, bytes: usize) {
     type Row = [MaybeUninit<u32>; STREAMING_STEP];
+    const { assert!(size_of::<Row>() == crate::memory::CACHE_LINE) };
     let head = dst.align_offset(size_of::<Row>()).min(bytes);
     let tail = bytes - (bytes - head) % size_of::<Row>();
     // SAFETY: both ends hold `bytes` and are apart, the three parts cover them, and the rows are aligned.

@@ -23,7 +23,7 @@ use crate::{room, streaming};
 const GROUP_BYTES: usize = 512 << 10;
 const ROW_BYTES: usize = 4096;
 
-/// The same for whole rows that follow one another in memory. One unbroken stream is worth a trip to the last cache.
+/// The same for whole rows with at most ghost cells between them. One unbroken stream is worth a trip to the last cache.
 const PLANE_BYTES: usize = 4 << 20;
 
 /// The rows by which prefetching leads the forward sweep.
@@ -64,10 +64,14 @@ impl<'a> Groups<'a> {
         let axis = if axes[0].extent >= NARROWEST { 0 } else { longest };
         let Axis { extent, dst_stride, src_stride } = axes[axis];
         let lie_in_rows = (dst_stride, src_stride) == (1, 1);
-        let is_plane = solve.along.dst_stride.unsigned_abs() < 2 * extent
-            && extent * size <= (PLANE_BYTES / solve.along.extent).min(2 * ROW_BYTES);
-        let fitting =
-            if is_plane { extent } else { (GROUP_BYTES / solve.along.extent).min(ROW_BYTES) / size };
+        let Axis { extent: n, dst_stride: dst_pitch, src_stride: src_pitch } = solve.along;
+        let is_unbroken = dst_pitch.unsigned_abs().max(src_pitch.unsigned_abs()) <= extent + extent / 8;
+        let is_shared_evenly = solve.starts.element_count() / extent >= 8 * (threads - 1);
+        let is_plane = streams
+            && is_unbroken
+            && is_shared_evenly
+            && extent * size <= (PLANE_BYTES / n).min(2 * ROW_BYTES);
+        let fitting = if is_plane { extent } else { (GROUP_BYTES / n).min(ROW_BYTES) / size };
         let widest = if lie_in_rows {
             fitting.min(solve.starts.element_count() / threads).max(NARROWEST)
         } else {

@@ -69,3 +69,19 @@ impl Seams {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_neighbours_of_a_line_or_more_are_joined() {
+        let rows = [8..136, 136..200, 200..256, 256..512, 520..900];
+        let mut seams = Seams::new(std::ptr::null_mut());
+        let joined = [0, 1, 2, 3, 4].map(|group| {
+            seams.move_on([group, group + 1].map(|number| rows.get(number).cloned()));
+            seams.is_joined
+        });
+        assert_eq!(joined, [[false, true], [true, false], [false; 2], [false; 2], [false; 2]]);
+    }
+}
