@@ -12,9 +12,10 @@ fn main() -> anyhow::Result<()> {
     let ctx = Context::for_rank(Mpi::new(&world)?)?.with_sums(Sums::Exact);
 
     let parts = Decomposition::even(&[N, N], &[1, world.size() as usize]);
-    let rows = parts.part(world.rank() as usize)?.remove(1);
+    let rows = parts.part(world.rank() as usize)?[1].clone(); // this rank's range along the second axis
     let (n, m) = (N as i64, rows.len() as i64);
-    let halo = ctx.halo(&parts, &[1, 1], &[true, true], false)?;
+    let (widths, periodic, corners) = ([1, 1], [true, true], false);
+    let halo = ctx.halo(&parts, &widths, &periodic, corners)?;
 
     let u = ctx.array(&Layout::column_major(&[N + 2, rows.len() + 2])?, 0.0_f64)?;
     let next = ctx.array(&Layout::column_major(&[N, rows.len()])?, 0.0)?;

@@ -29,6 +29,7 @@ pub struct Target {
     /// The shared memory that a block may declare, in bytes.
     pub shared_bytes: usize,
     /// What all the blocks on one compute unit share, if that is more.
+    #[doc(hidden)]
     pub unit_shared_bytes: usize,
     /// The most threads in a block of a user's kernel.
     pub block_threads: usize,
@@ -137,11 +138,13 @@ pub unsafe trait Driver: Send + Sync + 'static {
     ) -> Result<()>;
 
     /// Pinned memory as a kernel can write to it, if one can. The host sees that once it has waited for the stream.
+    #[doc(hidden)]
     fn mapped(&self, _pinned: Pinned) -> Option<Memory> {
         None
     }
 
     /// Makes an event without a timer, for [`record_again`](Self::record_again), if the runtime has such events.
+    #[doc(hidden)]
     fn create_marker(&self) -> Result<Option<Event>> {
         Ok(None)
     }
@@ -150,6 +153,7 @@ pub unsafe trait Driver: Send + Sync + 'static {
     ///
     /// # Safety
     /// Both are live, and the marker came from [`create_marker`](Self::create_marker).
+    #[doc(hidden)]
     unsafe fn record_again(&self, _stream: Stream, marker: Event) -> Result<()> {
         Err(devmath_hal::Error::unknown_operation(marker))
     }

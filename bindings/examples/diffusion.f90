@@ -27,8 +27,8 @@ program diffusion
 
   call devmath_script_create(bump, 'f64 *u, f64 first', &
                              'u = exp(((f64(index(dim=1)) - 32)**2 + (f64(index(dim=2)) + first - 32)**2)/(-50))')
-  call devmath_script_create(average, 'f64 *next, const f64 *c, const f64 *w, const f64 *e, const f64 *s, const f64 *n', &
-                             'next = 0.2*(c + w + e + s + n)')
+  call devmath_script_create(average, 'f64 *next, const f64 *centre, const f64 *west, const f64 *east, ' // &
+                             'const f64 *south, const f64 *north', 'next = 0.2*(centre + west + east + south + north)')
   call devmath_script_create(measure, 'const f64 *u', 'max(u); sum(u)')
 
   call devmath_script_run(bump, [shifted(0, 0), devmath_arg(real(lower(2) - 1, real64))])

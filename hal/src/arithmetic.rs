@@ -51,6 +51,7 @@ pub trait Arithmetic: Pod + Debug + PartialEq + Send + Sync + Into<Scalar> + Sea
 
     /// `a * b + c` for floats, rounded once.
     #[inline(always)]
+    #[doc(hidden)]
     fn fused_multiply_add(a: Self, b: Self, c: Self) -> Self {
         let _ = (a, b, c);
         undefined(&format_args!("Fma"), Self::DTYPE)

@@ -33,7 +33,7 @@ pub unsafe trait Device: Send + Sync {
     }
 
     /// Whether [`launch`](Self::launch) takes [sparse products](crate::Indexing::Product). If not, devmath refuses to make
-    /// a sparse matrix.
+    /// a sparse matrix. Their layout is not public, so only a device that wraps one of devmath's can say yes.
     fn takes_matrices(&self) -> bool {
         false
     }
@@ -222,6 +222,7 @@ pub unsafe trait Device: Send + Sync {
     ///
     /// # Safety
     /// As the trait says.
+    #[doc(hidden)]
     unsafe fn record_marker(&self, stream: Stream) -> Result<Event> {
         // SAFETY: the caller's promise is the same.
         unsafe { self.record_event(stream) }
@@ -231,6 +232,7 @@ pub unsafe trait Device: Send + Sync {
     ///
     /// # Safety
     /// As the trait says.
+    #[doc(hidden)]
     unsafe fn release_marker(&self, marker: Event) {
         // SAFETY: the caller's promise is the same.
         unsafe { self.destroy_event(marker) }

@@ -12,6 +12,7 @@ pub struct MaskTable {
     /// The entries grouped by index. `None` where no index repeats.
     pub groups: Option<Groups>,
     /// With this, it is a [sparse matrix](crate::sparse) that has a row for each position, and the indices are its columns.
+    #[doc(hidden)]
     pub matrix: Option<Matrix>,
 }
 

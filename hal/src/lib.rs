@@ -38,6 +38,7 @@ pub mod math;
 pub mod process;
 mod program;
 mod scalar;
+#[doc(hidden)]
 pub mod sparse;
 mod transpose;
 pub mod tree;

@@ -197,7 +197,7 @@ pub enum Indexing {
     Uniform,
     /// The element at which the launch's [`Walk`](crate::Walk) with this number arrives.
     Strided(usize),
-    /// Those that row `i` names, of the [sparse matrix](crate::sparse) that is the launch's mask with this number. Loading
+    /// Those that row `i` names, of the sparse matrix that is the launch's mask with this number. Loading
     /// gives that row's product with the array. It cannot be stored to.
     Product(usize),
 }

@@ -1,4 +1,4 @@
-//! How a sparse matrix lies on a device.
+//! How a sparse matrix lies on a device. It is hidden, since measuring it on GPUs may change it.
 //!
 //! Its rows are cut into slices of [`SLICE_ROWS`]. A slice begins with some *steps*, each of which has one entry of every
 //! row, side by side. Neighbouring threads of a GPU then read neighbouring entries, and so do the lanes of a CPU's vector.

@@ -247,7 +247,8 @@ devmath_status devmath_set_messenger(devmath_context *context, devmath_rank_hook
 /* Sets `later` to the join of two ranks' words, where `earlier` is from the ranks just before. */
 devmath_status devmath_merge_totals(const int64_t *earlier, int64_t *later, int64_t count);
 
-/* Refuses an MPI_COMM_WORLD of one rank in a job of several, which is what a program gets from another MPI's launcher. */
+/* For devmath_mpi.h alone. It refuses an MPI_COMM_WORLD of one rank in a job of several, which is what a program gets
+ * from another MPI's launcher. */
 devmath_status devmath_check_world(int size);
 
 /* ----------------------------------------------------------------------------------------------------------------

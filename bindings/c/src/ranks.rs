@@ -160,7 +160,8 @@ pub unsafe extern "C" fn devmath_merge_totals(
     })
 }
 
-/// Refuses an MPI_COMM_WORLD of one rank in a job of several, which is what a program gets from another MPI's launcher.
+/// For devmath_mpi.h alone. It refuses an MPI_COMM_WORLD of one rank in a job of several, which is what a program gets
+/// from another MPI's launcher.
 #[unsafe(no_mangle)]
 pub extern "C" fn devmath_check_world(size: c_int) -> devmath_status {
     call("check_world", || launcher::check_world(raw::count("size", size)?))

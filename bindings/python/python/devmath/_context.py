@@ -389,9 +389,9 @@ class Context(Routines):
         """
         return halo(self, parts, width, periodic, bool(corners))
 
-    def pencils(self, to: Decomposition, source: Decomposition) -> Pencils:
+    def pencils(self, dst: Decomposition, src: Decomposition) -> Pencils:
         """Plans, with all ranks, the move of an array from one decomposition to another."""
-        return pencils(self, to, source)
+        return pencils(self, dst, src)
 
     def transpose(self, dst: AnyArray, src: AnyArray, axes: Iterable[SupportsIndex] | None = None) -> None:
         """dst = numpy.transpose(src, axes), in any layouts. If they overlap, `src` is read first."""

@@ -69,22 +69,22 @@ class _Planned:
         return plan
 
     def _begin(
-        self, name: str, fields: Sequence[Any], sources: Sequence[Any] | None = None, how: str = "add"
+        self, name: str, fields: Sequence[Any], sources: Sequence[Any] | None = None, combine: str = "add"
     ) -> Exchange:
         # As an assignment does, it goes to the stream of the array's own context.
         own = [field._context for field in fields if isinstance(field, BareArray)]
         context = own[0] if own and own[0]._family is self._context._family else self._context
         exchange = Exchange.__new__(Exchange)
         try:
-            if how not in _WAYS:
-                raise InvalidArgumentError(f"{name}: `how` is {how!r}, but must be one of {_WAYS}")
+            if combine not in _WAYS:
+                raise InvalidArgumentError(f"{name}: `combine` is {combine!r}, but must be one of {_WAYS}")
             written = [self._field(context, name, field)._section(1) for field in fields]
             read = sources and [as_array(context, name, "src", source)._section(1) for source in sources]
         except Exception as refusal:
             exchange._refusal, exchange._native = refusal, self._native.begin(context._queue, 0, None, None)
             return exchange
         exchange._refusal = None
-        exchange._native = self._native.begin(context._queue, _WAYS.index(how), written, read)
+        exchange._native = self._native.begin(context._queue, _WAYS.index(combine), written, read)
         return exchange
 
     def _field(self, context: BareContext, name: str, given: Any) -> BareArray:
@@ -103,9 +103,9 @@ class GatherScatter(_Planned):
         flags = np.frombuffer(bytearray(self._native.is_shared()), np.bool_)
         return flags.reshape(self._layout.shape, order=self._layout.order)
 
-    def begin(self, how: Combine, *fields: AnyArray) -> Exchange:
+    def begin(self, combine: Combine, *fields: AnyArray) -> Exchange:
         """Reads the elements that other ranks share. The others may change until the end."""
-        return self._begin("gather-scatter", fields, how=how)
+        return self._begin("gather-scatter", fields, combine=combine)
 
     def add(self, *fields: AnyArray) -> None:
         """Sets every copy of an id to the sum of all its copies."""
@@ -213,7 +213,7 @@ def halo(context: BareContext, parts: object, width: object, periodic: object, c
     return Halo._of(context, Plan.halo(context._queue, described, widths, wraps, corners))
 
 
-def pencils(context: BareContext, to: object, source: object) -> Pencils:
+def pencils(context: BareContext, dst: object, src: object) -> Pencils:
     with _on_all_ranks(context, Pencils):
-        sides = _described(to, "pencils: `to`"), _described(source, "pencils: `source`")
+        sides = _described(dst, "pencils: `dst`"), _described(src, "pencils: `src`")
     return Pencils._of(context, Plan.pencils(context._queue, *sides))

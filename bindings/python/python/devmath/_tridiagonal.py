@@ -32,28 +32,30 @@ class Tridiagonal:
         """The type of its values, and of the arrays that it solves for."""
         return self._dtype
 
-    def solve(self, x: AnyArray, rhs: AnyArray, axis: SupportsIndex | None = None) -> None:
+    def solve_lines(self, x: AnyArray, rhs: AnyArray, axis: SupportsIndex | None = None) -> None:
         """Sets each line of `x` along an axis to the solution for that line of `rhs`.
 
         They are views of one shape, and either the same elements or apart. A single line needs no `axis`.
         """
         if is_lazy(rhs):
-            raise TypeMismatchError("solve: `rhs` is a formula; assign it to `x`, and give `x` twice")
+            raise TypeMismatchError("solve_lines: `rhs` is a formula; assign it to `x`, and give `x` twice")
         # As an assignment does, it goes to the stream of the array's own context.
         context = x._context if isinstance(x, BareArray) else self._context
-        to = as_array(context, "solve", "x", x)
-        source = to if rhs is x else as_array(context, "solve", "rhs", rhs)
-        check_writable("solve", "x", to)
-        check_dtype("solve", "x", to, "rhs", source)
+        to = as_array(context, "solve_lines", "x", x)
+        source = to if rhs is x else as_array(context, "solve_lines", "rhs", rhs)
+        check_writable("solve_lines", "x", to)
+        check_dtype("solve_lines", "x", to, "rhs", source)
         if axis is None and to.ndim != 1:
             raise InvalidArgumentError(
-                f"solve: `x` has the shape {to.shape}, so give the `axis` of its lines"
+                f"solve_lines: `x` has the shape {to.shape}, so give the `axis` of its lines"
             )
-        along = 0 if axis is None else integer(axis, "solve: `axis`")
+        along = 0 if axis is None else integer(axis, "solve_lines: `axis`")
         if not -to.ndim <= along < to.ndim:
-            raise OutOfRangeError(f"solve: there is no axis {along} in the shape {to.shape}")
+            raise OutOfRangeError(f"solve_lines: there is no axis {along} in the shape {to.shape}")
         if to.shape != source.shape:
-            raise LengthMismatchError(f"solve: `x` has the shape {to.shape} but `rhs` has {source.shape}")
+            raise LengthMismatchError(
+                f"solve_lines: `x` has the shape {to.shape} but `rhs` has {source.shape}"
+            )
         self._native.solve(context._queue, to._section(1), source._section(1), along % to.ndim)
 
     def __len__(self) -> int:
