@@ -1,5 +1,6 @@
 //! Moves contiguous bytes with an eye on cache lines: prefetches, streaming stores and short copies.
 
+use crate::lookahead::prefetch_bytes;
 use crate::simd::bytes::Vector;
 
 /// The bytes of a cache line.
@@ -167,7 +168,7 @@ const PARTS: usize = 8;
 /// As for [`stream`].
 #[inline(always)]
 pub unsafe fn stream_run<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize, lead: isize) {
-    const TURN: usize = 16 * LINE;
+    const TURN: usize = 4 * LINE;
     let head = to_boundary(dst).min(bytes);
     let part = if bytes >= LONG_RUN_BYTES { (bytes - head) / (PARTS * TURN) * TURN } else { 0 };
     let (rest, tail) = (head + PARTS * part, bytes - (bytes - head) % LINE);
@@ -177,21 +178,16 @@ pub unsafe fn stream_run<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize, 
         copy::<V>(dst, src, head);
         for turn in (head..head + part).step_by(TURN) {
             for first in (0..PARTS).map(|number| turn + number * part) {
-                stream_lines::<V>(dst.add(first), src.add(first), TURN / LINE, TURN as isize);
+                for at in (0..TURN / LINE).map(|line| first + line * LINE) {
+                    prefetch_bytes(src.addr() + at + 2 * TURN, LINE);
+                    stream_line::<V>(dst.add(at), src.add(at));
+                }
             }
         }
-        stream_lines::<V>(dst.add(rest), src.add(rest), (tail - rest) / LINE, lead);
+        for at in (0..(tail - rest) / LINE).map(|line| rest + line * LINE) {
+            prefetch(src.add(at).wrapping_offset(lead));
+            stream_line::<V>(dst.add(at), src.add(at));
+        }
         copy::<V>(dst.add(tail), src.add(tail), bytes - tail);
-    }
-}
-
-/// # Safety
-/// As for [`stream_line`], for so many lines.
-#[inline(always)]
-unsafe fn stream_lines<V: Vector>(dst: *mut u8, src: *const u8, count: usize, lead: isize) {
-    for at in (0..count).map(|line| line * LINE) {
-        prefetch(src.wrapping_add(at).wrapping_offset(lead));
-        // SAFETY: this is one of the caller's lines.
-        unsafe { stream_line::<V>(dst.add(at), src.add(at)) };
     }
 }
