@@ -9,6 +9,9 @@ use smallvec::SmallVec;
 
 use crate::Target;
 
+/// The totals that each thread takes where the last block of a reduction folds them all.
+pub const FAN: usize = 8;
+
 /// The widest access that a GPU makes, in bytes.
 pub const WIDE_ACCESS: usize = 16;
 

@@ -4,7 +4,7 @@ use devmath_hal::tree::CHUNK;
 use devmath_hal::{Destination, Error, Indexing, Launch, Result, Scalar, Schedule, Stream};
 
 use crate::exact::Merge;
-use crate::kernel::{Kernel, matrices};
+use crate::kernel::{FAN, Kernel, matrices};
 use crate::library::{ArgumentList, Library, midway};
 use crate::modules::LoadedKernel;
 use crate::results::Results;
@@ -68,7 +68,7 @@ pub unsafe fn reduce<D: Driver>(
         if is_exact { kernel.shape.span } else { span_to_fill(library.units, launch.len, kernel.shape.span) };
     let subtrees = launch.len.div_ceil(span);
     let folds_itself =
-        !is_exact && driver.target().dialect == Dialect::Cuda && subtrees <= 8 * kernel.shape.threads;
+        !is_exact && driver.target().dialect == Dialect::Cuda && subtrees <= FAN * kernel.shape.threads;
     let fold = if subtrees > 1 && !folds_itself { Kernel::fold_of(program) } else { None };
     let fold = fold.map(|fold| library.get(&fold)).transpose()?;
     let row = launch.destinations.len() * SLOT;

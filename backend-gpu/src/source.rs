@@ -4,7 +4,7 @@ use devmath_codegen::text::{self, ARITHMETIC, Definition, name};
 use devmath_hal::exact::{DIGITS, LIMBS};
 use devmath_hal::{DType, MAX_RANK, Operand, Program, Result, Schedule, UserKernel};
 
-use crate::kernel::{ExactRow, Kernel, LOW_RANK, exact_rows, matrices};
+use crate::kernel::{ExactRow, FAN, Kernel, LOW_RANK, exact_rows, matrices};
 use crate::{Dialect, Target, user_source};
 
 /// The name of the kernel with this number in its module. None is the start of another, which would
@@ -114,7 +114,11 @@ fn describe(target: Target, kernel: &Kernel, number: usize) -> Result<Vec<Defini
     match kernel {
         Kernel::Program(program) => {
             definitions.extend(text::describe(program)?);
-            definitions.extend([packs(program, shape.width), describe_matrices(program)]);
+            definitions.extend([
+                packs(program, shape.width),
+                describe_matrices(program),
+                ("FAN", FAN.to_string()),
+            ]);
             definitions.extend(describe_rows(program));
             definitions.extend(describe_axes(program));
         }
