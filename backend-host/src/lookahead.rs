@@ -72,22 +72,28 @@ pub fn prefetch_bytes(address: usize, bytes: usize) {
     (0..bytes).step_by(CACHE_LINE).for_each(|at| prefetch(address.wrapping_add(at)));
 }
 
-#[cfg(target_arch = "x86_64")]
+/// Asks for the line around an address, in the first cache.
 #[inline(always)]
-fn prefetch(address: usize) {
-    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-    // SAFETY: x86-64 always has SSE, and a prefetch of any address is harmless.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address)) }
+pub fn prefetch(address: usize) {
+    prefetch_into::<1>(address);
 }
 
-#[cfg(target_arch = "aarch64")]
+/// The same for the first or the second cache. This is a hint, which reads nothing and cannot fault.
 #[inline(always)]
-fn prefetch(address: usize) {
-    // SAFETY: a prefetch of any address is harmless.
+pub fn prefetch_into<const LEVEL: u8>(address: usize) {
+    const { assert!(matches!(LEVEL, 1 | 2)) };
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, and it takes any address.
     unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        let line = std::ptr::without_provenance(address);
+        if LEVEL == 1 { _mm_prefetch::<_MM_HINT_T0>(line) } else { _mm_prefetch::<_MM_HINT_T1>(line) }
     }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: likewise.
+    unsafe {
+        std::arch::asm!("prfm pldl{}keep, [{}]", const LEVEL, in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let _ = address;
 }
-
-#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-fn prefetch(_address: usize) {}

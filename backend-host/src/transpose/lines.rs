@@ -1,6 +1,6 @@
 //! Moves contiguous bytes with an eye on cache lines: prefetches, streaming stores and short copies.
 
-use crate::lookahead::prefetch_bytes;
+use crate::lookahead::prefetch_into;
 use crate::simd::bytes::Vector;
 
 /// The bytes of a cache line.
@@ -12,21 +12,10 @@ pub fn to_boundary(address: *const u8) -> usize {
     address.addr().wrapping_neg() % LINE
 }
 
-/// Asks for the line around an address. This is a hint, which reads nothing and cannot fault.
+/// Asks for the line around an address, in the second cache, which has room for a tile.
 #[inline(always)]
 pub fn prefetch(address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 CPU has the instruction, and it takes any address.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: likewise.
-    unsafe {
-        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
-    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-    let _ = address;
+    prefetch_into::<2>(address.addr());
 }
 
 /// Prefetches columns of the source one after another, in step with the work on as many other bytes.
@@ -179,7 +168,7 @@ pub unsafe fn stream_run<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize, 
         for turn in (head..head + part).step_by(TURN) {
             for first in (0..PARTS).map(|number| turn + number * part) {
                 for at in (0..TURN / LINE).map(|line| first + line * LINE) {
-                    prefetch_bytes(src.addr() + at + 2 * TURN, LINE);
+                    prefetch_into::<1>(src.addr() + at + 2 * TURN);
                     stream_line::<V>(dst.add(at), src.add(at));
                 }
             }

@@ -6,7 +6,7 @@ use devmath_hal::{Axis, Transpose};
 use smallvec::SmallVec;
 
 use super::lines::{self, LINE, LONG_RUN_BYTES};
-use crate::lookahead::prefetch_bytes;
+use crate::lookahead::prefetch;
 use crate::memory::pointer;
 use crate::simd::bytes::Vector;
 
@@ -105,13 +105,14 @@ impl<'a> Strided<'a> {
                 continue;
             }
             let streams = streaming && contiguous && bytes >= STREAMED_RUN_BYTES;
-            let lead = LEAD_BYTES.div_ceil(bytes) as isize * across.src_stride * size_of::<T>() as isize;
             for row in 0..rows as isize {
                 // SAFETY: these are elements of the transpose, whose two sides share none, and the CPU has `V`.
                 unsafe {
                     let (dst, src) =
                         (dst.offset(row * across.dst_stride), src.offset(row * across.src_stride));
                     if streams {
+                        let lead =
+                            LEAD_BYTES.div_ceil(bytes) as isize * across.src_stride * size_of::<T>() as isize;
                         lines::prefetch_ragged_ends(dst.wrapping_offset(across.dst_stride).cast(), bytes);
                         V::enabled(
                             #[inline(always)]
@@ -143,7 +144,7 @@ unsafe fn copy_short_rows<V: Vector, T>(dst: *mut T, src: *mut T, bytes: usize, 
         [dst.wrapping_offset(number * rows.dst_stride), src.wrapping_offset(number * rows.src_stride)]
     };
     for number in 0..rows.extent as isize {
-        row(number + LEAD_ROWS).into_iter().for_each(|later| prefetch_bytes(later.addr(), 1));
+        row(number + LEAD_ROWS).into_iter().for_each(|later| prefetch(later.addr()));
         let [dst, src] = row(number);
         // SAFETY: the caller vouches for the row, and a CPU that has `V` has its narrow vector.
         unsafe { lines::copy::<V::Narrow>(dst.cast(), src.cast(), bytes) };

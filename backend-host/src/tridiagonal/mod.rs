@@ -13,7 +13,7 @@ use self::seams::Seams;
 use self::sweep::{BLOCK, Float, Sweep};
 use self::turned::{Lines, WIDEST};
 use crate::compiled::Aligned;
-use crate::lookahead::prefetch_bytes;
+use crate::lookahead::{prefetch, prefetch_bytes};
 use crate::memory::{CACHE_LINE, pointer};
 use crate::simd::bytes::Vector;
 use crate::simd::{Simd, with_simd};
@@ -189,7 +189,7 @@ impl<'a> Groups<'a> {
             }
         }
         // Those prefetches miss the last line of a ragged row.
-        prefetch_bytes(later.wrapping_add(lines).addr(), 1);
+        prefetch(later.wrapping_add(lines).addr());
         [lines, if is_aligned { lines } else { 0 }]
     }
 

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::lookahead::prefetch_bytes;
+use crate::lookahead::prefetch;
 use crate::memory::CACHE_LINE;
 use crate::streaming;
 
@@ -35,7 +35,7 @@ impl Seams {
     pub fn prefetch(&self, dst: *mut u8, bytes: usize) {
         for (end, is_joined) in [dst.addr(), dst.addr().wrapping_add(bytes)].into_iter().zip(self.is_joined) {
             if !is_joined && !end.is_multiple_of(CACHE_LINE) {
-                prefetch_bytes(end, 1);
+                prefetch(end);
             }
         }
     }
