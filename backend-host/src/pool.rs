@@ -4,10 +4,11 @@
 //! caller runs part 0 and then any part whose worker has not started, so a busy machine cannot stall it.
 //! It waits by blocking and runs nobody else's work: it holds its context's lock.
 
+use std::cell::UnsafeCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU8, fence};
 use std::thread::{self, JoinHandle, Thread};
 use std::time::{Duration, Instant};
 
@@ -25,21 +26,53 @@ const CLOSED: u8 = 3;
 
 type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
-/// A worker's mailbox, on cache lines of its own.
+/// All that passes between two busy threads, on a cache line of its own. Each further line would add a tenth of a
+/// microsecond to every job.
 #[derive(Default)]
 #[repr(align(128))]
-struct Mailbox {
+struct Letter {
     state: AtomicU8,
-    /// The job, and the thread to wake when its part is done.
-    letter: Mutex<Option<(Job<'static>, Thread)>>,
+    job: UnsafeCell<Option<Job<'static>>>,
+}
+
+// SAFETY: the caller writes the job only while the state is `IDLE`, and the worker reads it only while it is `RUNNING`.
+unsafe impl Sync for Letter {}
+
+#[derive(Default)]
+struct Mailbox {
+    letter: Letter,
+    worker_sleeps: AtomicBool,
+    caller_sleeps: AtomicBool,
+    /// The caller that last went to sleep.
+    caller: Mutex<Option<Thread>>,
     panic: Mutex<Option<Box<dyn std::any::Any + Send>>>,
 }
 
 impl Mailbox {
     /// Takes the posted part. Of the worker and the caller, only one can.
-    fn claim(&self, state: u8) -> Option<(Job<'static>, Thread)> {
-        self.state.compare_exchange(POSTED, state, Acquire, Relaxed).ok()?;
-        self.letter.lock().take()
+    fn claim(&self, state: u8) -> bool {
+        self.letter.state.compare_exchange(POSTED, state, Acquire, Relaxed).is_ok()
+    }
+
+    fn serve(&self, part: usize) {
+        let Letter { state, job } = &self.letter;
+        while wait_for(state, |state| state != IDLE, &self.worker_sleeps, || ()) != CLOSED {
+            // SAFETY: the caller leaves a claimed job alone.
+            if self.claim(RUNNING)
+                && let Some(job) = unsafe { *job.get() }
+            {
+                self.run(job, part);
+                state.store(IDLE, SeqCst);
+                if self.caller_sleeps.load(SeqCst) {
+                    self.caller.lock().iter().for_each(Thread::unpark);
+                }
+            }
+        }
+    }
+
+    fn wait_until_idle(&self) {
+        let leave_address = || *self.caller.lock() = Some(thread::current());
+        wait_for(&self.letter.state, |state| state == IDLE, &self.caller_sleeps, leave_address);
     }
 
     fn run(&self, job: Job<'_>, part: usize) {
@@ -63,21 +96,9 @@ impl Worker {
         let _cpus = cpus.enter();
         let mailbox = Arc::new(Mailbox::default());
         let inbox = Arc::clone(&mailbox);
-        let thread = thread::Builder::new().name(format!("devmath-{part}")).spawn(move || {
-            while wait_for(&inbox.state, |state| state != IDLE) != CLOSED {
-                if let Some((job, caller)) = inbox.claim(RUNNING) {
-                    inbox.run(job, part);
-                    inbox.state.store(IDLE, Release);
-                    caller.unpark();
-                }
-            }
-        })?;
+        let thread =
+            thread::Builder::new().name(format!("devmath-{part}")).spawn(move || inbox.serve(part))?;
         Ok(Self { mailbox, thread, process: std::process::id() })
-    }
-
-    fn signal(&self, state: u8) {
-        self.mailbox.state.store(state, Release);
-        self.thread.thread().unpark();
     }
 }
 
@@ -116,19 +137,30 @@ impl Pool {
         // SAFETY: below, each letter is either taken back or waited for before this function returns or
         // unwinds, so no worker uses the job after its real lifetime.
         let lent = unsafe { std::mem::transmute::<Job<'_>, Job<'static>>(job) };
-        for worker in helpers {
-            *worker.mailbox.letter.lock() = Some((lent, thread::current()));
-            worker.signal(POSTED);
+        for Letter { state, job } in helpers.iter().map(|worker| &worker.mailbox.letter) {
+            // SAFETY: every letter is idle between jobs, and the lock keeps other callers away.
+            unsafe { *job.get() = Some(lent) };
+            state.store(POSTED, Release);
+        }
+        // Either a worker sees its letter before it sleeps, or we see that it sleeps. One fence lets the stores overlap.
+        fence(SeqCst);
+        for worker in helpers.iter().filter(|worker| worker.mailbox.worker_sleeps.load(SeqCst)) {
+            worker.thread.thread().unpark();
         }
         let own_parts = std::iter::once(0).chain(helpers.len() + 1..parts);
         let mut panic = catch_unwind(AssertUnwindSafe(|| own_parts.for_each(job))).err();
         for (part, worker) in (1..).zip(helpers) {
-            if (takes_back || worker.process != std::process::id()) && worker.mailbox.claim(IDLE).is_some() {
+            // Even a claim that fails would take the line from the worker.
+            let is_waiting = worker.mailbox.letter.state.load(Relaxed) == POSTED;
+            if is_waiting
+                && (takes_back || worker.process != std::process::id())
+                && worker.mailbox.claim(IDLE)
+            {
                 worker.mailbox.run(job, part);
             }
         }
         for worker in helpers {
-            wait_for(&worker.mailbox.state, |state| state == IDLE);
+            worker.mailbox.wait_until_idle();
             panic = worker.mailbox.panic.lock().take().or(panic);
         }
         if let Some(panic) = panic {
@@ -144,15 +176,22 @@ impl Drop for Pool {
                 std::mem::forget(worker);
                 continue;
             }
-            worker.signal(CLOSED);
+            worker.mailbox.letter.state.store(CLOSED, Release);
+            worker.thread.thread().unpark();
             // A worker catches its jobs' panics, so it cannot end in one.
             let _ = worker.thread.join();
         }
     }
 }
 
-/// Polls and then sleeps until the state is one that is wanted. Whoever changes it unparks this thread.
-fn wait_for(state: &AtomicU8, wanted: impl Fn(u8) -> bool) -> u8 {
+/// Polls and then sleeps until the state is one that is wanted. Whoever changes it unparks this thread if it `sleeps`.
+#[inline]
+fn wait_for(
+    state: &AtomicU8,
+    wanted: impl Fn(u8) -> bool,
+    sleeps: &AtomicBool,
+    before_sleep: impl Fn(),
+) -> u8 {
     let mut began = None;
     loop {
         for _ in 0..128 {
@@ -164,9 +203,16 @@ fn wait_for(state: &AtomicU8, wanted: impl Fn(u8) -> bool) -> u8 {
         }
         if began.get_or_insert_with(Instant::now).elapsed() < SPIN {
             thread::yield_now();
-        } else {
+            continue;
+        }
+        before_sleep();
+        sleeps.store(true, SeqCst);
+        if !wanted(state.load(SeqCst)) {
             thread::park();
         }
+        sleeps.store(false, Relaxed);
+        // A part that was taken back while this thread woke up is a sign of more to come.
+        began = None;
     }
 }
 
