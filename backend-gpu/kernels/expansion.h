@@ -3,6 +3,7 @@
 //
 //   EXACT_ROWS(X)         X(row, term), where the term is an f64
 //   ROW_COUNT
+//   ROW_PARTS, NARROW_ROWS  see deliver_row in limbs.h
 
 typedef struct { f64 high, low; } expansion;
 

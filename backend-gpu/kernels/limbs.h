@@ -100,3 +100,16 @@ FUNCTION u64 round_row(IN_SHARED i64 *row, const bool narrow) {
     const u64 magnitude = ((u64)(unit - least) << (precision - 1)) + kept;
     return (negative ? sign : 0) | (magnitude < infinity ? magnitude : infinity);
 }
+
+// Rounds the row with this number into its result. `parts` has bit 2 r + p for each row, which is part p of reduction r.
+// `narrow` has it if that is an f32.
+FUNCTION void deliver_row(IN_SHARED i64 *row, const int number, const u64 parts, const u64 narrow, GLOBAL char *results,
+                          const i64 gap) {
+    int bit = 0;
+    IN_ORDER for (int passed = (int)(parts & 1); passed <= number; passed += (int)(parts >> bit & 1)) ++bit;
+    const bool is_narrow = (narrow >> bit & 1) != 0;
+    const u64 rounded = round_row(row, is_narrow);
+    GLOBAL char *const total = results + bit / 2 * gap;
+    if (is_narrow) ((GLOBAL u32 *)total)[bit % 2] = (u32)rounded;
+    else ((GLOBAL u64 *)total)[bit % 2] = rounded;
+}

@@ -1,9 +1,8 @@
 // Adds up `count` sets of `row_count` rows. A block takes one row of DEPTH sets, and a thread one limb.
 //
 // The launch that leaves one set also normalises it, and rounds each row into its result.
-// `parts` has bit 2 r + p for each row, which is part p of reduction r. `narrow` has it if that is an f32.
 KERNEL(THREADS) NAME(const i64 first_block, const i64 count, const i32 row_count, GLOBAL const i64 *below,
-                     GLOBAL i64 *above, const i64 parts, const i64 narrow RESULT_PARAMETERS) {
+                     GLOBAL i64 *above, const u64 parts, const u64 narrow RESULT_PARAMETERS) {
     SHARED i64 merged[LIMBS];
     const int block = (int)(first_block + BLOCK), row = block % row_count, first = block / row_count * DEPTH;
     if (THREAD < LIMBS) {
@@ -19,13 +18,5 @@ KERNEL(THREADS) NAME(const i64 first_block, const i64 count, const i32 row_count
     BARRIER();
     if (THREAD < LIMBS) above[block * LIMBS + THREAD] = merged[THREAD];
     BARRIER();
-    if (finishes) {
-        int bit = 0;
-        IN_ORDER for (int passed = (int)(parts & 1); passed <= row; passed += (int)(parts >> bit & 1)) ++bit;
-        const bool is_narrow = (narrow >> bit & 1) != 0;
-        const u64 rounded = round_row(merged, is_narrow);
-        GLOBAL char *const total = &RESULT(char, bit / 2);
-        if (is_narrow) ((GLOBAL u32 *)total)[bit % 2] = (u32)rounded;
-        else ((GLOBAL u64 *)total)[bit % 2] = rounded;
-    }
+    if (finishes) deliver_row(merged, row, parts, narrow, results + results_offset, results_gap);
 }

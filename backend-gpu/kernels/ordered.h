@@ -66,3 +66,25 @@
     } \
     if (THREAD == 0) { LEAVE_TOTAL(T, above, r, stage.folded##r[0]) } \
     BARRIER();
+
+// Where blocks can see each other's stores, the one that ends last finishes their work. `ended` counts them, and is 0
+// between launches. Which block that is has no bearing on a result.
+#define RETURN_UNLESS_LAST \
+    SHARED bool is_last; \
+    if (THREAD == 0) { \
+        DEVICE_FENCE(); \
+        is_last = ATOMIC_ADD(ended, 1u) == (u32)BLOCKS - 1; \
+        DEVICE_FENCE(); \
+        if (is_last) *ended = 0; \
+    } \
+    BARRIER(); \
+    if (!is_last) return;
+
+// Folds up to FAN * THREADS subtrees' totals into the results.
+#define FOLD_ONE(r, T, combine, identity, term) FOLD_TOTALS(r, T, combine, identity, FAN, totals, totals)
+#define FOLD_ALL(subtrees) \
+    { \
+        const int count = subtrees, first = THREAD * FAN; \
+        const bool is_root = true; \
+        REDUCTIONS(FOLD_ONE) \
+    }

@@ -106,11 +106,12 @@ unsafe impl<D: Driver> Device for Engine<D> {
     }
 
     fn prepare(&self, programs: &[Program]) -> Result<()> {
-        self.library.prepare(Kernel::all_for(programs))
+        self.library.prepare(Kernel::all_for(programs, self.driver().target()))
     }
 
     fn source(&self, programs: &[Program]) -> Result<Option<String>> {
-        source::module(self.driver().target(), &Kernel::all_for(programs)).map(Some)
+        let target = self.driver().target();
+        source::module(target, &Kernel::all_for(programs, target)).map(Some)
     }
 
     unsafe fn launch(&self, stream: Stream, launch: &Launch<'_>, totals: &mut [Scalar]) -> Result<()> {

@@ -1,12 +1,12 @@
-//! The launches that merge and round a program's exact sums.
+//! Merges and rounds a program's exact sums, where its own kernel cannot, and delivers their limbs.
 
 use std::sync::Arc;
 
 use devmath_hal::exact::Limbs;
-use devmath_hal::{DType, Destination, Launch, Memcpy, Memory, Program, Result, Stream};
+use devmath_hal::{Destination, Launch, Memcpy, Memory, Program, Result, Stream};
 
 use crate::Driver;
-use crate::kernel::{ExactRow, Kernel, exact_rows};
+use crate::kernel::{Kernel, exact_rows, last_block_finishes, row_bits};
 use crate::library::{ArgumentList, Library};
 use crate::modules::LoadedKernel;
 use crate::results::Results;
@@ -21,14 +21,16 @@ fn most_blocks(rows: usize) -> usize {
 
 /// What a launch with exact sums needs beside the totals of its subtrees.
 pub struct Merge<D: Driver> {
-    kernel: Arc<LoadedKernel<D>>,
+    /// `None` where the program's last block does the work.
+    kernel: Option<Arc<LoadedKernel<D>>>,
     rows: usize,
     /// The blocks of the program's kernel.
     pub blocks: usize,
-    /// The subtrees that each of them takes.
-    pub run: usize,
-    /// Where they leave their rows.
-    pub below: Memory,
+    subtrees: usize,
+    /// The subtrees that each block takes.
+    run: usize,
+    /// Where the blocks leave their rows.
+    below: Memory,
     above: Memory,
 }
 
@@ -44,15 +46,25 @@ impl<D: Driver> Merge<D> {
         subtrees: usize,
         scratch: &mut Scratch,
     ) -> Result<Self> {
-        let (kernel, rows) = (library.get(&Kernel::Merge)?, exact_rows(program).count());
+        let is_needed = !last_block_finishes(library.driver.target());
+        let kernel = is_needed.then(|| library.get(&Kernel::Merge)).transpose()?;
+        let rows = exact_rows(program).count();
         let run = subtrees.div_ceil(most_blocks(rows));
         let blocks = subtrees.div_ceil(run);
         // SAFETY: the scratch is this stream's, and so this driver's.
         let mut reserve =
             |array, sets| unsafe { scratch.reserve(&library.driver, stream, array, sets * rows * ROW_BYTES) };
-        let below = reserve(Array::Rows, blocks)?;
-        let above = reserve(Array::MergedRows, blocks.div_ceil(kernel.shape.span))?;
-        Ok(Self { kernel, rows, blocks, run, below, above })
+        let below = reserve(Array::Rows, if is_needed { blocks } else { 1 })?;
+        let above = match &kernel {
+            Some(kernel) => reserve(Array::MergedRows, blocks.div_ceil(kernel.shape.span))?,
+            None => below,
+        };
+        Ok(Self { kernel, rows, blocks, subtrees, run, below, above })
+    }
+
+    /// The parameters that `exact.cl` has beyond those of `reduce.cl`.
+    pub fn push(&self, arguments: &mut ArgumentList) {
+        arguments.count(self.subtrees).count(self.run).memory(self.below);
     }
 
     /// Merges the blocks' rows, rounds them into their results, and delivers the limbs that are
@@ -68,19 +80,15 @@ impl<D: Driver> Merge<D> {
         results: &Results,
     ) -> Result<()> {
         let program = launch.program;
-        let bit = |row: ExactRow| 1_i64 << (2 * row.reduction + row.part);
-        let is_narrow = |row: &ExactRow| program.dtype(row.term).part() == DType::F32;
-        let parts: i64 = exact_rows(program).map(bit).sum();
-        let narrow: i64 = exact_rows(program).filter(is_narrow).map(bit).sum();
-
+        let [parts, narrow] = row_bits(program).map(u64::cast_signed);
         let Self { blocks: mut count, mut below, mut above, .. } = self;
-        loop {
-            let sets = count.div_ceil(self.kernel.shape.span);
+        while let Some(kernel) = &self.kernel {
+            let sets = count.div_ceil(kernel.shape.span);
             let mut arguments = ArgumentList::new();
             arguments.count(count).value(self.rows as i32).memory(below).memory(above);
             results.push(arguments.value(parts).value(narrow));
             // SAFETY: these are the parameters of merge.cl, and both arrays have room for their sets.
-            unsafe { library.launch(stream, &self.kernel, sets * self.rows, &mut arguments)? };
+            unsafe { library.launch(stream, kernel, sets * self.rows, &mut arguments)? };
             if sets == 1 {
                 break;
             }

@@ -7,7 +7,7 @@ use devmath_hal::{DType, Indexing, Operand, Program, ReduceOp, Schedule, UserKer
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::Target;
+use crate::{Dialect, Target};
 
 /// The totals that each thread takes where the last block of a reduction folds them all.
 pub const FAN: usize = 8;
@@ -96,14 +96,16 @@ impl Kernel {
     }
 
     /// The kernels that finish a program's reductions.
-    pub fn after(program: &Program) -> impl Iterator<Item = Self> + use<> {
-        Self::fold_of(program).into_iter().chain(program.has_exact_sum().then_some(Self::Merge))
+    pub fn after(program: &Program, target: Target) -> impl Iterator<Item = Self> + use<> {
+        let merges = program.has_exact_sum() && !last_block_finishes(target);
+        Self::fold_of(program).into_iter().chain(merges.then_some(Self::Merge))
     }
 
     /// The kernels that run the programs, each of them once.
-    pub fn all_for(programs: &[Program]) -> Vec<Self> {
-        let of =
-            |program: &Program| std::iter::once(Self::Program(program.clone())).chain(Self::after(program));
+    pub fn all_for(programs: &[Program], target: Target) -> Vec<Self> {
+        let of = |program: &Program| {
+            std::iter::once(Self::Program(program.clone())).chain(Self::after(program, target))
+        };
         let mut seen = FxHashSet::default();
         programs.iter().flat_map(of).filter(|kernel| seen.insert(kernel.clone())).collect()
     }
@@ -151,6 +153,11 @@ impl Kernel {
     }
 }
 
+/// Whether the dialect has `DEVICE_FENCE`, with which the block that ends last can finish a reduction.
+pub fn last_block_finishes(target: Target) -> bool {
+    target.dialect == Dialect::Cuda
+}
+
 /// One real exact sum.
 #[derive(Clone, Copy)]
 pub struct ExactRow {
@@ -166,6 +173,13 @@ pub fn exact_rows(program: &Program) -> impl Iterator<Item = ExactRow> {
     exact.flat_map(|(reduction, &(_, term))| {
         (0..program.dtype(term).parts()).map(move |part| ExactRow { reduction, part, term })
     })
+}
+
+/// `parts` and `narrow` of `deliver_row` in `limbs.h`.
+pub fn row_bits(program: &Program) -> [u64; 2] {
+    let bit = |row: ExactRow| 1 << (2 * row.reduction + row.part);
+    let is_narrow = |row: &ExactRow| program.dtype(row.term).part() == DType::F32;
+    [exact_rows(program).map(bit).sum(), exact_rows(program).filter(is_narrow).map(bit).sum()]
 }
 
 /// The number and the type of each matrix that a program multiplies by, in the order of their masks.
@@ -232,7 +246,7 @@ mod tests {
     #[test]
     fn a_compute_unit_has_room_for_two_tiles() {
         let edges = |block: usize, unit: usize| {
-            let mut target = Target::new(crate::Dialect::Cuda);
+            let mut target = Target::new(Dialect::Cuda);
             (target.shared_bytes, target.unit_shared_bytes) = (block << 10, unit << 10);
             [4, 8, 16].map(|size| Kernel::turning(target, size).1)
         };

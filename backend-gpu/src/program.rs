@@ -3,14 +3,14 @@
 use devmath_hal::tree::CHUNK;
 use devmath_hal::{Destination, Error, Indexing, Launch, Result, Scalar, Schedule, Stream};
 
+use crate::Driver;
 use crate::exact::Merge;
-use crate::kernel::{FAN, Kernel, matrices};
+use crate::kernel::{FAN, Kernel, exact_rows, last_block_finishes, matrices};
 use crate::library::{ArgumentList, Library, midway};
 use crate::modules::LoadedKernel;
 use crate::results::Results;
-use crate::scratch::{Array, SLOT, Scratch};
+use crate::scratch::{Array, SLOT, Scratch, ended_bytes};
 use crate::walks::push_axes;
-use crate::{Dialect, Driver};
 
 /// Runs a program that has no reduction.
 ///
@@ -64,11 +64,9 @@ pub unsafe fn reduce<D: Driver>(
     let program = launch.program;
     let kernel = library.get(&Kernel::Program(program.clone()))?;
     let (driver, is_exact) = (&library.driver, program.has_exact_sum());
-    let span =
-        if is_exact { kernel.shape.span } else { span_to_fill(library.units, launch.len, kernel.shape.span) };
+    let span = span_to_fill(library.units, launch.len, kernel.shape.span);
     let subtrees = launch.len.div_ceil(span);
-    let folds_itself =
-        !is_exact && driver.target().dialect == Dialect::Cuda && subtrees <= FAN * kernel.shape.threads;
+    let folds_itself = last_block_finishes(driver.target()) && subtrees <= FAN * kernel.shape.threads;
     let fold = if subtrees > 1 && !folds_itself { Kernel::fold_of(program) } else { None };
     let fold = fold.map(|fold| library.get(&fold)).transpose()?;
     let row = launch.destinations.len() * SLOT;
@@ -82,15 +80,16 @@ pub unsafe fn reduce<D: Driver>(
         let above =
             fold.as_ref().map(|fold| reserve(Array::FoldedTotals, subtrees.div_ceil(fold.shape.span) * row));
         let mut above = above.transpose()?.unwrap_or(below);
-        let ended = if folds_itself { reserve(Array::Ended, size_of::<u32>())? } else { below };
+        let ended = match last_block_finishes(driver.target()) {
+            true => reserve(Array::Ended, ended_bytes(exact_rows(program).count()))?,
+            false => below,
+        };
         let merge = is_exact.then(|| Merge::new(library, stream, program, subtrees, scratch)).transpose()?;
 
         let mut arguments = ArgumentList::new();
         results.push(arguments.count(launch.len).value(i32::from(is_aligned(launch, &kernel))).memory(below));
-        match &merge {
-            Some(merge) => arguments.count(merge.run).memory(merge.below),
-            None => arguments.value((span / CHUNK) as i32).memory(ended),
-        };
+        arguments.value((span / CHUNK) as i32).memory(ended);
+        merge.iter().for_each(|merge| merge.push(&mut arguments));
         push_program_arguments(&mut arguments, launch);
         let blocks = merge.as_ref().map_or(subtrees, |merge| merge.blocks);
         library.launch(stream, &kernel, blocks, &mut arguments)?;

@@ -4,7 +4,7 @@ use devmath_codegen::text::{self, ARITHMETIC, Definition, name};
 use devmath_hal::exact::{DIGITS, LIMBS};
 use devmath_hal::{DType, MAX_RANK, Operand, Program, Result, Schedule, UserKernel};
 
-use crate::kernel::{ExactRow, FAN, Kernel, LOW_RANK, exact_rows, matrices};
+use crate::kernel::{ExactRow, FAN, Kernel, LOW_RANK, exact_rows, matrices, row_bits};
 use crate::{Dialect, Target, user_source};
 
 /// The name of the kernel with this number in its module. None is the start of another, which would
@@ -23,7 +23,7 @@ pub fn inspect(target: Target, programs: &[Program], others: bool) -> Result<(St
     let mut kernels: Vec<Kernel> = programs.iter().cloned().map(Kernel::Program).collect();
     let names = kernels.iter().enumerate().map(|(number, kernel)| kernel_name(kernel, number)).collect();
     if others {
-        for kernel in programs.iter().flat_map(Kernel::after) {
+        for kernel in programs.iter().flat_map(|program| Kernel::after(program, target)) {
             if !kernels.contains(&kernel) {
                 kernels.push(kernel);
             }
@@ -185,7 +185,8 @@ fn each(count: usize, before: &str) -> String {
     (0..count).map(|number| format!("X({before}{number}) ")).collect()
 }
 
-fn describe_rows(program: &Program) -> [Definition; 2] {
+fn describe_rows(program: &Program) -> [Definition; 4] {
+    let [parts, narrow] = row_bits(program).map(|bits| format!("{bits:#x}"));
     let entry = |(number, row): (usize, ExactRow)| {
         let part = if program.dtype(row.term).is_complex() { ["RE", "IM"][row.part] } else { "" };
         format!("X({number}, (f64){part}({})) ", name(row.term))
@@ -193,5 +194,7 @@ fn describe_rows(program: &Program) -> [Definition; 2] {
     [
         ("EXACT_ROWS(X)", exact_rows(program).enumerate().map(entry).collect()),
         ("ROW_COUNT", exact_rows(program).count().to_string()),
+        ("ROW_PARTS", parts),
+        ("NARROW_ROWS", narrow),
     ]
 }

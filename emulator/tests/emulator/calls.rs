@@ -1,6 +1,6 @@
 //! What a repeated operation asks of the vendor's library, which is most of its cost on short arrays.
 
-use devmath::{Context, Sums, sum};
+use devmath::{Context, Sums, max, sum};
 use devmath_emulator::Control;
 
 use crate::gpu::Gpu;
@@ -26,10 +26,9 @@ fn a_short_sum_is_one_launch_and_no_copy(test: &Test) {
             let x = ctx.upload(&vec![2.0; len]).unwrap();
             let to_host = |ctx: &Context| assert_eq!(ctx.glsc2(&x, &x).unwrap(), 4.0 * len as f64);
             assert_eq!(repeated(control, || to_host(&ctx)), ["LaunchKernel", "StreamSynchronize"]);
-            assert_eq!(
-                repeated(control, || to_host(&exact)),
-                ["LaunchKernel", "LaunchKernel", "StreamSynchronize"]
-            );
+            assert_eq!(repeated(control, || to_host(&exact)), ["LaunchKernel", "StreamSynchronize"]);
+            let mixed = || assert_eq!(exact.run((sum(&x), max(&x))).unwrap(), (2.0 * len as f64, 2.0));
+            assert_eq!(repeated(control, mixed), ["LaunchKernel", "StreamSynchronize"]);
             assert_eq!(repeated(control, || ctx.run(sum(&x).store(&scalar)).unwrap()), ["LaunchKernel"]);
             assert_eq!(ctx.download(&total).unwrap(), [2.0 * len as f64]);
         }
