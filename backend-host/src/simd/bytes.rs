@@ -35,6 +35,14 @@ pub trait Vector: Copy {
         unsafe { Self::load(lane(0)) }
     }
 
+    /// Stores each lane at the address that `lane` gives for its number.
+    #[inline(always)]
+    unsafe fn scatter(self, lane: impl Fn(usize) -> *mut u8) {
+        const { assert!(Self::BYTES == LANE) };
+        // SAFETY: the one lane's bytes can be written.
+        unsafe { self.store(lane(0)) }
+    }
+
     /// Alternates the cells of the two vectors' low half lanes, and likewise those of the high ones.
     unsafe fn interleave<const CELL: usize>(self, other: Self) -> [Self; 2];
 
@@ -122,6 +130,12 @@ mod x86 {
         }
 
         #[inline(always)]
+        unsafe fn scatter(self, lane: impl Fn(usize) -> *mut u8) {
+            // SAFETY: the CPU has AVX2, and both lanes' bytes can be written.
+            unsafe { _mm256_storeu2_m128i(lane(1).cast(), lane(0).cast(), self) }
+        }
+
+        #[inline(always)]
         unsafe fn interleave<const CELL: usize>(self, other: Self) -> [Self; 2] {
             // SAFETY: the CPU has AVX2.
             unsafe {
@@ -156,6 +170,17 @@ mod x86 {
                 let low = _mm512_castsi256_si512(__m256i::gather(&lane));
                 let most = _mm512_inserti32x4::<2>(low, __m128i::load(lane(2)));
                 _mm512_inserti32x4::<3>(most, __m128i::load(lane(3)))
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn scatter(self, lane: impl Fn(usize) -> *mut u8) {
+            // SAFETY: the CPU has AVX-512, and each lane's bytes can be written.
+            unsafe {
+                _mm512_castsi512_si128(self).store(lane(0));
+                _mm512_extracti32x4_epi32::<1>(self).store(lane(1));
+                _mm512_extracti32x4_epi32::<2>(self).store(lane(2));
+                _mm512_extracti32x4_epi32::<3>(self).store(lane(3));
             }
         }
 

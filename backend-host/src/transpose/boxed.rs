@@ -10,7 +10,7 @@ use super::axes::Axes;
 use super::boxes::{BOX_BYTES, Boxes, DST, MAX_ENTRIES, MAX_RUNS, SRC};
 use super::lines::{self, LINE, Lookahead};
 use super::table::Table;
-use super::turn::load_turned;
+use super::turn::{load_turned, written_out};
 use crate::compiled::Aligned;
 use crate::simd::bytes::{LANE, Vector};
 
@@ -154,11 +154,9 @@ impl Steps<'_> {
                         top.add(usize::from(*columns.get_unchecked(column)))
                     });
                     let place = to.add(row * pitch + block * V::BYTES);
-                    for (index, vector) in turned.iter().enumerate() {
-                        if row + index < rows {
-                            vector.store(place.add(index * pitch));
-                        }
-                    }
+                    written_out!(index < N => if row + index < rows {
+                        turned[index].store(place.add(index * pitch));
+                    });
                 }
             }
             ahead.turned(rows * V::BYTES);

@@ -63,10 +63,16 @@ impl<'a> Lookahead<'a> {
                 // A column that starts inside a line spans one line more than its bytes pay for.
                 self.due += 4 * LINE as isize;
             }
-            prefetch(self.next);
-            self.next = self.next.wrapping_add(LINE);
-            self.due -= 4 * LINE as isize;
+            // For narrow elements, counting each line would be a good part of all the work.
+            if self.next.wrapping_add(3 * LINE) < self.end { self.fetch::<4>() } else { self.fetch::<1>() }
         }
+    }
+
+    #[inline(always)]
+    fn fetch<const LINES: usize>(&mut self) {
+        (0..LINES).for_each(|line| prefetch(self.next.wrapping_add(line * LINE)));
+        self.next = self.next.wrapping_add(LINES * LINE);
+        self.due -= (4 * LINES * LINE) as isize;
     }
 }
 

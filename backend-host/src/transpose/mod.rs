@@ -33,7 +33,7 @@ use self::strided::Strided;
 use self::tiling::Route;
 pub use self::turn::turn_strip;
 use crate::simd::bytes::Vector;
-use crate::simd::{Simd, for_stores, with_simd};
+use crate::simd::{Simd, with_simd};
 
 /// The size of destination from which stores bypass the caches. Below it, the result may well stay
 /// cached for whoever reads it next.
@@ -77,9 +77,6 @@ impl<'a> Tiles<'a> {
             (_, Some(matrix)) => Method::Matrix(matrix),
             _ => Method::Strided(Strided::new(transpose)),
         };
-        // Bytes take a vector of so many columns that their addresses crowd the registers.
-        let instructions =
-            if transpose.element_size() == 1 { for_stores(instructions) } else { instructions };
         Self { method, instructions, streaming }
     }
 

@@ -3,6 +3,21 @@
 use super::lines::{self, Lookahead};
 use crate::simd::bytes::{LANE, Vector};
 
+/// Runs a body for each index below a constant of up to 16. The compiler would leave such a long loop rolled, and its
+/// vectors in memory.
+macro_rules! written_out {
+    ($index:ident < $count:expr => $body:expr) => {
+        written_out!(@ $index, $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+    };
+    (@ $index:ident, $count:expr, $body:expr, $($value:literal)*) => {
+        $(if const { $value < $count } {
+            let $index: usize = $value;
+            $body;
+        })*
+    };
+}
+pub(super) use written_out;
+
 /// A few rows of a tile, on their way from the source.
 #[derive(Clone, Copy)]
 pub struct Strip<'a> {
@@ -44,6 +59,11 @@ impl Strip<'_> {
         unsafe {
             if self.rows.len() < N || !PADDED && self.columns.len() < N {
                 self.move_cells::<V>(CELL, ahead);
+            } else if const { N >= 4 && V::BYTES > LANE }
+                && self.is_tall::<V>(CELL)
+                && self.columns.len() >= N
+            {
+                self.turn_tall_blocks::<V, CELL, N>(ahead);
             } else if self.columns.len() * CELL >= V::BYTES {
                 self.turn_blocks::<V, CELL, N>(ahead);
             } else if self.columns.len() >= N {
@@ -73,9 +93,8 @@ impl Strip<'_> {
                 // SAFETY: the CPU has `V`, and the block lies in the strip.
                 unsafe {
                     let block = load_turned::<V, CELL, N>(|column| columns[column].add(skipped + row * CELL));
-                    for (index, vector) in block.iter().enumerate() {
-                        vector.store(rows.get_unchecked(row + index).add(column * CELL));
-                    }
+                    let rows = rows.get_unchecked(row..row + N);
+                    written_out!(index < N => block[index].store(rows[index].add(column * CELL)));
                 }
                 // Small blocks are too quick to report one by one.
                 if N >= 8 {
@@ -84,6 +103,43 @@ impl Strip<'_> {
             }
             if N < 8 {
                 ahead.turned(rows.len() * V::BYTES);
+            }
+        }
+    }
+
+    /// Whether a row is only a few vectors and a bit. Blocks that are a vector long would then mostly overlap, and straddle lines.
+    #[inline(always)]
+    fn is_tall<V: Vector>(&self, cell: usize) -> bool {
+        let row = self.columns.len() * cell;
+        row < 3 * V::BYTES && !row.is_multiple_of(V::BYTES) && self.rows.len() * cell >= V::BYTES
+    }
+
+    /// [`turn_blocks`](Self::turn_blocks) with blocks of `N` columns that are one vector high.
+    ///
+    /// # Safety
+    /// As for that.
+    #[inline(always)]
+    unsafe fn turn_tall_blocks<V: Vector, const CELL: usize, const N: usize>(
+        &self,
+        ahead: &mut Lookahead<'_>,
+    ) {
+        let (Self { columns, skipped, rows }, height) = (*self, V::BYTES / CELL);
+        for column in 0..columns.len().div_ceil(N) {
+            let column = (column * N).min(columns.len() - N);
+            let columns = &columns[column..][..N];
+            for row in 0..rows.len().div_ceil(height) {
+                let row = (row * height).min(rows.len() - height);
+                let rows = &rows[row..][..height];
+                // SAFETY: the CPU has `V`, and the block lies in the strip.
+                unsafe {
+                    let block = transpose_lanes::<V, CELL, N>(
+                        #[inline(always)]
+                        |index| V::load(columns[index].add(skipped + row * CELL)),
+                    );
+                    let place = |row: usize| rows[row].add(column * CELL);
+                    written_out!(index < N => block[index].scatter(|lane| place(lane * N + index)));
+                }
+                ahead.turned(N * V::BYTES);
             }
         }
     }
@@ -131,28 +187,34 @@ pub unsafe fn load_turned<V: Vector, const CELL: usize, const N: usize>(
 ) -> [V; N] {
     // SAFETY: the CPU has `V`, and each column holds a lane.
     unsafe {
-        let mut block = [V::gather(|lane| column(lane * N)); N];
-        for (index, vector) in block.iter_mut().enumerate().skip(1) {
-            *vector = V::gather(|lane| column(lane * N + index));
-        }
-        transpose_lanes::<V, CELL, N>(block)
+        transpose_lanes::<V, CELL, N>(
+            #[inline(always)]
+            |index| {
+                V::gather(
+                    #[inline(always)]
+                    |lane| column(lane * N + index),
+                )
+            },
+        )
     }
 }
 
-/// Transposes the square of cells in each lane. A round of interleaving rotates the bits of a cell's
+/// Loads `N` vectors, and transposes the square of cells in each lane. A round of interleaving rotates the bits of a cell's
 /// index by one, so half a turn swaps its row and its column.
 ///
 /// # Safety
 /// The CPU has `V`.
 #[inline(always)]
-unsafe fn transpose_lanes<V: Vector, const CELL: usize, const N: usize>(mut block: [V; N]) -> [V; N] {
+unsafe fn transpose_lanes<V: Vector, const CELL: usize, const N: usize>(load: impl Fn(usize) -> V) -> [V; N] {
+    let mut block = [load(0); N];
+    written_out!(index < N - 1 => block[index + 1] = load(index + 1));
     for _ in 0..N.ilog2() {
         let before = block;
-        for index in 0..N / 2 {
+        written_out!(index < N / 2 => {
             // SAFETY: the CPU has `V`.
-            [block[2 * index], block[2 * index + 1]] =
-                unsafe { before[index].interleave::<CELL>(before[index + N / 2]) };
-        }
+            let pair = unsafe { before[index].interleave::<CELL>(before[index + N / 2]) };
+            [block[2 * index], block[2 * index + 1]] = pair;
+        });
     }
     block
 }
