@@ -1,40 +1,59 @@
 // A program with reductions, none of them exact. The positions are a subtree: see devmath_hal::tree.
 
-#define DECLARE_UNPAIRED(r, T, combine, identity, term) T unpaired##r[64];
-#define DECLARE_LANES(r, T, combine, identity, term) \
+#define DECLARE(r, T, combine, identity, term) T unpaired##r[64], strands##r[STRANDS][LANES] __attribute__((aligned(64)));
+#define START(r, T, combine, identity, term) for (int lane = 0; lane < LANES; ++lane) strands##r[strand][lane] = identity;
+#define TAKE_LANES(r, T, combine, identity, term) \
     T lanes##r[LANES] __attribute__((aligned(64))); \
-    for (int lane = 0; lane < LANES; ++lane) lanes##r[lane] = identity;
+    for (int lane = 0; lane < LANES; ++lane) lanes##r[lane] = strands##r[strand][lane];
+#define KEEP_LANES(r, T, combine, identity, term) \
+    for (int lane = 0; lane < LANES; ++lane) strands##r[strand][lane] = lanes##r[lane];
 #define ACCUMULATE(r, T, combine, identity, term) lanes##r[lane] = combine(lanes##r[lane], term);
-#define HALVE(r, combine, half) \
-    for (int lane = 0; lane < half; ++lane) lanes##r[lane] = combine(lanes##r[lane], lanes##r[lane + half]);
+#define ACCUMULATE_KEPT(r, T, combine, identity, term) strands##r[strand][lane] = combine(strands##r[strand][lane], term);
+#define HALVE(lanes, combine, half) \
+    for (int lane = 0; lane < half; ++lane) lanes[lane] = combine(lanes[lane], lanes[lane + half]);
 #define FOLD_LANES(r, T, combine, identity, term) \
-    HALVE(r, combine, 16) HALVE(r, combine, 8) HALVE(r, combine, 4) HALVE(r, combine, 2) \
-    unpaired##r[waiting] = combine(lanes##r[0], lanes##r[1]);
+    T *const kept##r = strands##r[strand]; \
+    HALVE(kept##r, combine, 16) HALVE(kept##r, combine, 8) HALVE(kept##r, combine, 4) HALVE(kept##r, combine, 2) \
+    unpaired##r[waiting] = combine(kept##r[0], kept##r[1]);
 #define PAIR_UP(r, T, combine, identity, term) \
-    unpaired##r[waiting - 1] = combine(unpaired##r[waiting - 1], unpaired##r[waiting]);
+    unpaired##r[waiting - 1] = combine(unpaired##r[waiting - !backward], unpaired##r[waiting - backward]);
 #define REPORT(r, T, combine, identity, term) *(T *)(totals + r) = unpaired##r[0];
 
-LOOP(run, (const i64 first, const i64 end, slot *const totals), (first, end, totals)) {
-    PROLOGUE REDUCTIONS(DECLARE_UNPAIRED)
+LOOP(reduce, (const i64 first, const i64 end, const int traversal, slot *const totals), (first, end, traversal, totals)) {
+    PROLOGUE REDUCTIONS(DECLARE)
+    const i64 count = (end - first + CHUNK - 1) / CHUNK;
+    const int backward = traversal == BACKWARD;
     int waiting = 0;
-    for (i64 start = first, chunks = 0; start < end; ++chunks, ++waiting) {
-        REDUCTIONS(DECLARE_LANES)
-        const i64 chunk_end = end - start < CHUNK ? end : start + CHUNK;
-        for (; chunk_end - start >= LANES; start += LANES) {
-            _Pragma("GCC unroll 8")
-            for (int lane = 0; lane < LANES; ++lane) {
-                const i64 position = start + lane;
-                EVALUATE STORE REDUCTIONS(ACCUMULATE)
+    for (i64 done = 0; done < count;) {
+        const i64 chunk = backward ? count - 1 - done : done, from = first + chunk * CHUNK;
+        const int weaves = traversal == WOVEN && end - from >= STRANDS * CHUNK;
+        const int strands = weaves ? STRANDS : 1, turn = weaves ? TURN : CHUNK;
+        for (int strand = 0; strand < strands; ++strand) { NO_VECTORS REDUCTIONS(START) }
+        for (int offset = 0; offset < CHUNK; offset += turn) {
+            for (int strand = 0; strand < strands; ++strand) {
+                i64 start = from + strand * CHUNK + offset;
+                const i64 turn_end = end - start < turn ? end : start + turn;
+                REDUCTIONS(TAKE_LANES)
+                for (; turn_end - start >= LANES; start += LANES) {
+                    _Pragma("GCC unroll 8")
+                    for (int lane = 0; lane < LANES; ++lane) {
+                        const i64 position = start + lane;
+                        EVALUATE STORE REDUCTIONS(ACCUMULATE)
+                    }
+                }
+                REDUCTIONS(KEEP_LANES)
+                for (int lane = 0; start < turn_end; ++lane, ++start) {
+                    const i64 position = start;
+                    NO_VECTORS EVALUATE STORE REDUCTIONS(ACCUMULATE_KEPT)
+                }
             }
         }
-        for (int lane = 0; start < chunk_end; ++lane, ++start) {
-            const i64 position = start;
-            NO_VECTORS EVALUATE STORE REDUCTIONS(ACCUMULATE)
-        }
-        REDUCTIONS(FOLD_LANES)
-        // A chunk completes a pair for each trailing one of its number, and the last chunk all that are left.
-        for (i64 pairs = start < end ? chunks : -1; pairs & 1 && waiting > 0; pairs >>= 1, --waiting) {
-            NO_VECTORS REDUCTIONS(PAIR_UP)
+        for (int strand = 0; strand < strands; ++strand, ++waiting) {
+            NO_VECTORS REDUCTIONS(FOLD_LANES)
+            // A chunk completes a pair for each trailing one of its number, or going backward each trailing zero. The
+            // last to come completes all that are left.
+            i64 pairs = ++done == count ? -1 : backward ? ~chunk : chunk + strand;
+            for (; pairs & 1 && waiting > 0; pairs >>= 1, --waiting) { NO_VECTORS REDUCTIONS(PAIR_UP) }
         }
     }
     REDUCTIONS(REPORT)

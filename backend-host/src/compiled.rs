@@ -4,14 +4,16 @@
 //! then stores it. The compiler vectorises that without having to prove that operands do not overlap.
 //! Everything is inlined into one function for each instruction set.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use devmath_hal::tree::{CHUNK, LANES, Pairwise};
-use devmath_hal::{Frame, HostLoop, InstructionSet, Scalar, TakeTerms, Terms};
+use devmath_hal::{Frame, HostLoop, InstructionSet, Scalar, TakeTerms, Terms, Traversal};
 
 pub use crate::operands::Operands;
 use crate::simd::{Simd, for_stores, with_simd};
 pub use crate::streaming::store as store_streaming;
+use crate::traversal::{STRANDS, TURN, turn_start};
 
 /// The positions of one step: a cache line of f64. With more, the arrays of a long formula take turns too
 /// slowly for the hardware's prefetcher, and its values spill from registers.
@@ -99,6 +101,10 @@ pub unsafe trait Body: Sync {
 #[derive(Debug)]
 pub struct BodyLoop<B>(pub B);
 
+/// Runs positions of one chunk. Their terms are added to the lanes at the first address, which are left at the second.
+type Rows<B> = unsafe fn(&B, &Frame, Range<usize>, *const Lanes<B>, *mut Lanes<B>);
+type Lanes<B> = Aligned<<B as Body>::Lanes>;
+
 // SAFETY: each position given goes to `Body::step` or `Body::terms` once, and nothing else is touched.
 unsafe impl<B: Body> HostLoop for BodyLoop<B> {
     unsafe fn run(
@@ -108,20 +114,51 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
         positions: Range<usize>,
         totals: &mut [Scalar],
     ) {
-        let instructions =
-            if const { !B::IS_COSTLY } && (const { B::REDUCTIONS == 0 } || !frame.addresses().1.is_empty()) {
-                for_stores(instructions)
-            } else {
-                instructions
-            };
+        if const { B::REDUCTIONS > 0 } {
+            // SAFETY: the caller promises what it needs.
+            return unsafe { self.reduce(instructions, frame, positions, Traversal::Forward, totals) };
+        }
+        let instructions = if const { B::IS_COSTLY } { instructions } else { for_stores(instructions) };
         // SAFETY: the CPU has `instructions`, which `run` is compiled for.
-        with_simd!(instructions, S => unsafe { run(&self.0, frame, positions, totals) }, where
+        with_simd!(instructions, S => unsafe { run(&self.0, frame, positions) }, where
             #[inline(never)]
-            unsafe fn run<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
-                // SAFETY: the frame is that of the body's launch, and the positions are this thread's.
-                unsafe { run_chunks::<B, S>(body, frame, positions, totals) }
+            unsafe fn run<B: Body>(body: &B, frame: &Frame, positions: Range<usize>) {
+                if const { B::REDUCTIONS == 0 } {
+                    // SAFETY: the frame is that of the body's launch, and the positions are this thread's.
+                    unsafe { run_stores::<B, S>(body, frame, positions) }
+                }
             }
         )
+    }
+
+    fn takes_any_traversal(&self) -> bool {
+        true
+    }
+
+    unsafe fn reduce(
+        &self,
+        instructions: InstructionSet,
+        frame: &Frame,
+        positions: Range<usize>,
+        traversal: Traversal,
+        totals: &mut [Scalar],
+    ) {
+        if const { B::REDUCTIONS > 0 } {
+            let gathers = const { !B::IS_COSTLY } && !frame.addresses().1.is_empty();
+            let instructions = if gathers { for_stores(instructions) } else { instructions };
+            // The rows have a function to themselves. Beside the fold, the vectoriser would split their loads.
+            let rows: Rows<B> = with_simd!(instructions, S => run::<B>, where
+                #[inline(never)]
+                unsafe fn run<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, before: *const Lanes<B>, after: *mut Lanes<B>) {
+                    // SAFETY: the caller has a launch's frame, its positions, and lanes.
+                    unsafe { run_rows::<B, S>(body, frame, positions, before, after) }
+                }
+            );
+            // SAFETY: the CPU has `instructions`, and the frame and the positions are the caller's.
+            if let Some(total) = unsafe { run_chunks(&self.0, rows, frame, positions, traversal) } {
+                B::report(total, totals);
+            }
+        }
     }
 
     unsafe fn run_terms(
@@ -203,33 +240,53 @@ unsafe fn stream_avx2<B: Body>(body: &B, frame: &Frame, Range { mut start, end }
 }
 
 #[inline(always)]
-unsafe fn run_chunks<B: Body, S: Simd>(
+unsafe fn run_chunks<B: Body>(
     body: &B,
+    rows: Rows<B>,
     frame: &Frame,
-    positions: Range<usize>,
-    totals: &mut [Scalar],
-) {
-    let Range { mut start, end } = positions;
-    if const { B::REDUCTIONS == 0 } {
-        // SAFETY: the frame is that of the body's launch, and the positions are this thread's.
-        return unsafe { run_stores::<B, S>(body, frame, start, end) };
+    Range { start, end }: Range<usize>,
+    traversal: Traversal,
+) -> Option<B::Totals> {
+    let (fresh, mut room) = (Aligned(B::start()), [MaybeUninit::<Lanes<B>>::uninit(); STRANDS]);
+    let (count, mut done, mut chunks) = ((end - start).div_ceil(CHUNK), 0, Pairwise::default());
+    while done < count {
+        let chunk = if traversal == Traversal::Backward { count - 1 - done } else { done };
+        let start = start + chunk * CHUNK;
+        let weaves = traversal == Traversal::Woven && end - start >= STRANDS * CHUNK;
+        let (strands, len) = if weaves { (STRANDS, TURN) } else { (1, CHUNK.min(end - start)) };
+        for turn in 0..if weaves { STRANDS * CHUNK / TURN } else { 1 } {
+            let (first, lanes) = (start + turn_start(turn), room[turn % STRANDS].as_mut_ptr());
+            // SAFETY: the turn lies among this thread's positions, and a chunk's first one has left its lanes.
+            unsafe {
+                rows(
+                    body,
+                    frame,
+                    first..first + len,
+                    if turn < STRANDS { &raw const fresh } else { lanes },
+                    lanes,
+                )
+            };
+        }
+        for lanes in &room[..strands] {
+            // SAFETY: the strand has had a turn.
+            let total = B::fold(unsafe { &lanes.assume_init_ref().0 });
+            match traversal {
+                Traversal::Backward => chunks.push_before(chunk, total, B::combine),
+                _ => chunks.push(1, total, B::combine),
+            }
+        }
+        done += strands;
     }
-    let mut chunks = Pairwise::default();
-    while start < end {
-        let chunk_end = end.min(start + CHUNK);
-        // SAFETY: the chunk lies among this thread's positions.
-        let lanes = unsafe { run_rows::<B, S>(body, frame, start, chunk_end) };
-        chunks.push(1, B::fold(&lanes), B::combine);
-        start = chunk_end;
-    }
-    if let Some(total) = chunks.finish(B::combine) {
-        B::report(total, totals);
-    }
+    chunks.finish(B::combine)
 }
 
 /// Stores need no whole rows, and each step that is written out is as much again to compile for every formula.
 #[inline(always)]
-unsafe fn run_stores<B: Body, S: Simd>(body: &B, frame: &Frame, mut first: usize, end: usize) {
+unsafe fn run_stores<B: Body, S: Simd>(
+    body: &B,
+    frame: &Frame,
+    Range { start: mut first, end }: Range<usize>,
+) {
     let mut no_lanes = B::start();
     // SAFETY: the steps and the rest cover this thread's positions, each once.
     unsafe {
@@ -250,8 +307,15 @@ unsafe fn run_stores<B: Body, S: Simd>(body: &B, frame: &Frame, mut first: usize
 }
 
 #[inline(always)]
-unsafe fn run_rows<B: Body, S: Simd>(body: &B, frame: &Frame, mut first: usize, end: usize) -> B::Lanes {
-    let mut lanes = Aligned(B::start());
+unsafe fn run_rows<B: Body, S: Simd>(
+    body: &B,
+    frame: &Frame,
+    Range { start: mut first, end }: Range<usize>,
+    before: *const Lanes<B>,
+    after: *mut Lanes<B>,
+) {
+    // SAFETY: the caller has lanes there.
+    let mut lanes = unsafe { *before };
     // SAFETY: each row ends by `end`, so it lies among this thread's positions.
     unsafe {
         while const { S::HAS_FORMULAS } && end - first >= LANES {
@@ -267,14 +331,13 @@ unsafe fn run_rows<B: Body, S: Simd>(body: &B, frame: &Frame, mut first: usize, 
             first += LANES;
         }
     }
-    // The vectoriser works back from stores. From the fold, it would find the lanes only two at a time.
-    let mut stored = lanes;
-    std::hint::black_box(&mut stored);
-    if first < end {
-        // SAFETY: these are the positions that the whole rows have left.
-        unsafe { run_partial_row(body, frame, first..end, &mut stored.0) };
+    // SAFETY: the caller has room for lanes there, and the rest are the positions that the whole rows have left.
+    unsafe {
+        after.write(lanes);
+        if first < end {
+            run_partial_row(body, frame, first..end, &mut (*after).0);
+        }
     }
-    stored.0
 }
 
 /// Out of line, so that it is compiled once for all instruction sets.

@@ -11,7 +11,7 @@ use devmath_hal::tree::{CHUNK, Pairwise, subtrees};
 use devmath_hal::{
     Backend, DefaultFloatMode, Device, DeviceInfo, DeviceKind, Error, Frame, Groups, HostLoop, Indexing,
     InstructionSet, KernelLaunch, Launch, LineSolve, Memory, Operand, Program, ReduceOp, Result, Scalar,
-    Schedule, Transpose, UserKernel,
+    Schedule, Transpose, Traversal, UserKernel,
 };
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -26,6 +26,7 @@ use crate::pool::Pool;
 use crate::sections::{Along, Geometry, Sectioned, Turning};
 use crate::simd::{self, Simd, with_simd};
 use crate::transpose::Tiles;
+use crate::traversal::{Traversals, for_each_part};
 use crate::{room, streaming, thread_count, tridiagonal};
 
 /// The least work that repays waking a thread.
@@ -59,6 +60,8 @@ pub struct Host {
     pub without_avx512: bool,
     #[doc(hidden)]
     pub as_on_several_nodes: bool,
+    #[doc(hidden)]
+    pub varies_traversal: bool,
     /// When to compile programs that come without a loop. By default, what `DEVMATH_JIT` says. With `Off`, a kernel
     /// needs a closure.
     #[doc(hidden)]
@@ -117,6 +120,7 @@ impl Backend for Host {
             bytes_per_thread,
             streaming_bytes,
             places_pages: self.as_on_several_nodes || *memory::HAS_SEVERAL_NODES,
+            traversals: Traversals::new(self.varies_traversal),
             pool: Pool::new(cpus),
             loops,
             kernels: Kernels::new(instructions, Order::Forward),
@@ -132,7 +136,7 @@ struct Report {
     /// For each of them in turn, a place for each reduction.
     totals: SmallVec<[Scalar; 16]>,
     /// Its exact sums, if the program has any.
-    exact: Option<ExactShare>,
+    exact: Option<Box<ExactShare>>,
 }
 
 struct Threaded {
@@ -141,6 +145,7 @@ struct Threaded {
     bytes_per_thread: usize,
     streaming_bytes: usize,
     places_pages: bool,
+    traversals: Traversals,
     pool: Pool,
     loops: Loops,
     kernels: Kernels,
@@ -245,13 +250,16 @@ impl Threaded {
     ) {
         let (program, len, reductions) = (launch.program, launch.len, launch.destinations.len());
         let chunks = len.div_ceil(CHUNK);
-        let new_exact =
-            || program.has_exact_sum().then(|| ExactShare::new(program, frame, self.instructions));
-        let bytes = bytes_touched(launch);
-        let parts = self.parts(bytes, chunks);
-        let is_long = self.is_long(launch);
-        let streams = program.is_flat() && self.streams(launch, program);
-        let run = |chunks: Range<usize>, exact: &mut Option<ExactShare>, totals: &mut [Scalar]| {
+        let (instructions, is_exact) = (self.instructions, program.has_exact_sum());
+        let new_exact = move || is_exact.then(|| ExactShare::new(program, frame, instructions));
+        let position_bytes = bytes_per_position(launch);
+        let (bytes, true_bytes) = (rounded_bytes(len, position_bytes), len.saturating_mul(position_bytes));
+        let (parts, is_long) = (self.parts(bytes, chunks), true_bytes > self.streaming_bytes);
+        let streams = is_long && program.is_flat() && self.streams(launch, program);
+        let takes_any = !is_exact && body.takes_any_traversal();
+        let traversal = self.traversals.choose(program, takes_any, true_bytes / parts, is_long);
+        // These closures hold their values, since each reference that another thread follows is a wait for this one's cache.
+        let run = move |chunks: Range<usize>, exact: Option<&mut ExactShare>, totals: &mut [Scalar]| {
             let positions = chunks.start * CHUNK..len.min(chunks.end * CHUNK);
             // SAFETY: the launch is valid, each chunk goes to one call, and the CPU has the instructions, which
             // include AVX2 where they stream.
@@ -259,16 +267,19 @@ impl Threaded {
                 match exact {
                     Some(exact) => exact.run(body, frame, positions, totals),
                     None if streams => {
-                        streaming::run(self.instructions, program, body, frame, positions);
+                        streaming::run(instructions, program, body, frame, positions, traversal);
                         streaming::fence();
                     }
-                    None => body.run(self.instructions, frame, positions, totals),
+                    None if reductions > 0 => body.reduce(instructions, frame, positions, traversal, totals),
+                    None => for_each_part(traversal, positions, |part| {
+                        body.run(instructions, frame, part, &mut [])
+                    }),
                 }
             }
         };
         if parts == 1 {
             let mut exact = new_exact();
-            run(0..chunks, &mut exact, totals);
+            run(0..chunks, exact.as_mut(), totals);
             if let Some(exact) = &exact {
                 // SAFETY: the launch is valid, and the share was made for its program.
                 unsafe { exact_share::deliver(launch, std::iter::once(exact), totals) };
@@ -280,33 +291,43 @@ impl Threaded {
         let piece =
             (self.bytes_per_thread.saturating_mul(PIECE_IN_SHARES) / (bytes / chunks)).next_power_of_two();
         let pieces = is_long.then(|| Pieces::new(chunks.div_ceil(piece), parts));
-        let each_run_of = |part: usize, visit: &mut dyn FnMut(Range<usize>)| match &pieces {
+        let pieces = pieces.as_ref();
+        let each_run_of = move |part: usize, visit: &mut dyn FnMut(Range<usize>)| match pieces {
             Some(pieces) => pieces.taken_by(part).for_each(|k| visit(k * piece..chunks.min((k + 1) * piece))),
             None => visit(share(chunks, parts, part)),
         };
         if reductions == 0 {
             return self
                 .pool
-                .run(parts, &|part| each_run_of(part, &mut |chunks| run(chunks, &mut None, &mut [])));
+                .run(parts, &move |part| each_run_of(part, &mut |chunks| run(chunks, None, &mut [])));
         }
 
         // Each thread reports whole subtrees, so neither their number nor their timing can change a sum.
         let mut reports = SmallVec::<[Mutex<Report>; 4]>::new();
         reports.resize_with(parts, Mutex::default);
-        self.pool.run(parts, &|part| {
-            let Report { subtrees: done, totals, exact } = &mut *reports[part].lock();
-            *exact = new_exact();
+        let places = &reports[..];
+        self.pool.run(parts, &move |part| {
+            let Report { subtrees: done, totals, exact } = &mut *places[part].lock();
+            if is_exact {
+                *exact = new_exact().map(Box::new);
+            }
             each_run_of(part, &mut |chunks| {
-                for subtree in subtrees(chunks) {
-                    totals.resize((done.len() + 1) * reductions, Scalar::I8(0));
-                    run(subtree.clone(), exact, &mut totals[done.len() * reductions..]);
-                    done.push(subtree);
+                let first = done.len();
+                done.extend(subtrees(chunks));
+                if traversal == Traversal::Backward {
+                    done[first..].reverse();
+                }
+                totals.resize(done.len() * reductions, Scalar::I8(0));
+                for (subtree, totals) in
+                    done[first..].iter().zip(totals[first * reductions..].chunks_mut(reductions))
+                {
+                    run(subtree.clone(), exact.as_deref_mut(), totals);
                 }
             });
         });
         let reports: SmallVec<[&Report; 16]> = reports.iter_mut().map(|report| &*report.get_mut()).collect();
         fold_reports(program, &reports, totals);
-        let shares = reports.iter().filter_map(|report| report.exact.as_ref());
+        let shares = reports.iter().filter_map(|report| report.exact.as_deref());
         // SAFETY: the launch is valid, and the shares were made for its program.
         unsafe { exact_share::deliver(launch, shares, totals) };
     }
@@ -364,13 +385,16 @@ impl Executor for Threaded {
     unsafe fn memcpy(&self, dst: *mut u8, src: *const u8, bytes: usize) {
         let (dst, src) = (Memory(dst.expose_provenance()), Memory(src.expose_provenance()));
         let streams = bytes > self.streaming_bytes / 2 && with_simd!(self.instructions, S => S::STREAMS);
-        let copy = if streams { streaming::copy } else { std::ptr::copy_nonoverlapping };
+        let traversal = self.traversals.of_long_copy();
         // SAFETY: both ends hold `bytes` and are apart, the threads' ranges are disjoint, and a set that
         // streams has AVX2.
         self.split(bytes, bytes, &|range| unsafe {
-            copy(pointer(src.at(range.start)), pointer(dst.at(range.start)), range.len());
+            let (src, dst) = (pointer(src.at(range.start)), pointer(dst.at(range.start)));
             if streams {
+                streaming::copy_long(src, dst, range.len(), traversal);
                 streaming::fence();
+            } else {
+                std::ptr::copy_nonoverlapping(src, dst, range.len());
             }
         });
     }
@@ -423,10 +447,15 @@ impl Executor for Threaded {
     }
 }
 
-/// An estimate of a launch's memory traffic. Rounding each position's bytes up to a power of two, and
-/// to 4 at least, puts the step from one thread to two at a length that the conformance matrix has.
+/// An estimate of a launch's memory traffic.
 fn bytes_touched(launch: &Launch<'_>) -> usize {
-    launch.len.saturating_mul(bytes_per_position(launch).next_power_of_two().max(4))
+    rounded_bytes(launch.len, bytes_per_position(launch))
+}
+
+/// Rounding each position's bytes up to a power of two, and to 4 at least, puts the step from one thread to two at a
+/// length that the conformance matrix has.
+fn rounded_bytes(len: usize, position_bytes: usize) -> usize {
+    len.saturating_mul(position_bytes.next_power_of_two().max(4))
 }
 
 fn bytes_per_position(launch: &Launch<'_>) -> usize {

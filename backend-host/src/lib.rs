@@ -36,6 +36,7 @@ mod sparse;
 mod streaming;
 mod thread_count;
 mod transpose;
+mod traversal;
 mod tridiagonal;
 
 pub use host::Host;

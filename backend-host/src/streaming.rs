@@ -7,10 +7,12 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use devmath_hal::{
-    Frame, HostLoop, Indexing, InstructionSet, Node, Program, STREAMING_ALIGNMENT, STREAMING_STEP, Value,
+    Frame, HostLoop, Indexing, InstructionSet, Node, Program, STREAMING_ALIGNMENT, STREAMING_STEP, Traversal,
+    Value,
 };
 
 use crate::compiled::Aligned;
+use crate::traversal::for_each_part;
 
 /// The size of the last cache, or a usual one where the system does not say.
 pub static CACHE_BYTES: LazyLock<usize> = LazyLock::new(|| crate::memory::last_cache().unwrap_or(32 << 20));
@@ -38,6 +40,7 @@ pub unsafe fn run(
     body: &dyn HostLoop,
     frame: &Frame,
     positions: Range<usize>,
+    traversal: Traversal,
 ) {
     let is_aligned = |position: &usize| {
         program.stores().iter().all(|&(operand, value)| {
@@ -50,7 +53,8 @@ pub unsafe fn run(
     let middle = start..positions.end - (positions.end - start) % STREAMING_STEP;
     // SAFETY: the CPU has AVX2, the program suits, the middle is whole aligned steps, and each position runs once.
     unsafe {
-        let streamed = !middle.is_empty() && body.run_streaming(frame, middle.clone());
+        let mut streamed = false;
+        for_each_part(traversal, middle.clone(), |steps| streamed = body.run_streaming(frame, steps));
         let rest = [positions.start..start, if streamed { middle.end } else { start }..positions.end];
         for end in rest.into_iter().filter(|end| !end.is_empty()) {
             body.run(instructions, frame, end, &mut []);
@@ -81,6 +85,22 @@ pub unsafe fn copy(src: *const u8, dst: *mut u8, bytes: usize) {
             dst.add(tail).copy_from_nonoverlapping(src.add(tail), bytes - tail);
         }
     }
+}
+
+/// [`copy`] in the order of a loop over `f64`.
+///
+/// # Safety
+/// As for that.
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+pub unsafe fn copy_long(src: *const u8, dst: *mut u8, bytes: usize, traversal: Traversal) {
+    const WORD: usize = size_of::<f64>();
+    let head = dst.align_offset(crate::memory::CACHE_LINE).min(bytes);
+    // SAFETY: both ends hold `bytes` and are apart, and the head and the parts cover them.
+    let copy = |Range { start, end }| unsafe { copy(src.add(start), dst.add(start), bytes.min(end) - start) };
+    copy(0..head);
+    for_each_part(traversal, 0..(bytes - head).div_ceil(WORD), |words| {
+        copy(head + words.start * WORD..head + words.end * WORD)
+    });
 }
 
 /// Stores a row of values without reading their cache lines.

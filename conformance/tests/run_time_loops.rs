@@ -8,7 +8,7 @@ mod intercept;
 use std::num::NonZero;
 use std::sync::Arc;
 
-use devmath::hal::{Backend, Launch};
+use devmath::hal::{Backend, Device, Launch};
 use devmath_conformance::{Matrix, skip};
 use devmath_host::{Host, Jit};
 
@@ -22,13 +22,17 @@ fn passes_without_loops(matrix: &Matrix, jit: Jit, baseline_only: bool) {
     if let Err(reason) = host.survey_compiler() {
         return skip("cc", reason);
     }
+    assert!(!matrix.names().is_empty());
+    matrix.clone().max_length(4500).run(&without_loops(host)).assert_passed();
+}
+
+fn without_loops(host: Host) -> Arc<dyn Device> {
     let device = Intercept::new(&host.open(0).unwrap()).on_launch(|launch, forward| {
         let mut launch: Launch<'_> = *launch;
         launch.host_loop = None;
         forward(&launch)
     });
-    assert!(!matrix.names().is_empty());
-    matrix.clone().max_length(4500).run(&(Arc::new(device) as _)).assert_passed();
+    Arc::new(device)
 }
 
 #[test]
@@ -52,6 +56,34 @@ fn each_kind_of_loop_passes_when_compiled() {
         passes_without_loops(&Matrix::new().filter(filter), Jit::Required, false);
     }
     passes_without_loops(&Matrix::new().filter("random/0"), Jit::Required, true);
+}
+
+/// Which loops go backward or weave by default depends on the CPU and its caches.
+#[test]
+fn rust_loops_and_compiled_ones_pass_in_every_traversal() {
+    let mut host = Host::default();
+    (host.jit, host.varies_traversal, host.threads) = (Some(Jit::Required), true, NonZero::new(3));
+    if let Err(reason) = host.survey_compiler() {
+        return skip("cc", reason);
+    }
+    // Every other loop that is not long goes backward, and long ones weave.
+    for streaming_bytes in [usize::MAX, 1] {
+        host.streaming_bytes = NonZero::new(streaming_bytes);
+        for device in [host.open(0).unwrap(), without_loops(host)] {
+            for filter in [
+                "/add3/f64",
+                "/add2s2/f32",
+                "reduce/glsc2/",
+                "reduce/glmax/f64",
+                "fused/cg",
+                "device/transfer/i8",
+            ] {
+                let matrix = Matrix::new().filter(filter).max_length(70_000);
+                assert!(!matrix.names().is_empty(), "{filter}");
+                matrix.run(&device).assert_passed();
+            }
+        }
+    }
 }
 
 #[test]

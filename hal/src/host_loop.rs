@@ -25,6 +25,18 @@ pub enum InstructionSet {
     Avx512,
 }
 
+/// The order in which a [`HostLoop`] takes its chunks. None changes a result. It is not public API.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub enum Traversal {
+    /// From the first to the last.
+    Forward,
+    /// From the last to the first, so that it starts on what a forward loop has just left in the cache.
+    Backward,
+    /// Neighbours take turns, so that memory has more streams to serve at once.
+    Woven,
+}
+
 /// The host addresses of a launch's operands and masks.
 ///
 /// They lie inline, so that a loop which holds a `&Frame` can keep them in registers across its stores.
@@ -161,6 +173,30 @@ pub unsafe trait HostLoop: Sync {
         positions: Range<usize>,
         totals: &mut [Scalar],
     );
+
+    /// Whether the loop gains by any [`Traversal`]. Its calls must then start so quickly that a few dozen positions repay one.
+    #[doc(hidden)]
+    fn takes_any_traversal(&self) -> bool {
+        false
+    }
+
+    /// [`run`](Self::run) for a program with reductions, in another order if the loop has it.
+    ///
+    /// # Safety
+    /// As for `run`.
+    #[doc(hidden)]
+    unsafe fn reduce(
+        &self,
+        instructions: InstructionSet,
+        frame: &Frame,
+        positions: Range<usize>,
+        traversal: Traversal,
+        totals: &mut [Scalar],
+    ) {
+        let _ = traversal;
+        // SAFETY: the caller promises what `run` needs.
+        unsafe { self.run(instructions, frame, positions, totals) }
+    }
 
     /// Runs positions that are independent, stores included, but leaves the reductions to `take`. For each
     /// of the [`batches`](Terms::batches) in order, it fills the front of each of `terms` and calls `take`.

@@ -55,7 +55,9 @@ pub use functions::Fixed;
 pub use handle::{Event, Location, Memcpy, Memory, Pinned, Stream};
 pub use host_loop::HostLoop;
 #[doc(hidden)]
-pub use host_loop::{Frame, InstructionSet, STREAMING_ALIGNMENT, STREAMING_STEP, TakeTerms, Terms};
+pub use host_loop::{
+    Frame, InstructionSet, STREAMING_ALIGNMENT, STREAMING_STEP, TakeTerms, Terms, Traversal,
+};
 pub use info::{Addressing, DeviceInfo, DeviceKind, MemoryInfo};
 pub use launch::{Destination, Groups, Launch, MaskTable};
 pub use line_solve::LineSolve;

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
-use devmath_hal::{Frame, HostLoop, InstructionSet, MAX_REDUCTIONS, Program, Scalar, TakeTerms, Terms};
+use devmath_hal::{
+    Frame, HostLoop, InstructionSet, MAX_REDUCTIONS, Program, Scalar, TakeTerms, Terms, Traversal,
+};
 
 use super::library::Library;
 use crate::operands::Slot;
@@ -18,7 +20,8 @@ struct LoopAddresses {
 
 /// The functions of the files in `loops/`. A program has only those that its kind needs.
 pub struct Object {
-    run: Option<unsafe extern "C" fn(&LoopAddresses, usize, usize, *mut Slot)>,
+    run: Option<unsafe extern "C" fn(&LoopAddresses, usize, usize)>,
+    reduce: Option<unsafe extern "C" fn(&LoopAddresses, usize, usize, Traversal, *mut Slot)>,
     run_streaming: Option<unsafe extern "C" fn(&LoopAddresses, usize, usize)>,
     run_terms: Option<unsafe extern "C" fn(&LoopAddresses, usize, usize, *mut Terms)>,
     run_in_order: Option<unsafe extern "C" fn(&LoopAddresses, usize, usize, *const u32)>,
@@ -34,6 +37,7 @@ impl Object {
         let object = unsafe {
             Self {
                 run: library.function("run"),
+                reduce: library.function("reduce"),
                 run_streaming: library.function("run_streaming"),
                 run_terms: library.function("run_terms"),
                 run_in_order: library.function("run_in_order"),
@@ -42,6 +46,7 @@ impl Object {
             }
         };
         let has_loop = object.run.is_some()
+            || object.reduce.is_some()
             || object.run_terms.is_some()
             || object.run_in_order.is_some() && object.run_sorted.is_some();
         if has_loop { Ok(object) } else { Err("the compiler's output has no loop".into()) }
@@ -66,12 +71,39 @@ const WRITTEN: &str = "the source of this kind of program has this loop";
 
 // SAFETY: the loops were generated from the program, and touch what it says at the positions given.
 unsafe impl HostLoop for Native<'_> {
-    unsafe fn run(&self, _: InstructionSet, frame: &Frame, positions: Range<usize>, totals: &mut [Scalar]) {
-        let (run, reductions) = (self.object.run.expect(WRITTEN), self.program.reductions());
+    unsafe fn run(
+        &self,
+        instructions: InstructionSet,
+        frame: &Frame,
+        positions: Range<usize>,
+        totals: &mut [Scalar],
+    ) {
+        // SAFETY: the caller has a valid launch.
+        unsafe {
+            match self.object.run {
+                Some(run) => run(&self.arguments(frame), positions.start, positions.end),
+                None => self.reduce(instructions, frame, positions, Traversal::Forward, totals),
+            }
+        }
+    }
+
+    fn takes_any_traversal(&self) -> bool {
+        true
+    }
+
+    unsafe fn reduce(
+        &self,
+        _: InstructionSet,
+        frame: &Frame,
+        positions: Range<usize>,
+        traversal: Traversal,
+        totals: &mut [Scalar],
+    ) {
+        let (run, reductions) = (self.object.reduce.expect(WRITTEN), self.program.reductions());
         let mut slots = ArrayVec::<Slot, MAX_REDUCTIONS>::new();
         slots.extend(reductions.iter().map(|_| Slot::default()));
         // SAFETY: the caller has a valid launch, and there is a slot for each reduction.
-        unsafe { run(&self.arguments(frame), positions.start, positions.end, slots.as_mut_ptr()) };
+        unsafe { run(&self.arguments(frame), positions.start, positions.end, traversal, slots.as_mut_ptr()) };
         for ((total, slot), &(_, term)) in totals.iter_mut().zip(&slots).zip(reductions) {
             *total = slot.get(self.program.dtype(term));
         }

@@ -2,10 +2,11 @@
 
 use devmath_codegen::text::{self, ARITHMETIC, Definition};
 use devmath_hal::tree::{CHUNK, LANES};
-use devmath_hal::{Program, Result, STREAMING_STEP, Schedule, Terms};
+use devmath_hal::{Program, Result, STREAMING_STEP, Schedule, Terms, Traversal};
 
 use crate::exact_share::term_type;
 use crate::streaming;
+use crate::traversal::{STRANDS, TURN};
 
 /// The C that `host` compiles for these programs, one file after another.
 pub fn source(programs: &[Program]) -> Result<String> {
@@ -33,6 +34,10 @@ pub fn of(program: &Program) -> Result<String> {
     } else if !program.reductions().is_empty() {
         constant("LANES", LANES);
         constant("CHUNK", CHUNK);
+        constant("STRANDS", STRANDS);
+        constant("TURN", TURN);
+        constant("BACKWARD", Traversal::Backward as usize);
+        constant("WOVEN", Traversal::Woven as usize);
         include_str!("../../loops/reduce.c")
     } else if streaming::suits(program) {
         constant("STREAMING_STEP", STREAMING_STEP);

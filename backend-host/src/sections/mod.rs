@@ -12,7 +12,7 @@ mod tiles;
 use std::ops::Range;
 
 use devmath_hal::tree::{CHUNK, Pairwise};
-use devmath_hal::{Frame, HostLoop, InstructionSet, Scalar, TakeTerms, Terms};
+use devmath_hal::{Frame, HostLoop, InstructionSet, Scalar, TakeTerms, Terms, Traversal};
 use smallvec::SmallVec;
 
 pub use self::along::Along;
@@ -86,9 +86,14 @@ impl Sectioned<'_> {
         // SAFETY: the frame has the flat program's operands at these positions, and one that streams suits that.
         unsafe {
             pieces.next(len, |frame, positions| match streams {
-                true => {
-                    streaming::run(instructions, self.geometry.program.flat(), self.body, frame, positions)
-                }
+                true => streaming::run(
+                    instructions,
+                    self.geometry.program.flat(),
+                    self.body,
+                    frame,
+                    positions,
+                    Traversal::Forward,
+                ),
                 false => self.body.run(instructions, frame, positions, &mut []),
             });
         }

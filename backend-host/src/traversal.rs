@@ -1,0 +1,136 @@
+//! Chooses the order in which a thread takes the chunks of a flat loop, to suit the caches and the prefetchers.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use devmath_hal::tree::CHUNK;
+use devmath_hal::{Indexing, Operand, Program, Traversal};
+
+/// The chunks that take turns in a woven loop.
+pub const STRANDS: usize = 4;
+
+/// The positions of a turn: whole rows of lanes, and few enough that the loads of several turns overlap.
+pub const TURN: usize = 64;
+
+/// More arrays than this are enough streams without weaving.
+const MOST_WOVEN_ARRAYS: usize = 4;
+
+/// A thread's bytes for which going backward finds a good part of them in a nearer cache than going forward would.
+const BACKWARD_BYTES: Range<usize> = 48 << 10..6 << 20;
+
+/// The parts in which a loop without reductions goes backward.
+const BACKWARD_PARTS: usize = 8;
+
+pub struct Traversals {
+    /// A thread's bytes for which a loop may go backward, or `None` if all go forward.
+    backward_bytes: Option<Range<usize>>,
+    last_went_forward: AtomicBool,
+}
+
+impl Traversals {
+    /// Intel's prefetchers start afresh on each page anyway, so a jump costs them nothing. Other CPUs have not been timed.
+    pub fn new(is_eager: bool) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        let is_intel = std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Genu";
+        #[cfg(not(target_arch = "x86_64"))]
+        let is_intel = false;
+        let backward_bytes = if is_eager { Some(0..usize::MAX) } else { is_intel.then_some(BACKWARD_BYTES) };
+        Self { backward_bytes, last_went_forward: false.into() }
+    }
+
+    pub fn of_long_copy(&self) -> Traversal {
+        if self.backward_bytes.is_some() { Traversal::Woven } else { Traversal::Forward }
+    }
+
+    /// For the next loop, of which each thread touches `bytes`. It `is_long` if no cache holds its arrays.
+    #[inline]
+    pub fn choose(&self, program: &Program, takes_any: bool, bytes: usize, is_long: bool) -> Traversal {
+        let traversal = match &self.backward_bytes {
+            Some(_) if takes_any && is_long && suits_weaving(program) => Traversal::Woven,
+            Some(range)
+                if takes_any
+                    && !is_long
+                    && range.contains(&bytes)
+                    && self.last_went_forward.load(Relaxed) =>
+            {
+                Traversal::Backward
+            }
+            _ => Traversal::Forward,
+        };
+        self.last_went_forward.store(traversal != Traversal::Backward, Relaxed);
+        traversal
+    }
+}
+
+/// Whether a program has few arrays, all direct, in which a chunk fills a page.
+fn suits_weaving(program: &Program) -> bool {
+    let mut arrays = program.operands().iter().filter(|operand| operand.indexing != Indexing::Uniform);
+    let fills_pages = |array: &Operand| array.indexing == Indexing::Direct && array.dtype.size() >= 4;
+    arrays.clone().count() <= MOST_WOVEN_ARRAYS && arrays.all(fills_pages)
+}
+
+/// Where a turn starts, from the start of the first strand.
+#[inline(always)]
+pub fn turn_start(turn: usize) -> usize {
+    turn % STRANDS * CHUNK + turn / STRANDS * TURN
+}
+
+/// Cuts the positions of a loop that has no total to carry. Each part starts a multiple of [`TURN`] from the first.
+#[inline(always)]
+pub fn for_each_part(traversal: Traversal, positions: Range<usize>, mut visit: impl FnMut(Range<usize>)) {
+    let Range { mut start, mut end } = positions;
+    match traversal {
+        Traversal::Forward => {}
+        Traversal::Backward => {
+            let len = (end - start).div_ceil(BACKWARD_PARTS * CHUNK) * CHUNK;
+            for first in (1..BACKWARD_PARTS).rev().map(|part| start + part * len) {
+                if first < end {
+                    visit(first..std::mem::replace(&mut end, first));
+                }
+            }
+        }
+        Traversal::Woven => {
+            while end - start >= STRANDS * CHUNK {
+                for turn in 0..STRANDS * CHUNK / TURN {
+                    let first = start + turn_start(turn);
+                    visit(first..first + TURN);
+                }
+                start += STRANDS * CHUNK;
+            }
+        }
+    }
+    if start < end {
+        visit(start..end);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parts(traversal: Traversal, positions: Range<usize>) -> Vec<Range<usize>> {
+        let mut parts = Vec::new();
+        for_each_part(traversal, positions, |part| parts.push(part));
+        parts
+    }
+
+    #[test]
+    fn every_traversal_visits_each_position_once() {
+        for traversal in [Traversal::Forward, Traversal::Backward, Traversal::Woven] {
+            for len in [0, 1, CHUNK, CHUNK + 1, 4 * CHUNK - 1, 4 * CHUNK, 8 * CHUNK + 1, 37 * CHUNK + 5] {
+                let parts = parts(traversal, 3..3 + len);
+                assert!(parts.iter().all(|part| !part.is_empty() && (part.start - 3) % TURN == 0));
+                let mut positions = Vec::from_iter(parts.into_iter().flatten());
+                positions.sort_unstable();
+                assert!(positions.into_iter().eq(3..3 + len), "{traversal:?} of {len}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_backward_loop_starts_at_the_end_and_a_woven_one_takes_turns() {
+        assert_eq!(parts(Traversal::Backward, 0..2500), [2048..2500, 1024..2048, 0..1024]);
+        assert_eq!(parts(Traversal::Woven, 0..4096)[2..5], [2048..2112, 3072..3136, 64..128]);
+    }
+}
