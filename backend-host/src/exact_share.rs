@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use devmath_hal::exact::Limbs;
 use devmath_hal::{
-    Complex, DType, Frame, HostLoop, InstructionSet, Launch, Program, ReduceOp, Scalar, Terms,
+    Complex, DType, Frame, HostLoop, InstructionSet, Launch, Program, ReduceOp, Scalar, Terms, Traversal,
 };
 
 use crate::delivery::deliver_exact;
@@ -33,7 +33,7 @@ pub struct ExactShare {
 }
 
 impl ExactShare {
-    pub fn new(program: &Program, frame: &Frame, instructions: InstructionSet) -> Self {
+    pub fn new(program: &Program, frame: &Frame, instructions: InstructionSet, traversal: Traversal) -> Self {
         let start = |&(op, term)| {
             let dtype = program.dtype(term);
             if op == ReduceOp::ExactSum {
@@ -42,7 +42,7 @@ impl ExactShare {
             (dtype, Running::Ordered(Ordered::new(instructions, op, dtype)))
         };
         let reductions: Vec<_> = program.reductions().iter().map(start).collect();
-        let streams = Streams::new(program, frame);
+        let streams = Streams::new(program, frame, traversal);
         Self { instructions, terms: vec![Terms::default(); reductions.len()], reductions, streams }
     }
 

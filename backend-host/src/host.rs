@@ -251,13 +251,13 @@ impl Threaded {
         let (program, len, reductions) = (launch.program, launch.len, launch.destinations.len());
         let chunks = len.div_ceil(CHUNK);
         let (instructions, is_exact) = (self.instructions, program.has_exact_sum());
-        let new_exact = move || is_exact.then(|| ExactShare::new(program, frame, instructions));
         let position_bytes = bytes_per_position(launch);
         let (bytes, true_bytes) = (rounded_bytes(len, position_bytes), len.saturating_mul(position_bytes));
         let (parts, is_long) = (self.parts(bytes, chunks), true_bytes > self.streaming_bytes);
         let streams = is_long && program.is_flat() && self.streams(launch, program);
-        let takes_any = !is_exact && body.takes_any_traversal();
-        let traversal = self.traversals.choose(program, takes_any, true_bytes / parts, is_long);
+        let traversal =
+            self.traversals.choose(program, body.takes_any_traversal(), true_bytes / parts, is_long);
+        let new_exact = move || is_exact.then(|| ExactShare::new(program, frame, instructions, traversal));
         // These closures hold their values, since each reference that another thread follows is a wait for this one's cache.
         let run = move |chunks: Range<usize>, exact: Option<&mut ExactShare>, totals: &mut [Scalar]| {
             let positions = chunks.start * CHUNK..len.min(chunks.end * CHUNK);

@@ -1,19 +1,25 @@
 //! Keeps memory busy while a thread works on terms that it has already loaded.
 
 use devmath_codegen::text::loads;
-use devmath_hal::{Frame, Indexing, Operand, Program, Schedule, Terms};
+use devmath_hal::{Frame, Indexing, Operand, Program, Schedule, Terms, Traversal};
 use smallvec::SmallVec;
 
 use crate::memory::CACHE_LINE;
+use crate::traversal::woven_ahead;
 
 /// How far beyond a batch's own positions its prefetches lie.
 const DISTANCE: usize = 2 * Terms::CAPACITY;
 
-/// The address and the element size of each array and mask that a program reads in order.
-pub struct Streams(SmallVec<[(usize, usize); 8]>);
+/// What a program reads in order.
+pub struct Streams {
+    /// The address and the element size of each array and mask.
+    arrays: SmallVec<[(usize, usize); 8]>,
+    /// Whether the prefetches take turns, although the loop goes forward.
+    weaves: bool,
+}
 
 impl Streams {
-    pub fn new(program: &Program, frame: &Frame) -> Self {
+    pub fn new(program: &Program, frame: &Frame, traversal: Traversal) -> Self {
         let ((operands, masks), mut streams) = (frame.addresses(), SmallVec::<[(usize, usize); 8]>::new());
         for operand in loads(program) {
             let Operand { dtype, indexing, .. } = program.operands()[operand];
@@ -29,13 +35,13 @@ impl Streams {
                 streams.push((address, size));
             }
         }
-        Self(streams)
+        Self { arrays: streams, weaves: traversal == Traversal::Woven }
     }
 
     /// Share `share` of `shares` of the prefetches for the batch that starts at `first`.
     pub fn lookahead(&self, first: usize, share: usize, shares: usize) -> Lookahead<'_> {
-        let start = |share: usize| (self.0.len() * share).div_ceil(shares);
-        Lookahead { streams: &self.0[start(share)..start(share + 1)], first: first + DISTANCE }
+        let start = |share: usize| (self.arrays.len() * share).div_ceil(shares);
+        Lookahead { streams: &self.arrays[start(share)..start(share + 1)], first, weaves: self.weaves }
     }
 }
 
@@ -44,6 +50,7 @@ impl Streams {
 pub struct Lookahead<'a> {
     streams: &'a [(usize, usize)],
     first: usize,
+    weaves: bool,
 }
 
 impl Lookahead<'_> {
@@ -53,8 +60,9 @@ impl Lookahead<'_> {
     /// Prefetches for the positions from place `at` of the batch.
     #[inline(always)]
     pub fn fetch(self, at: usize) {
+        let position = if self.weaves { woven_ahead(self.first + at) } else { self.first + at + DISTANCE };
         for &(address, size) in self.streams {
-            let start = address.wrapping_add((self.first + at) * size);
+            let start = address.wrapping_add(position * size);
             // Four lines are a step of f64. More than is needed does no harm.
             let four_lines =
                 |start: usize| (0..4).for_each(|line| prefetch(start.wrapping_add(line * CACHE_LINE)));

@@ -58,9 +58,8 @@ impl Mailbox {
         let Letter { state, job } = &self.letter;
         while wait_for(state, |state| state != IDLE, &self.worker_sleeps, || ()) != CLOSED {
             // SAFETY: the caller leaves a claimed job alone.
-            if self.claim(RUNNING)
-                && let Some(job) = unsafe { *job.get() }
-            {
+            let claimed = if self.claim(RUNNING) { unsafe { *job.get() } } else { None };
+            if let Some(job) = claimed {
                 self.run(job, part);
                 state.store(IDLE, SeqCst);
                 if self.caller_sleeps.load(SeqCst) {

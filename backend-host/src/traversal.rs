@@ -50,6 +50,7 @@ impl Traversals {
             Some(_) if takes_any && is_long && suits_weaving(program) => Traversal::Woven,
             Some(range)
                 if takes_any
+                    && !program.has_exact_sum()
                     && !is_long
                     && range.contains(&bytes)
                     && self.last_went_forward.load(Relaxed) =>
@@ -74,6 +75,13 @@ fn suits_weaving(program: &Program) -> bool {
 #[inline(always)]
 pub fn turn_start(turn: usize) -> usize {
     turn % STRANDS * CHUNK + turn / STRANDS * TURN
+}
+
+/// What a woven loop would read in this position's place, if it were one set of strands ahead.
+#[inline(always)]
+pub fn woven_ahead(position: usize) -> usize {
+    let within = position % (STRANDS * CHUNK);
+    position - within + STRANDS * CHUNK + turn_start(within / TURN) + within % TURN
 }
 
 /// Cuts the positions of a loop that has no total to carry. Each part starts a multiple of [`TURN`] from the first.

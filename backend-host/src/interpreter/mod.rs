@@ -12,7 +12,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use devmath_hal::{Frame, HostLoop, InstructionSet, Program, Result, Scalar, TakeTerms, Terms};
+use devmath_hal::{Frame, HostLoop, InstructionSet, Program, Result, Scalar, TakeTerms, Terms, Traversal};
 use smallvec::SmallVec;
 
 use self::lowering::{Way, lower};
@@ -146,7 +146,8 @@ impl Interpreter<'_> {
         machine.0[extra.0] = extra.1;
 
         // An exact sum looks ahead by itself, and a reordered scatter has no next lines to ask for.
-        let streams = (self.is_long && extra == NO_EXTRA).then(|| Streams::new(&self.tapes.program, frame));
+        let streams = (self.is_long && extra == NO_EXTRA)
+            .then(|| Streams::new(&self.tapes.program, frame, Traversal::Forward));
         // SAFETY: the machine has every base of the tape, and no batch is longer than the first.
         unsafe {
             machine.run(&tape.once, 0, 0, positions.len().min(BATCH));

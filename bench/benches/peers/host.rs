@@ -6,7 +6,9 @@ use anyhow::Context as _;
 use devmath::Context;
 use devmath_bench::workload::kernels::{self, Shaped};
 use devmath_bench::workload::matrices::{PATTERNS, product};
-use devmath_bench::workload::{Calls, add2s2_many, cg_update, glsc3_many, scattered_product, sections};
+use devmath_bench::workload::{
+    Calls, add2s2_many, cg_update, glsc3_many, gram_schmidt, scattered_product, sections,
+};
 use devmath_bench::{Arrays, Size, Workload};
 
 use crate::loops::Loops;
@@ -30,6 +32,14 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
         let row =
             Row { name: &format!("host/openblas/{name}"), baseline: "OpenBLAS", target: Target::Each(1.0) };
         station.against_peer(&row, size, Routine::of_blas(), openblas)?;
+        // A repeated call finds all that the last one left in the cache, and these calls only some of it.
+        let (row, members) = (Row { target: Target::Unset, ..row }, [("gram-schmidt".to_owned(), ())]);
+        station.table.measure(&row, members, openblas, |&(ctx, peer), ()| {
+            let (size, arrays) = station.arrays(ctx, size)?;
+            let ours = gram_schmidt(&arrays)?;
+            let theirs = peer.gram_schmidt(&ours, size.0 / size_of::<f64>())?;
+            station.compare(ctx, size, &[ours, theirs], peer.spin())
+        })?;
     }
     for (name, only_writes, target) in
         [("host/loop/write-only", true, 1.15), ("host/loop/other", false, 0.95)]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, bail};
 use devmath_bench::Workload;
-use devmath_bench::workload::SCALARS;
+use devmath_bench::workload::{ALPHA, SCALARS};
 use devmath_gpu::SharedLibrary;
 
 use crate::routine::{Identified, Peer, Routine, pointers, repeat};
@@ -42,6 +42,15 @@ impl OpenBlas {
                 identity: format!("{}, threads: {threads}", CStr::from_ptr(config).to_string_lossy()),
             })
         }
+    }
+
+    /// Its side of [`gram_schmidt`](devmath_bench::workload::gram_schmidt).
+    pub fn gram_schmidt(&self, ours: &Workload, len: usize) -> anyhow::Result<Workload> {
+        let ((axpy, dot, ..), n, v) = (self.functions, c_int::try_from(len)?, pointers(ours));
+        // SAFETY: the workload holds a separate host array of this length for each vector.
+        let step = move |w: *mut f64, v| unsafe { (dot(n, w, 1, v, 1), axpy(n, -ALPHA, v, 1, w, 1)).0 };
+        let call = move || Ok(v[1..].iter().fold(None, |_, &basis| Some(step(v[0], basis))));
+        Ok(ours.done_by(move |calls| repeat(calls, &call)))
     }
 }
 

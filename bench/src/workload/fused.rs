@@ -11,7 +11,8 @@ use crate::arrays::Data;
 /// The number of vectors that the `_many` routines take.
 pub const MANY: usize = 30;
 
-pub(super) const ALPHA: f64 = 0.375;
+/// The multiple in an axpy.
+pub const ALPHA: f64 = 0.375;
 
 /// How work is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +80,27 @@ pub fn add2s2_many(arrays: &Arrays, calls: Calls) -> Result<Workload> {
         &buffers,
         move || call().map(no_values),
         move |run| check::stores(&outputs, run, &expected).map(drop),
+    )
+}
+
+/// The calls of modified Gram-Schmidt: for each of eight vectors, a dot product with `w` and then an axpy into it. The
+/// multiple is always `-ALPHA`, so that repeating it does not drive `w` to zero.
+pub fn gram_schmidt(arrays: &Arrays) -> Result<Workload> {
+    const BASIS: usize = 8;
+    let (ctx, len, w, vs) = (arrays.ctx.clone(), arrays.len, arrays.output(0)?, inputs(arrays, BASIS)?);
+    let (outputs, buffers) = ([w.clone()], [std::slice::from_ref(&w), &vs].concat());
+    let step =
+        move |v: &Buffer<f64>| ctx.glsc2(&w, v).and_then(|dot| ctx.add2s2(&w, v, -ALPHA).map(|()| dot));
+    let expected = |_, i| (0..BASIS).fold(Data::Output(0).at(i), |w, k| w - ALPHA * Data::Input(k).at(i));
+    Workload::new(
+        5 * 8 * len * BASIS,
+        &buffers,
+        move || vs.iter().try_fold([0.0], |_, v| step(v).map(|dot| [dot])),
+        move |run| {
+            let found = check::stores(&outputs, run, &expected)?;
+            let (w, last) = (outputs[0].context().download(&outputs[0])?, Data::Input(BASIS - 1));
+            check::totals(&found, &[Total::sum(len, |i| (w[i] + ALPHA * last.at(i)) * last.at(i))])
+        },
     )
 }
 
