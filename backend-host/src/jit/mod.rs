@@ -186,8 +186,9 @@ impl Loops {
 }
 
 fn program_job(program: &Program, instructions: InstructionSet) -> Result<Job> {
-    // Beside the loads and the store, that is a scalar, a product and a sum.
-    let does_little = program.reductions().is_empty() && program.nodes().len() <= 5;
+    // That is a load and an operation for each array, and a little more, as in an axpy or a stencil.
+    let does_little =
+        program.reductions().is_empty() && program.nodes().len() <= 2 * program.operands().len() + 3;
     let is_costly = program.nodes().iter().any(|(node, _)| node.is_costly());
     let instructions =
         if does_little && !is_costly { crate::simd::for_stores(instructions) } else { instructions };
