@@ -5,7 +5,7 @@ use devmath_hal::{Destination, Error, Indexing, Launch, Result, Scalar, Schedule
 
 use crate::Driver;
 use crate::exact::Merge;
-use crate::kernel::{FAN, Kernel, exact_rows, last_block_finishes, matrices};
+use crate::kernel::{FAN, Kernel, Shape, exact_rows, last_block_finishes, matrices};
 use crate::library::{ArgumentList, Library, midway};
 use crate::modules::LoadedKernel;
 use crate::results::Results;
@@ -64,7 +64,7 @@ pub unsafe fn reduce<D: Driver>(
     let program = launch.program;
     let kernel = library.get(&Kernel::Program(program.clone()))?;
     let (driver, is_exact) = (&library.driver, program.has_exact_sum());
-    let span = span_to_fill(library.units, launch.len, kernel.shape.span);
+    let span = span_to_fill(library.units, launch.len, kernel.shape);
     let subtrees = launch.len.div_ceil(span);
     let folds_itself = last_block_finishes(driver.target()) && subtrees <= FAN * kernel.shape.threads;
     let fold = if subtrees > 1 && !folds_itself { Kernel::fold_of(program) } else { None };
@@ -107,10 +107,11 @@ pub unsafe fn reduce<D: Driver>(
     }
 }
 
-/// The positions for each block, up to `most`, that give every compute unit two blocks. It is a power of two of chunks,
-/// and so a subtree.
-fn span_to_fill(units: usize, len: usize, most: usize) -> usize {
-    1 << (len / (2 * units)).clamp(CHUNK, most).ilog2()
+/// The positions for each block, up to the shape's, that give every compute unit two blocks, but no more blocks than the
+/// last can fold. It is a power of two of chunks, and so a subtree.
+fn span_to_fill(units: usize, len: usize, shape: Shape) -> usize {
+    let filling: usize = 1 << (len / (2 * units)).max(CHUNK).ilog2();
+    filling.max(len.div_ceil(FAN * shape.threads).next_power_of_two()).min(shape.span)
 }
 
 /// # Safety
@@ -171,7 +172,13 @@ mod tests {
 
     #[test]
     fn a_short_sum_is_spread_over_the_device() {
-        let blocks = |len: usize| len.div_ceil(span_to_fill(132, len, 8192));
-        assert_eq!([1, 10_000, 100_000, 1_000_000, 10_000_000].map(blocks), [1, 10, 98, 489, 1221]);
+        let shape = Shape { threads: 128, width: 2, depth: 4, span: 8192 };
+        let blocks = |units: usize, len: usize| len.div_ceil(span_to_fill(units, len, shape));
+        // An H100 and an MI300X.
+        assert_eq!(
+            [1, 10_000, 100_000, 1_000_000, 10_000_000].map(|len| blocks(132, len)),
+            [1, 10, 98, 489, 1221]
+        );
+        assert_eq!([1 << 20, 1_200_000, 1 << 23].map(|len| blocks(304, len)), [1024, 586, 1024]);
     }
 }

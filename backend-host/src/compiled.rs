@@ -101,8 +101,8 @@ pub unsafe trait Body: Sync {
 #[derive(Debug)]
 pub struct BodyLoop<B>(pub B);
 
-/// Runs positions of one chunk. Their terms are added to the lanes at the first address, which are left at the second.
-type Rows<B> = unsafe fn(&B, &Frame, Range<usize>, *const Lanes<B>, *mut Lanes<B>);
+/// Runs positions of one chunk, and adds their terms to its lanes. Those are written first if the positions start it.
+type Rows<B> = unsafe fn(&B, &Frame, Range<usize>, bool, *mut Lanes<B>);
 type Lanes<B> = Aligned<<B as Body>::Lanes>;
 
 // SAFETY: each position given goes to `Body::step` or `Body::terms` once, and nothing else is touched.
@@ -132,7 +132,7 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
     }
 
     fn takes_any_traversal(&self) -> bool {
-        true
+        !B::IS_COSTLY
     }
 
     unsafe fn reduce(
@@ -149,9 +149,9 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
             // The rows have a function to themselves. Beside the fold, the vectoriser would split their loads.
             let rows: Rows<B> = with_simd!(instructions, S => run::<B>, where
                 #[inline(never)]
-                unsafe fn run<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, before: *const Lanes<B>, after: *mut Lanes<B>) {
+                unsafe fn run<B: Body>(body: &B, frame: &Frame, positions: Range<usize>, starts: bool, lanes: *mut Lanes<B>) {
                     // SAFETY: the caller has a launch's frame, its positions, and lanes.
-                    unsafe { run_rows::<B, S>(body, frame, positions, before, after) }
+                    unsafe { run_rows::<B, S>(body, frame, positions, starts, lanes) }
                 }
             );
             // SAFETY: the CPU has `instructions`, and the frame and the positions are the caller's.
@@ -247,7 +247,7 @@ unsafe fn run_chunks<B: Body>(
     Range { start, end }: Range<usize>,
     traversal: Traversal,
 ) -> Option<B::Totals> {
-    let (fresh, mut room) = (Aligned(B::start()), [MaybeUninit::<Lanes<B>>::uninit(); STRANDS]);
+    let mut room = [MaybeUninit::<Lanes<B>>::uninit(); STRANDS];
     let (count, mut done, mut chunks) = ((end - start).div_ceil(CHUNK), 0, Pairwise::default());
     while done < count {
         let chunk = if traversal == Traversal::Backward { count - 1 - done } else { done };
@@ -257,15 +257,7 @@ unsafe fn run_chunks<B: Body>(
         for turn in 0..if weaves { STRANDS * CHUNK / TURN } else { 1 } {
             let (first, lanes) = (start + turn_start(turn), room[turn % STRANDS].as_mut_ptr());
             // SAFETY: the turn lies among this thread's positions, and a chunk's first one has left its lanes.
-            unsafe {
-                rows(
-                    body,
-                    frame,
-                    first..first + len,
-                    if turn < STRANDS { &raw const fresh } else { lanes },
-                    lanes,
-                )
-            };
+            unsafe { rows(body, frame, first..first + len, turn < STRANDS, lanes) };
         }
         for lanes in &room[..strands] {
             // SAFETY: the strand has had a turn.
@@ -311,11 +303,11 @@ unsafe fn run_rows<B: Body, S: Simd>(
     body: &B,
     frame: &Frame,
     Range { start: mut first, end }: Range<usize>,
-    before: *const Lanes<B>,
-    after: *mut Lanes<B>,
+    starts: bool,
+    kept: *mut Lanes<B>,
 ) {
-    // SAFETY: the caller has lanes there.
-    let mut lanes = unsafe { *before };
+    // SAFETY: an earlier call has left them.
+    let mut lanes = if starts { Aligned(B::start()) } else { unsafe { *kept } };
     // SAFETY: each row ends by `end`, so it lies among this thread's positions.
     unsafe {
         while const { S::HAS_FORMULAS } && end - first >= LANES {
@@ -333,9 +325,9 @@ unsafe fn run_rows<B: Body, S: Simd>(
     }
     // SAFETY: the caller has room for lanes there, and the rest are the positions that the whole rows have left.
     unsafe {
-        after.write(lanes);
+        kept.write(lanes);
         if first < end {
-            run_partial_row(body, frame, first..end, &mut (*after).0);
+            run_partial_row(body, frame, first..end, &mut (*kept).0);
         }
     }
 }

@@ -33,6 +33,7 @@ type Job<'a> = &'a (dyn Fn(usize) + Sync);
 struct Letter {
     state: AtomicU8,
     job: UnsafeCell<Option<Job<'static>>>,
+    has_panicked: AtomicBool,
 }
 
 // SAFETY: the caller writes the job only while the state is `IDLE`, and the worker reads it only while it is `RUNNING`.
@@ -55,7 +56,7 @@ impl Mailbox {
     }
 
     fn serve(&self, part: usize) {
-        let Letter { state, job } = &self.letter;
+        let Letter { state, job, .. } = &self.letter;
         while wait_for(state, |state| state != IDLE, &self.worker_sleeps, || ()) != CLOSED {
             // SAFETY: the caller leaves a claimed job alone.
             let claimed = if self.claim(RUNNING) { unsafe { *job.get() } } else { None };
@@ -77,6 +78,7 @@ impl Mailbox {
     fn run(&self, job: Job<'_>, part: usize) {
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| job(part))) {
             *self.panic.lock() = Some(panic);
+            self.letter.has_panicked.store(true, Relaxed);
         }
     }
 }
@@ -136,7 +138,7 @@ impl Pool {
         // SAFETY: below, each letter is either taken back or waited for before this function returns or
         // unwinds, so no worker uses the job after its real lifetime.
         let lent = unsafe { std::mem::transmute::<Job<'_>, Job<'static>>(job) };
-        for Letter { state, job } in helpers.iter().map(|worker| &worker.mailbox.letter) {
+        for Letter { state, job, .. } in helpers.iter().map(|worker| &worker.mailbox.letter) {
             // SAFETY: every letter is idle between jobs, and the lock keeps other callers away.
             unsafe { *job.get() = Some(lent) };
             state.store(POSTED, Release);
@@ -160,7 +162,10 @@ impl Pool {
         }
         for worker in helpers {
             worker.mailbox.wait_until_idle();
-            panic = worker.mailbox.panic.lock().take().or(panic);
+            if worker.mailbox.letter.has_panicked.load(Relaxed) {
+                worker.mailbox.letter.has_panicked.store(false, Relaxed);
+                panic = worker.mailbox.panic.lock().take();
+            }
         }
         if let Some(panic) = panic {
             resume_unwind(panic);
@@ -267,6 +272,17 @@ mod tests {
                 assert!(part == 0 || thread::current().name() == Some(&format!("devmath-{part}")));
             });
         }
+    }
+
+    /// Whoever makes that change has seen nobody asleep, and so wakes nobody.
+    #[test]
+    fn a_change_just_before_a_thread_sleeps_is_not_missed() {
+        let (sender, receiver) = std::sync::mpsc::channel();
+        thread::spawn(move || {
+            let (state, sleeps) = (AtomicU8::new(IDLE), AtomicBool::new(false));
+            sender.send(wait_for(&state, |state| state != IDLE, &sleeps, || state.store(POSTED, Release)))
+        });
+        assert_eq!(receiver.recv_timeout(Duration::from_secs(60)), Ok(POSTED));
     }
 
     #[test]

@@ -4,14 +4,16 @@ use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use devmath_hal::tree::CHUNK;
-use devmath_hal::{Indexing, Operand, Program, Traversal};
+use devmath_hal::tree::{CHUNK, LANES};
+use devmath_hal::{Indexing, Operand, Program, STREAMING_STEP, Traversal};
 
 /// The chunks that take turns in a woven loop.
 pub const STRANDS: usize = 4;
 
 /// The positions of a turn: whole rows of lanes, and few enough that the loads of several turns overlap.
 pub const TURN: usize = 64;
+const _: () =
+    assert!(TURN.is_multiple_of(LANES) && TURN.is_multiple_of(STREAMING_STEP) && CHUNK.is_multiple_of(TURN));
 
 /// More arrays than this are enough streams without weaving.
 const MOST_WOVEN_ARRAYS: usize = 4;
@@ -30,12 +32,14 @@ pub struct Traversals {
 
 impl Traversals {
     /// Intel's prefetchers start afresh on each page anyway, so a jump costs them nothing. Other CPUs have not been timed.
-    pub fn new(is_eager: bool) -> Self {
+    /// Tests ask for every traversal on any CPU and at any size.
+    pub fn new(varies_traversal: bool) -> Self {
         #[cfg(target_arch = "x86_64")]
         let is_intel = std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Genu";
         #[cfg(not(target_arch = "x86_64"))]
         let is_intel = false;
-        let backward_bytes = if is_eager { Some(0..usize::MAX) } else { is_intel.then_some(BACKWARD_BYTES) };
+        let backward_bytes =
+            if varies_traversal { Some(0..usize::MAX) } else { is_intel.then_some(BACKWARD_BYTES) };
         Self { backward_bytes, last_went_forward: false.into() }
     }
 

@@ -71,6 +71,15 @@ fn short_arrays_for_a_sanitizer() {
     for host in [baseline_host(), streaming_host()] {
         Matrix::new().max_length(1100).run(&host.open(0).unwrap()).assert_passed();
     }
+    // Loops go backward from two chunks, and weave from four.
+    let mut host = interpreting_host();
+    host.varies_traversal = true;
+    for streaming_bytes in [usize::MAX, 1] {
+        host.streaming_bytes = NonZero::new(streaming_bytes);
+        for filter in ["/add3/f64", "reduce/glsc2/", "device/transfer/i8"] {
+            Matrix::new().filter(filter).max_length(17_000).run(&host.open(0).unwrap()).assert_passed();
+        }
+    }
 }
 
 /// What depends on the CPU: its arithmetic, its vector code, and what its C compiler makes of our options.

@@ -87,8 +87,9 @@ unsafe impl HostLoop for Native<'_> {
         }
     }
 
+    /// Each call would work out a function of the scalars again.
     fn takes_any_traversal(&self) -> bool {
-        true
+        !self.program.nodes().iter().any(|(node, _)| node.is_costly())
     }
 
     unsafe fn reduce(

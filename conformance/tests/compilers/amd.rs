@@ -29,7 +29,7 @@ pub fn notes(tools: &Path, code: &[u8]) -> String {
     notes.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn kernel<'a>(listing: &'a str, name: &str) -> &'a str {
+pub fn kernel<'a>(listing: &'a str, name: &str) -> &'a str {
     section(listing, &format!("<{name}>:\n"), ">:\n")
 }
 
@@ -78,6 +78,26 @@ fn hiprtc_contracts_only_without_our_options() {
                 assert_eq!(is_contracted(kernel(&listing, name)), contracts, "{name} with {options:?}");
             }
         }
+    }
+}
+
+#[test]
+fn gathers_and_scatters_load_all_their_indices_first() {
+    let Some((compiler, tools)) = rocm() else { return };
+    let (source, names) = module(&crate::gathers_and_scatters(), false);
+    let listing =
+        disassemble(&tools, &compiler.compile(&source, &options(ARCHITECTURES[0])).unwrap().code().unwrap());
+    for name in names {
+        let letter = |word: &str| match word {
+            "global_load_dword" => Some('i'),
+            _ if word.starts_with("global_load") => Some('l'),
+            _ => word.starts_with("global_store").then_some('s'),
+        };
+        let accesses = String::from_iter(kernel(&listing, &name).split_whitespace().filter_map(letter));
+        assert!(
+            accesses.starts_with("iiii") && !accesses.trim_start_matches('i').contains('i'),
+            "{name}: {accesses}"
+        );
     }
 }
 

@@ -3,6 +3,7 @@
 mod amd;
 mod block;
 mod coalescing;
+mod fences;
 mod nvidia;
 mod spills;
 mod user;
@@ -115,4 +116,11 @@ fn read_with(command: &mut Command, binary: &[u8]) -> String {
     let output = command.arg(file.path()).output().unwrap();
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
+}
+
+fn gathers_and_scatters() -> Vec<Program> {
+    let mut masked = programs(&["masked/masked_gather_copy/f64", "masked/masked_scatter_copy/f64"]);
+    masked.retain(|program| program.schedule() == Schedule::Independent && program.mask_count() > 0);
+    assert!(masked.len() >= 2);
+    masked
 }

@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use devmath::hal::{Program, Schedule};
+use devmath::hal::Program;
 use devmath_conformance::tool;
 use devmath_cuda::nvrtc::Nvrtc;
 use devmath_gpu::SharedLibrary;
@@ -98,7 +98,7 @@ fn without_our_options_the_contraction_check_fails() {
 }
 
 /// The listing for sm_90, and the names of the programs' kernels.
-fn machine_code(programs: &[Program]) -> Option<(String, Vec<String>)> {
+pub fn machine_code(programs: &[Program]) -> Option<(String, Vec<String>)> {
     let (Some(nvrtc), Some(tools)) = (nvrtc(13, 90), tool("cuobjdump")) else { return None };
     let ((source, names), mut cuobjdump) = (module(programs, false), Command::new(tools.join("cuobjdump")));
     Some((
@@ -121,10 +121,7 @@ fn the_machine_code_keeps_the_wide_accesses_and_has_no_fused_operation() {
 
 #[test]
 fn gathers_and_scatters_load_all_their_indices_first() {
-    let mut masked = programs(&["masked/masked_gather_copy/f64", "masked/masked_scatter_copy/f64"]);
-    masked.retain(|program| program.schedule() == Schedule::Independent && program.mask_count() > 0);
-    assert!(masked.len() >= 2);
-    let Some((listing, names)) = machine_code(&masked) else { return };
+    let Some((listing, names)) = machine_code(&crate::gathers_and_scatters()) else { return };
     for name in names {
         let code = section(&listing, &format!("Function : {name}\n"), "Function :");
         let letter = |word: &str| match word {

@@ -1,6 +1,6 @@
 //! What a repeated operation asks of the vendor's library, which is most of its cost on short arrays.
 
-use devmath::{Context, Sums, max, sum};
+use devmath::{Complex, Context, Sums, max, re, sum};
 use devmath_emulator::Control;
 
 use crate::gpu::Gpu;
@@ -8,6 +8,7 @@ use crate::harness::Test;
 
 tests!(a_short_sum_is_one_launch_and_no_copy, waits_between_streams_make_no_events);
 tests!(cuda: the_last_block_folds_hundreds_in_the_order_of_the_tree);
+tests!(cuda: beyond_the_last_blocks_reach_ordered_totals_are_folded_after_exact_ones);
 tests!(cuda: only_a_thread_with_another_context_has_ours_pushed);
 
 /// The calls of the second run, without the vendor's prefix and without those that ask for the thread's device.
@@ -43,6 +44,20 @@ fn the_last_block_folds_hundreds_in_the_order_of_the_tree(test: &Test) {
             (ctx.upload(&terms).unwrap(), reference.glsum(&reference.upload(&terms).unwrap()).unwrap());
         let calls = repeated(control, || assert_eq!(ctx.glsum(&x).unwrap(), expected));
         assert_eq!(calls, ["LaunchKernel", "StreamSynchronize"]);
+    });
+}
+
+fn beyond_the_last_blocks_reach_ordered_totals_are_folded_after_exact_ones(test: &Test) {
+    test.run(|control| {
+        // A block takes 4096 of these.
+        let terms = Vec::from_iter((0..1024 * 4096 + 1).map(|k| Complex::new(f64::from(k).sin(), 1.0)));
+        let [ctx, host] =
+            [test.backend, "host"].map(|spec| Context::new(spec).unwrap().with_sums(Sums::Exact));
+        let [x, y] = [&ctx, &host].map(|ctx| ctx.upload(&terms).unwrap());
+        let expected = host.run((sum(&y), max(re(&y)))).unwrap();
+        let calls = control.calls_in(|| assert_eq!(ctx.run((sum(&x), max(re(&x)))).unwrap(), expected));
+        // The program, and two levels of folds.
+        assert_eq!(calls.iter().filter(|name| name.contains("LaunchKernel")).count(), 3);
     });
 }
 
