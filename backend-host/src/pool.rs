@@ -277,12 +277,16 @@ mod tests {
     /// Whoever makes that change has seen nobody asleep, and so wakes nobody.
     #[test]
     fn a_change_just_before_a_thread_sleeps_is_not_missed() {
-        let (sender, receiver) = std::sync::mpsc::channel();
-        thread::spawn(move || {
+        let waiter = thread::spawn(|| {
             let (state, sleeps) = (AtomicU8::new(IDLE), AtomicBool::new(false));
-            sender.send(wait_for(&state, |state| state != IDLE, &sleeps, || state.store(POSTED, Release)))
+            wait_for(&state, |state| state != IDLE, &sleeps, || state.store(POSTED, Release))
         });
-        assert_eq!(receiver.recv_timeout(Duration::from_secs(60)), Ok(POSTED));
+        let began = Instant::now();
+        while !waiter.is_finished() {
+            assert!(began.elapsed() < Duration::from_secs(60), "it sleeps for ever");
+            thread::sleep(SPIN);
+        }
+        assert_eq!(waiter.join().unwrap(), POSTED);
     }
 
     #[test]
