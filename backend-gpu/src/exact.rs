@@ -6,7 +6,7 @@ use devmath_hal::exact::Limbs;
 use devmath_hal::{Destination, Launch, Memcpy, Memory, Program, Result, Stream};
 
 use crate::Driver;
-use crate::kernel::{Kernel, exact_rows, last_block_finishes, row_bits};
+use crate::kernel::{Kernel, exact_rows, row_bits};
 use crate::library::{ArgumentList, Library};
 use crate::modules::LoadedKernel;
 use crate::results::Results;
@@ -46,15 +46,15 @@ impl<D: Driver> Merge<D> {
         subtrees: usize,
         scratch: &mut Scratch,
     ) -> Result<Self> {
-        let is_needed = !last_block_finishes(library.driver.target());
-        let kernel = is_needed.then(|| library.get(&Kernel::Merge)).transpose()?;
+        let kernel =
+            Kernel::merge_for(library.driver.target()).map(|merge| library.get(&merge)).transpose()?;
         let rows = exact_rows(program).count();
         let run = subtrees.div_ceil(most_blocks(rows));
         let blocks = subtrees.div_ceil(run);
         // SAFETY: the scratch is this stream's, and so this driver's.
         let mut reserve =
             |array, sets| unsafe { scratch.reserve(&library.driver, stream, array, sets * rows * ROW_BYTES) };
-        let below = reserve(Array::Rows, if is_needed { blocks } else { 1 })?;
+        let below = reserve(Array::Rows, if kernel.is_some() { blocks } else { 1 })?;
         let above = match &kernel {
             Some(kernel) => reserve(Array::MergedRows, blocks.div_ceil(kernel.shape.span))?,
             None => below,
@@ -80,11 +80,11 @@ impl<D: Driver> Merge<D> {
         results: &Results,
     ) -> Result<()> {
         let program = launch.program;
-        let [parts, narrow] = row_bits(program).map(u64::cast_signed);
         let Self { blocks: mut count, mut below, mut above, .. } = self;
         while let Some(kernel) = &self.kernel {
             let sets = count.div_ceil(kernel.shape.span);
-            let mut arguments = ArgumentList::new();
+            let ([parts, narrow], mut arguments) =
+                (row_bits(program).map(u64::cast_signed), ArgumentList::new());
             arguments.count(count).value(self.rows as i32).memory(below).memory(above);
             results.push(arguments.value(parts).value(narrow));
             // SAFETY: these are the parameters of merge.cl, and both arrays have room for their sets.

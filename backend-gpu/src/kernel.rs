@@ -82,6 +82,11 @@ impl Kernel {
         follows_tree.then(|| fold(signature(program)))
     }
 
+    /// The kernel that merges exact sums, unless a program's last block does.
+    pub fn merge_for(target: Target) -> Option<Self> {
+        (!last_block_finishes(target)).then_some(Self::Merge)
+    }
+
     /// The kernel that turns tiles of such elements, and their edge.
     ///
     /// An edge of 64 has four times the loads in flight for each barrier and each search for a tile's place. It is
@@ -97,8 +102,7 @@ impl Kernel {
 
     /// The kernels that finish a program's reductions.
     pub fn after(program: &Program, target: Target) -> impl Iterator<Item = Self> + use<> {
-        let merges = program.has_exact_sum() && !last_block_finishes(target);
-        Self::fold_of(program).into_iter().chain(merges.then_some(Self::Merge))
+        Self::fold_of(program).into_iter().chain(Self::merge_for(target).filter(|_| program.has_exact_sum()))
     }
 
     /// The kernels that run the programs, each of them once.

@@ -2,7 +2,7 @@
 //!
 //! A body works on a few positions at a time: each statement computes them into a local array and
 //! then stores it. The compiler vectorises that without having to prove that operands do not overlap.
-//! Everything is inlined into one function for each instruction set.
+//! Its steps are inlined into one function for each instruction set.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;

@@ -161,14 +161,14 @@ impl Threaded {
         (bytes / self.bytes_per_thread).min(self.threads).min(pieces)
     }
 
-    /// Whether a launch's arrays are too long for the cache.
-    fn is_long(&self, launch: &Launch<'_>) -> bool {
-        launch.len.saturating_mul(bytes_per_position(launch)) > self.streaming_bytes
+    /// Whether arrays of so many bytes are too long for the cache.
+    fn is_long(&self, bytes: usize) -> bool {
+        bytes > self.streaming_bytes
     }
 
-    /// Whether a launch's outputs should bypass the cache. `flat` is its program without axes.
-    fn streams(&self, launch: &Launch<'_>, flat: &Program) -> bool {
-        self.is_long(launch) && with_simd!(self.instructions, S => S::STREAMS) && streaming::suits(flat)
+    /// Whether the outputs of a program without axes should bypass the cache, where its arrays have so many bytes.
+    fn streams(&self, bytes: usize, flat: &Program) -> bool {
+        self.is_long(bytes) && with_simd!(self.instructions, S => S::STREAMS) && streaming::suits(flat)
     }
 
     /// Gives each thread an even share of `0..pieces`.
@@ -215,22 +215,22 @@ impl Threaded {
         body: &dyn HostLoop,
         totals: &mut [Scalar],
     ) -> Result<()> {
-        let (instructions, bytes) = (self.instructions, bytes_touched(launch));
+        let (instructions, Traffic { bytes, rounded }) = (self.instructions, Traffic::of(launch));
         if launch.program.schedule() != Schedule::Independent {
-            let along = Along::new(launch, body, instructions, self.parts(bytes, usize::MAX))?;
+            let along = Along::new(launch, body, instructions, self.parts(rounded, usize::MAX))?;
             // SAFETY: the launch is valid, and each group goes to one thread.
-            self.split(bytes, along.groups(), &|groups| unsafe { along.run(frame, groups) });
+            self.split(rounded, along.groups(), &|groups| unsafe { along.run(frame, groups) });
             return Ok(());
         }
         let work = Sectioned {
             geometry: Geometry::new(launch, instructions),
             body,
-            streams: self.streams(launch, launch.program.flat()),
+            streams: self.streams(bytes, launch.program.flat()),
         };
         match Turning::new(&work) {
             Some(tiles) => {
                 // SAFETY: the launch is valid, and each tile goes to one thread.
-                self.split(bytes, tiles.count(), &|range| unsafe { tiles.run(instructions, frame, range) })
+                self.split(rounded, tiles.count(), &|range| unsafe { tiles.run(instructions, frame, range) })
             }
             // SAFETY: the launch is valid, its positions are independent, and `work` computes its program.
             None => unsafe { self.run_independent(launch, frame, &work, totals) },
@@ -251,12 +251,10 @@ impl Threaded {
         let (program, len, reductions) = (launch.program, launch.len, launch.destinations.len());
         let chunks = len.div_ceil(CHUNK);
         let (instructions, is_exact) = (self.instructions, program.has_exact_sum());
-        let position_bytes = bytes_per_position(launch);
-        let (bytes, true_bytes) = (rounded_bytes(len, position_bytes), len.saturating_mul(position_bytes));
-        let (parts, is_long) = (self.parts(bytes, chunks), true_bytes > self.streaming_bytes);
-        let streams = is_long && program.is_flat() && self.streams(launch, program);
-        let traversal =
-            self.traversals.choose(program, body.takes_any_traversal(), true_bytes / parts, is_long);
+        let Traffic { bytes, rounded } = Traffic::of(launch);
+        let (parts, is_long) = (self.parts(rounded, chunks), self.is_long(bytes));
+        let streams = program.is_flat() && self.streams(bytes, program);
+        let traversal = self.traversals.choose(program, body, bytes / parts, is_long);
         let new_exact = move || is_exact.then(|| ExactShare::new(program, frame, instructions, traversal));
         // These closures hold their values, since each reference that another thread follows is a wait for this one's cache.
         let run = move |chunks: Range<usize>, exact: Option<&mut ExactShare>, totals: &mut [Scalar]| {
@@ -289,7 +287,7 @@ impl Threaded {
 
         // What fits in the cache goes to the same thread every time. Beyond that, threads help each other.
         let piece =
-            (self.bytes_per_thread.saturating_mul(PIECE_IN_SHARES) / (bytes / chunks)).next_power_of_two();
+            (self.bytes_per_thread.saturating_mul(PIECE_IN_SHARES) / (rounded / chunks)).next_power_of_two();
         let pieces = is_long.then(|| Pieces::new(chunks.div_ceil(piece), parts));
         let pieces = pieces.as_ref();
         let each_run_of = move |part: usize, visit: &mut dyn FnMut(Range<usize>)| match pieces {
@@ -308,9 +306,7 @@ impl Threaded {
         let places = &reports[..];
         self.pool.run(parts, &move |part| {
             let Report { subtrees: done, totals, exact } = &mut *places[part].lock();
-            if is_exact {
-                *exact = new_exact().map(Box::new);
-            }
+            *exact = new_exact().map(Box::new);
             each_run_of(part, &mut |chunks| {
                 let first = done.len();
                 done.extend(subtrees(chunks));
@@ -343,7 +339,7 @@ impl Threaded {
         groups: Groups,
     ) {
         let len = launch.len;
-        let parts = self.parts(bytes_touched(launch), groups.count);
+        let parts = self.parts(Traffic::of(launch).rounded, groups.count);
         let by_group = groups.order.is_none() && len >= LONG_GROUP * groups.count;
         if parts == 1 && !by_group {
             // SAFETY: the launch is valid and grouped, and a single thread can follow the mask as it is.
@@ -439,7 +435,7 @@ impl Executor for Threaded {
         match launch.host_loop {
             // SAFETY: a valid launch's own loop computes its program.
             Some(body) => unsafe { self.run(launch, body, totals) },
-            None => self.loops.with_loop(launch, self.is_long(launch), |body| {
+            None => self.loops.with_loop(launch, self.is_long(Traffic::of(launch).bytes), |body| {
                 // SAFETY: the launch is valid, and the loop was made from its program and scalars.
                 unsafe { self.run(launch, body, totals) }
             }),
@@ -448,14 +444,19 @@ impl Executor for Threaded {
 }
 
 /// An estimate of a launch's memory traffic.
-fn bytes_touched(launch: &Launch<'_>) -> usize {
-    rounded_bytes(launch.len, bytes_per_position(launch))
+struct Traffic {
+    bytes: usize,
+    /// What threads are counted by. Rounding each position's bytes up to a power of two, and to 4 at least, puts the step
+    /// from one thread to two at a length that the conformance matrix has.
+    rounded: usize,
 }
 
-/// Rounding each position's bytes up to a power of two, and to 4 at least, puts the step from one thread to two at a
-/// length that the conformance matrix has.
-fn rounded_bytes(len: usize, position_bytes: usize) -> usize {
-    len.saturating_mul(position_bytes.next_power_of_two().max(4))
+impl Traffic {
+    #[inline]
+    fn of(launch: &Launch<'_>) -> Self {
+        let (len, each) = (launch.len, bytes_per_position(launch));
+        Self { bytes: len.saturating_mul(each), rounded: len.saturating_mul(each.next_power_of_two().max(4)) }
+    }
 }
 
 fn bytes_per_position(launch: &Launch<'_>) -> usize {

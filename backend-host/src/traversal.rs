@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use devmath_hal::tree::{CHUNK, LANES};
-use devmath_hal::{Indexing, Operand, Program, STREAMING_STEP, Traversal};
+use devmath_hal::{HostLoop, Indexing, Operand, Program, STREAMING_STEP, Traversal};
 
 /// The chunks that take turns in a woven loop.
 pub const STRANDS: usize = 4;
@@ -49,20 +49,17 @@ impl Traversals {
 
     /// For the next loop, of which each thread touches `bytes`. It `is_long` if no cache holds its arrays.
     #[inline]
-    pub fn choose(&self, program: &Program, takes_any: bool, bytes: usize, is_long: bool) -> Traversal {
-        let traversal = match &self.backward_bytes {
-            Some(_) if takes_any && is_long && suits_weaving(program) => Traversal::Woven,
-            Some(range)
-                if takes_any
-                    && !program.has_exact_sum()
-                    && !is_long
-                    && range.contains(&bytes)
-                    && self.last_went_forward.load(Relaxed) =>
-            {
-                Traversal::Backward
+    pub fn choose(&self, program: &Program, body: &dyn HostLoop, bytes: usize, is_long: bool) -> Traversal {
+        let follows_forward = self.last_went_forward.load(Relaxed);
+        let wanted = match &self.backward_bytes {
+            Some(_) if is_long => suits_weaving(program).then_some(Traversal::Woven),
+            Some(range) if range.contains(&bytes) && follows_forward && !program.has_exact_sum() => {
+                Some(Traversal::Backward)
             }
-            _ => Traversal::Forward,
+            _ => None,
         };
+        // The loop is asked last, since it may look through its whole program.
+        let traversal = wanted.filter(|_| body.takes_any_traversal()).unwrap_or(Traversal::Forward);
         self.last_went_forward.store(traversal != Traversal::Backward, Relaxed);
         traversal
     }

@@ -189,11 +189,15 @@ fn program_job(program: &Program, instructions: InstructionSet) -> Result<Job> {
     // That is a load and an operation for each array, and a little more, as in an axpy or a stencil.
     let does_little =
         program.reductions().is_empty() && program.nodes().len() <= 2 * program.operands().len() + 3;
-    let is_costly = program.nodes().iter().any(|(node, _)| node.is_costly());
     let instructions =
-        if does_little && !is_costly { crate::simd::for_stores(instructions) } else { instructions };
+        if does_little && !is_costly(program) { crate::simd::for_stores(instructions) } else { instructions };
     // Without the last, selects are not vectorised.
     Ok(Job::new(source::of(program)?, &["-w", "-fwrapv", "-fno-trapping-math"], instructions))
+}
+
+/// Whether a program has a function such as `exp`.
+fn is_costly(program: &Program) -> bool {
+    program.nodes().iter().any(|(node, _)| node.is_costly())
 }
 
 /// About how long gcc takes over a program. Many reductions slow it down for every node.

@@ -89,7 +89,7 @@ unsafe impl HostLoop for Native<'_> {
 
     /// Each call would work out a function of the scalars again.
     fn takes_any_traversal(&self) -> bool {
-        !self.program.nodes().iter().any(|(node, _)| node.is_costly())
+        !super::is_costly(self.program)
     }
 
     unsafe fn reduce(

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use devmath::hal::Program;
 use devmath_conformance::tool;
 use devmath_gpu::{RuntimeCompiler, SharedLibrary};
 use devmath_hip::hiprtc::{check_known, options};
@@ -27,6 +28,13 @@ pub fn disassemble(tools: &Path, code: &[u8]) -> String {
 pub fn notes(tools: &Path, code: &[u8]) -> String {
     let notes = read_with(Command::new(tools.join("llvm-readelf")).arg("--notes"), code);
     notes.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The listing for gfx90a, and the names of the programs' kernels.
+pub fn machine_code(programs: &[Program]) -> Option<(String, Vec<String>)> {
+    let ((compiler, tools), (source, names)) = (rocm()?, module(programs, false));
+    let code = compiler.compile(&source, &options(ARCHITECTURES[0])).unwrap().code().unwrap();
+    Some((disassemble(&tools, &code), names))
 }
 
 pub fn kernel<'a>(listing: &'a str, name: &str) -> &'a str {
@@ -83,10 +91,7 @@ fn hiprtc_contracts_only_without_our_options() {
 
 #[test]
 fn gathers_and_scatters_load_all_their_indices_first() {
-    let Some((compiler, tools)) = rocm() else { return };
-    let (source, names) = module(&crate::gathers_and_scatters(), false);
-    let listing =
-        disassemble(&tools, &compiler.compile(&source, &options(ARCHITECTURES[0])).unwrap().code().unwrap());
+    let Some((listing, names)) = machine_code(&crate::gathers_and_scatters()) else { return };
     for name in names {
         let letter = |word: &str| match word {
             "global_load_dword" => Some('i'),

@@ -1,12 +1,9 @@
 //! The block that ends last may finish a reduction only behind fences. The emulator runs blocks one after another, and so
-//! cannot miss them.
+//! cannot show that one is missing.
 
 use devmath::hal::Program;
-use devmath_hip::hiprtc::options;
 
-use crate::amd::{ARCHITECTURES, disassemble, kernel, rocm};
-use crate::nvidia::machine_code;
-use crate::{module, programs, section};
+use crate::{amd, nvidia, programs, section};
 
 /// An ordered sum and an exact one.
 fn sums() -> [Program; 2] {
@@ -33,7 +30,7 @@ fn assert_fenced(program: &Program, code: &str, [atomics, fence, barrier]: [&[&s
 #[test]
 fn nvrtc_keeps_the_fences_around_the_count_of_blocks() {
     let sums = sums();
-    let Some((listing, names)) = machine_code(&sums) else { return };
+    let Some((listing, names)) = nvidia::machine_code(&sums) else { return };
     for (program, name) in sums.iter().zip(names) {
         let code = section(&listing, &format!("Function : {name}\n"), "Function :");
         assert_fenced(program, code, [&["RED.", "REDG.", "ATOMG.", "ATOM."], &["MEMBAR.SC.GPU"], &["BAR."]]);
@@ -42,13 +39,10 @@ fn nvrtc_keeps_the_fences_around_the_count_of_blocks() {
 
 #[test]
 fn hiprtc_keeps_the_fences_around_the_count_of_blocks() {
-    let Some((compiler, tools)) = rocm() else { return };
     let sums = sums();
-    let (source, names) = module(&sums, false);
-    let listing =
-        disassemble(&tools, &compiler.compile(&source, &options(ARCHITECTURES[0])).unwrap().code().unwrap());
+    let Some((listing, names)) = amd::machine_code(&sums) else { return };
     for (program, name) in sums.iter().zip(names) {
         let words: [&[&str]; 3] = [&["global_atomic", "flat_atomic"], &["buffer_wbinvl1"], &["s_barrier"]];
-        assert_fenced(program, kernel(&listing, &name), words);
+        assert_fenced(program, amd::kernel(&listing, &name), words);
     }
 }
