@@ -244,32 +244,43 @@ unsafe fn run_chunks<B: Body>(
     body: &B,
     rows: Rows<B>,
     frame: &Frame,
-    Range { start, end }: Range<usize>,
+    Range { mut start, end }: Range<usize>,
     traversal: Traversal,
 ) -> Option<B::Totals> {
     let mut room = [MaybeUninit::<Lanes<B>>::uninit(); STRANDS];
-    let (count, mut done, mut chunks) = ((end - start).div_ceil(CHUNK), 0, Pairwise::default());
-    while done < count {
-        let chunk = if traversal == Traversal::Backward { count - 1 - done } else { done };
-        let start = start + chunk * CHUNK;
-        let weaves = traversal == Traversal::Woven && end - start >= STRANDS * CHUNK;
-        let (strands, len) = if weaves { (STRANDS, TURN) } else { (1, CHUNK.min(end - start)) };
-        for turn in 0..if weaves { STRANDS * CHUNK / TURN } else { 1 } {
+    let mut chunks = Pairwise::default();
+    while traversal == Traversal::Woven && end - start >= STRANDS * CHUNK {
+        for turn in 0..STRANDS * CHUNK / TURN {
             let (first, lanes) = (start + turn_start(turn), room[turn % STRANDS].as_mut_ptr());
             // SAFETY: the turn lies among this thread's positions, and a chunk's first one has left its lanes.
-            unsafe { rows(body, frame, first..first + len, turn < STRANDS, lanes) };
+            unsafe { rows(body, frame, first..first + TURN, turn < STRANDS, lanes) };
         }
-        for lanes in &room[..strands] {
+        for lanes in &room {
             // SAFETY: the strand has had a turn.
-            let total = B::fold(unsafe { &lanes.assume_init_ref().0 });
-            match traversal {
-                Traversal::Backward => chunks.push_before(chunk, total, B::combine),
-                _ => chunks.push(1, total, B::combine),
-            }
+            chunks.push(1, fold::<B>(unsafe { lanes.assume_init_ref() }), B::combine);
         }
-        done += strands;
+        start += STRANDS * CHUNK;
+    }
+    let (count, is_backward) = ((end - start).div_ceil(CHUNK), traversal == Traversal::Backward);
+    for done in 0..count {
+        let chunk = if is_backward { count - 1 - done } else { done };
+        let first = start + chunk * CHUNK;
+        // SAFETY: the chunk lies among this thread's positions, and its rows leave the lanes.
+        let total = unsafe {
+            rows(body, frame, first..end.min(first + CHUNK), true, room[0].as_mut_ptr());
+            fold::<B>(room[0].assume_init_ref())
+        };
+        match is_backward {
+            true => chunks.push_before(chunk, total, B::combine),
+            false => chunks.push(1, total, B::combine),
+        }
     }
     chunks.finish(B::combine)
+}
+
+#[inline(never)]
+fn fold<B: Body>(lanes: &Lanes<B>) -> B::Totals {
+    B::fold(&lanes.0)
 }
 
 /// Stores need no whole rows, and each step that is written out is as much again to compile for every formula.

@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use devmath_hal::fork::Section;
 use devmath_hal::process::Cpus;
-use devmath_hal::tree::{CHUNK, Pairwise, subtrees};
+use devmath_hal::tree::{CHUNK, subtrees};
 use devmath_hal::{
-    Backend, DefaultFloatMode, Device, DeviceInfo, DeviceKind, Error, Frame, Groups, HostLoop, Indexing,
-    InstructionSet, KernelLaunch, Launch, LineSolve, Memory, Operand, Program, ReduceOp, Result, Scalar,
-    Schedule, Transpose, Traversal, UserKernel,
+    Backend, DefaultFloatMode, Device, DeviceInfo, DeviceKind, Error, Frame, Groups, HostLoop,
+    InstructionSet, KernelLaunch, Launch, LineSolve, Memory, Program, Result, Scalar, Schedule, Transpose,
+    Traversal, UserKernel,
 };
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -21,10 +21,12 @@ use crate::exact_share::{self, ExactShare};
 use crate::jit::{Jit, Loops};
 use crate::kernel::{Kernels, Order, Team};
 use crate::memory::{self, pointer};
-use crate::pieces::{Pieces, share};
+use crate::pieces::{Cuts, Pieces, share};
 use crate::pool::Pool;
 use crate::sections::{Along, Geometry, Sectioned, Turning};
 use crate::simd::{self, Simd, with_simd};
+use crate::subtotals::{self, Subtotals};
+use crate::traffic::{self, Traffic};
 use crate::transpose::Tiles;
 use crate::traversal::{Traversals, for_each_part};
 use crate::{room, streaming, thread_count, tridiagonal};
@@ -49,7 +51,7 @@ pub struct Host {
     /// The number of threads. By default, the process's CPUs, capped by `DEVMATH_THREADS`, or else by
     /// `OMP_NUM_THREADS`, or else by this rank's share of its node.
     pub threads: Option<NonZero<usize>>,
-    /// The bytes that a call must touch for each thread that it uses.
+    /// The bytes that a call must touch for each thread that it uses. A loop over up to eight arrays counts as one over four.
     pub bytes_per_thread: Option<NonZero<usize>>,
     /// The bytes that a call must touch before its outputs bypass the cache and its threads help each other.
     /// By default, the size of the last cache, or 4 MiB for each thread if that is more.
@@ -129,16 +131,6 @@ impl Backend for Host {
     }
 }
 
-/// What one thread found. Calls short enough to feel an allocation have few subtrees, and make none.
-#[derive(Default)]
-struct Report {
-    subtrees: SmallVec<[Range<usize>; 8]>,
-    /// For each of them in turn, a place for each reduction.
-    totals: SmallVec<[Scalar; 16]>,
-    /// Its exact sums, if the program has any.
-    exact: Option<Box<ExactShare>>,
-}
-
 struct Threaded {
     instructions: InstructionSet,
     threads: usize,
@@ -152,7 +144,7 @@ struct Threaded {
 }
 
 impl Threaded {
-    /// How many threads to use on work that touches `bytes` and can be cut into `pieces`.
+    /// How many threads to use on work that weighs so many `bytes` and can be cut into `pieces`.
     #[inline]
     fn parts(&self, bytes: usize, pieces: usize) -> usize {
         if bytes / 2 < self.bytes_per_thread {
@@ -215,11 +207,11 @@ impl Threaded {
         body: &dyn HostLoop,
         totals: &mut [Scalar],
     ) -> Result<()> {
-        let (instructions, Traffic { bytes, rounded }) = (self.instructions, Traffic::of(launch));
+        let (instructions, Traffic { bytes, weight }) = (self.instructions, Traffic::of(launch));
         if launch.program.schedule() != Schedule::Independent {
-            let along = Along::new(launch, body, instructions, self.parts(rounded, usize::MAX))?;
+            let along = Along::new(launch, body, instructions, self.parts(weight, usize::MAX))?;
             // SAFETY: the launch is valid, and each group goes to one thread.
-            self.split(rounded, along.groups(), &|groups| unsafe { along.run(frame, groups) });
+            self.split(weight, along.groups(), &|groups| unsafe { along.run(frame, groups) });
             return Ok(());
         }
         let work = Sectioned {
@@ -230,7 +222,7 @@ impl Threaded {
         match Turning::new(&work) {
             Some(tiles) => {
                 // SAFETY: the launch is valid, and each tile goes to one thread.
-                self.split(rounded, tiles.count(), &|range| unsafe { tiles.run(instructions, frame, range) })
+                self.split(weight, tiles.count(), &|range| unsafe { tiles.run(instructions, frame, range) })
             }
             // SAFETY: the launch is valid, its positions are independent, and `work` computes its program.
             None => unsafe { self.run_independent(launch, frame, &work, totals) },
@@ -251,8 +243,8 @@ impl Threaded {
         let (program, len, reductions) = (launch.program, launch.len, launch.destinations.len());
         let chunks = len.div_ceil(CHUNK);
         let (instructions, is_exact) = (self.instructions, program.has_exact_sum());
-        let Traffic { bytes, rounded } = Traffic::of(launch);
-        let (parts, is_long) = (self.parts(rounded, chunks), self.is_long(bytes));
+        let Traffic { bytes, weight } = Traffic::of(launch);
+        let (parts, is_long) = (self.parts(weight, chunks), self.is_long(bytes));
         let streams = program.is_flat() && self.streams(bytes, program);
         let traversal = self.traversals.choose(program, body, bytes / parts, is_long);
         let new_exact = move || is_exact.then(|| ExactShare::new(program, frame, instructions, traversal));
@@ -287,45 +279,48 @@ impl Threaded {
 
         // What fits in the cache goes to the same thread every time. Beyond that, threads help each other.
         let piece =
-            (self.bytes_per_thread.saturating_mul(PIECE_IN_SHARES) / (rounded / chunks)).next_power_of_two();
-        let pieces = is_long.then(|| Pieces::new(chunks.div_ceil(piece), parts));
+            (self.bytes_per_thread.saturating_mul(PIECE_IN_SHARES) / (weight / chunks)).next_power_of_two();
+        let cuts = if is_long { Cuts::pieces(chunks, piece) } else { Cuts::shares(chunks, parts) };
+        let pieces = is_long.then(|| Pieces::new(cuts.count(), parts));
         let pieces = pieces.as_ref();
-        let each_run_of = move |part: usize, visit: &mut dyn FnMut(Range<usize>)| match pieces {
-            Some(pieces) => pieces.taken_by(part).for_each(|k| visit(k * piece..chunks.min((k + 1) * piece))),
-            None => visit(share(chunks, parts, part)),
+        let each_cut_of = move |part: usize, visit: &mut dyn FnMut(usize)| match pieces {
+            Some(pieces) => pieces.taken_by(part).for_each(visit),
+            None => visit(part),
         };
+        let (operands, masks) = frame.addresses();
+        let reads = [operands.as_ptr().addr(), masks.as_ptr().addr(), std::ptr::from_ref(body).addr()];
         if reductions == 0 {
-            return self
-                .pool
-                .run(parts, &move |part| each_run_of(part, &mut |chunks| run(chunks, None, &mut [])));
+            let job = move |part| each_cut_of(part, &mut |cut| run(cuts.get(cut), None, &mut []));
+            return self.pool.run_reading(parts, &job, reads);
         }
 
-        // Each thread reports whole subtrees, so neither their number nor their timing can change a sum.
-        let mut reports = SmallVec::<[Mutex<Report>; 4]>::new();
-        reports.resize_with(parts, Mutex::default);
-        let places = &reports[..];
-        self.pool.run(parts, &move |part| {
-            let Report { subtrees: done, totals, exact } = &mut *places[part].lock();
-            *exact = new_exact().map(Box::new);
-            each_run_of(part, &mut |chunks| {
-                let first = done.len();
-                done.extend(subtrees(chunks));
+        let mut room = subtotals::Room::new();
+        let subtotals = Subtotals::new(cuts, reductions, &mut room);
+        let shares = Vec::from_iter((0..if is_exact { parts } else { 0 }).map(|_| Mutex::new(None)));
+        let places = &shares[..];
+        let job = move |part| {
+            let mut exact = new_exact().map(Box::new);
+            each_cut_of(part, &mut |cut| {
+                let mut order: SmallVec<[_; 16]> = subtrees(cuts.get(cut)).enumerate().collect();
                 if traversal == Traversal::Backward {
-                    done[first..].reverse();
+                    order.reverse();
                 }
-                totals.resize(done.len() * reductions, Scalar::I8(0));
-                for (subtree, totals) in
-                    done[first..].iter().zip(totals[first * reductions..].chunks_mut(reductions))
-                {
-                    run(subtree.clone(), exact.as_deref_mut(), totals);
+                for (subtree, chunks) in order.iter().cloned() {
+                    // SAFETY: the room outlives the job, and each cut goes to one thread.
+                    run(chunks, exact.as_deref_mut(), unsafe { subtotals.of(cut, subtree) });
                 }
             });
-        });
-        let reports: SmallVec<[&Report; 16]> = reports.iter_mut().map(|report| &*report.get_mut()).collect();
-        fold_reports(program, &reports, totals);
-        let shares = reports.iter().filter_map(|report| report.exact.as_deref());
-        // SAFETY: the launch is valid, and the shares were made for its program.
-        unsafe { exact_share::deliver(launch, shares, totals) };
+            if let Some(place) = places.get(part) {
+                *place.lock() = exact;
+            }
+        };
+        self.pool.run_reading(parts, &job, reads);
+        // SAFETY: each cut has run, the launch is valid, and the shares were made for its program.
+        unsafe {
+            subtotals.fold(cuts, program, totals);
+            let shares = Vec::from_iter(shares.into_iter().filter_map(Mutex::into_inner));
+            exact_share::deliver(launch, shares.iter().map(Box::as_ref), totals);
+        }
     }
 
     /// # Safety
@@ -339,7 +334,7 @@ impl Threaded {
         groups: Groups,
     ) {
         let len = launch.len;
-        let parts = self.parts(Traffic::of(launch).rounded, groups.count);
+        let parts = self.parts(Traffic::of(launch).weight, groups.count);
         let by_group = groups.order.is_none() && len >= LONG_GROUP * groups.count;
         if parts == 1 && !by_group {
             // SAFETY: the launch is valid and grouped, and a single thread can follow the mask as it is.
@@ -370,7 +365,7 @@ impl Executor for Threaded {
     /// A loop may help with another thread's share, and a transposed copy cuts its work otherwise. So neither may be the
     /// first to touch a page.
     unsafe fn place(&self, memory: Memory, bytes: usize) {
-        let parts = self.parts(bytes, usize::MAX);
+        let parts = self.parts(traffic::weight_of_array(bytes), usize::MAX);
         if parts > 1 && self.places_pages {
             // SAFETY: the allocation is new, and the shares are apart.
             self.pool
@@ -384,7 +379,7 @@ impl Executor for Threaded {
         let traversal = self.traversals.of_long_copy();
         // SAFETY: both ends hold `bytes` and are apart, the threads' ranges are disjoint, and a set that
         // streams has AVX2.
-        self.split(bytes, bytes, &|range| unsafe {
+        self.split(traffic::weight_of_array(bytes), bytes, &|range| unsafe {
             let (src, dst) = (pointer(src.at(range.start)), pointer(dst.at(range.start)));
             if streams {
                 streaming::copy_long(src, dst, range.len(), traversal);
@@ -440,48 +435,5 @@ impl Executor for Threaded {
                 unsafe { self.run(launch, body, totals) }
             }),
         }
-    }
-}
-
-/// An estimate of a launch's memory traffic.
-struct Traffic {
-    bytes: usize,
-    /// What threads are counted by. Rounding each position's bytes up to a power of two, and to 4 at least, puts the step
-    /// from one thread to two at a length that the conformance matrix has.
-    rounded: usize,
-}
-
-impl Traffic {
-    #[inline]
-    fn of(launch: &Launch<'_>) -> Self {
-        let (len, each) = (launch.len, bytes_per_position(launch));
-        Self { bytes: len.saturating_mul(each), rounded: len.saturating_mul(each.next_power_of_two().max(4)) }
-    }
-}
-
-fn bytes_per_position(launch: &Launch<'_>) -> usize {
-    let bytes = |operand: &Operand| match operand.indexing {
-        Indexing::Uniform => 0,
-        Indexing::Product(mask) if let Some(matrix) = launch.masks[mask].matrix => {
-            operand.dtype.size() + matrix.stored * (operand.dtype.size() + size_of::<u32>()) / launch.len
-        }
-        _ => operand.dtype.size(),
-    };
-    launch.program.operands().iter().map(bytes).sum()
-}
-
-/// Folds the threads' subtrees in order, for each reduction that follows the tree.
-fn fold_reports(program: &Program, reports: &[&Report], totals: &mut [Scalar]) {
-    let reductions = program.reductions();
-    let mut subtrees: SmallVec<[_; 16]> = reports
-        .iter()
-        .flat_map(|report| report.subtrees.iter().zip(report.totals.chunks(reductions.len())))
-        .collect();
-    subtrees.sort_unstable_by_key(|(chunks, _)| chunks.start);
-    let mut tree = Pairwise::default();
-    for (r, &(op, _)) in reductions.iter().enumerate().filter(|(_, (op, _))| *op != ReduceOp::ExactSum) {
-        let combine = |left: Scalar, right| left.binary(op.combiner(), right);
-        subtrees.iter().for_each(|(chunks, totals)| tree.push(chunks.len(), totals[r], combine));
-        totals[r] = tree.finish(combine).unwrap_or(totals[r]);
     }
 }

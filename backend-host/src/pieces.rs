@@ -9,6 +9,46 @@ pub fn share(count: usize, parts: usize, part: usize) -> Range<usize> {
     start(part)..start(part + 1)
 }
 
+/// The runs of chunks that threads take whole.
+#[derive(Clone, Copy)]
+pub struct Cuts {
+    chunks: usize,
+    /// The chunks of a run, and how many of the first runs have one more.
+    len: usize,
+    longer: usize,
+    count: usize,
+}
+
+impl Cuts {
+    /// Each [`share`] is a run.
+    pub fn shares(chunks: usize, count: usize) -> Self {
+        Self { chunks, len: chunks / count, longer: chunks % count, count }
+    }
+
+    /// All but the last have `len` chunks.
+    pub fn pieces(chunks: usize, len: usize) -> Self {
+        Self { chunks, len, longer: 0, count: chunks.div_ceil(len) }
+    }
+
+    pub fn count(self) -> usize {
+        self.count
+    }
+
+    pub fn longest(self) -> usize {
+        self.len + usize::from(self.longer > 0)
+    }
+
+    /// Whether each but the last is one subtree of a sum.
+    pub fn are_subtrees(self) -> bool {
+        self.longer == 0 && self.len.is_power_of_two()
+    }
+
+    pub fn get(self, cut: usize) -> Range<usize> {
+        let start = |cut: usize| self.len * cut + cut.min(self.longer);
+        start(cut)..start(cut + 1).min(self.chunks)
+    }
+}
+
 /// Numbered pieces of work. Each thread takes those of its own share first, whose memory it touched last
 /// time, and then helps with what is left of the others'.
 pub struct Pieces {

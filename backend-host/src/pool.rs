@@ -8,12 +8,15 @@ use std::cell::UnsafeCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU8, fence};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, fence};
 use std::thread::{self, JoinHandle, Thread};
 use std::time::{Duration, Instant};
 
 use devmath_hal::process::Cpus;
 use parking_lot::Mutex;
+
+use crate::lookahead::{prefetch, prefetch_to_write};
+use crate::memory::CACHE_LINE;
 
 /// How long a thread polls before it sleeps. Waking a sleeper costs tens of microseconds, which is
 /// more than a solver spends between two calls.
@@ -26,6 +29,9 @@ const CLOSED: u8 = 3;
 
 type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
+/// Addresses that a job will read, in lines that its caller has just written. Fetched together, they are one wait. 0 is none.
+pub type Reads = [usize; 3];
+
 /// All that passes between two busy threads, on a cache line of its own. Each further line would add a tenth of a
 /// microsecond to every job.
 #[derive(Default)]
@@ -34,6 +40,16 @@ struct Letter {
     state: AtomicU8,
     job: UnsafeCell<Option<Job<'static>>>,
     has_panicked: AtomicBool,
+    /// The job's address and size, and its [`Reads`]. They are atomic, since the worker looks before it has claimed the job.
+    hints: [AtomicUsize; 5],
+}
+
+const _: () = assert!(size_of::<(AtomicU8, Job<'_>, AtomicBool, [AtomicUsize; 5])>() <= CACHE_LINE);
+
+#[inline(always)]
+fn for_each_hinted_line([job, bytes, reads @ ..]: [usize; 5], visit: impl Fn(usize)) {
+    let own = (job - job % CACHE_LINE..job + bytes).step_by(CACHE_LINE);
+    own.chain(reads.into_iter().filter(|&address| address != 0)).for_each(visit);
 }
 
 // SAFETY: the caller writes the job only while the state is `IDLE`, and the worker reads it only while it is `RUNNING`.
@@ -56,8 +72,9 @@ impl Mailbox {
     }
 
     fn serve(&self, part: usize) {
-        let Letter { state, job, .. } = &self.letter;
+        let Letter { state, job, hints, .. } = &self.letter;
         while wait_for(state, |state| state != IDLE, &self.worker_sleeps, || ()) != CLOSED {
+            for_each_hinted_line(hints.each_ref().map(|hint| hint.load(Relaxed)), prefetch);
             // SAFETY: the caller leaves a claimed job alone.
             let claimed = if self.claim(RUNNING) { unsafe { *job.get() } } else { None };
             if let Some(job) = claimed {
@@ -117,15 +134,21 @@ impl Pool {
     /// Calls `job` once with each of `0..parts`, and returns when all calls have.
     #[inline]
     pub fn run(&self, parts: usize, job: Job<'_>) {
-        if parts == 1 { job(0) } else { self.share(parts, job, true) }
+        self.run_reading(parts, job, Reads::default());
+    }
+
+    /// The same, for a job so short that it feels each wait for the caller's cache.
+    #[inline]
+    pub fn run_reading(&self, parts: usize, job: Job<'_>, reads: Reads) {
+        if parts == 1 { job(0) } else { self.share(parts, job, reads, true) }
     }
 
     /// The same, but each part waits for its own thread.
     pub fn run_in_place(&self, parts: usize, job: Job<'_>) {
-        self.share(parts, job, false);
+        self.share(parts, job, Reads::default(), false);
     }
 
-    fn share(&self, parts: usize, job: Job<'_>, takes_back: bool) {
+    fn share(&self, parts: usize, job: Job<'_>, reads: Reads, takes_back: bool) {
         let mut workers = self.workers.lock();
         // Parts for which the system refuses a thread fall to the caller.
         while workers.len() + 1 < parts
@@ -138,9 +161,11 @@ impl Pool {
         // SAFETY: below, each letter is either taken back or waited for before this function returns or
         // unwinds, so no worker uses the job after its real lifetime.
         let lent = unsafe { std::mem::transmute::<Job<'_>, Job<'static>>(job) };
-        for Letter { state, job, .. } in helpers.iter().map(|worker| &worker.mailbox.letter) {
+        let hinted = [std::ptr::from_ref(job).addr(), size_of_val(job), reads[0], reads[1], reads[2]];
+        for Letter { state, job, hints, .. } in helpers.iter().map(|worker| &worker.mailbox.letter) {
             // SAFETY: every letter is idle between jobs, and the lock keeps other callers away.
             unsafe { *job.get() = Some(lent) };
+            hints.iter().zip(hinted).for_each(|(hint, value)| hint.store(value, Relaxed));
             state.store(POSTED, Release);
         }
         // Either a worker sees its letter before it sleeps, or we see that it sleeps. One fence lets the stores overlap.
@@ -167,6 +192,8 @@ impl Pool {
                 panic = worker.mailbox.panic.lock().take();
             }
         }
+        // The next call will write these lines of the stack again, and would wait for each in turn.
+        for_each_hinted_line(hinted, prefetch_to_write);
         if let Some(panic) = panic {
             resume_unwind(panic);
         }

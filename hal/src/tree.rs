@@ -32,7 +32,9 @@ pub fn fold_lanes<T: Copy>(mut lanes: [T; LANES], combine: impl Fn(T, T) -> T) -
     halve::<T, 8>(&mut lanes, &combine);
     halve::<T, 4>(&mut lanes, &combine);
     halve::<T, 2>(&mut lanes, &combine);
-    combine(lanes[0], lanes[1])
+    // The vectoriser works back from stores, and would leave a fold that ends in one number scalar throughout.
+    let [left, right] = std::hint::black_box([lanes[0], lanes[1]]);
+    combine(left, right)
 }
 
 /// Cuts a range of chunks into the fewest subtrees, in order.

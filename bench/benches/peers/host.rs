@@ -1,15 +1,18 @@
 //! The rows of the `host` backend.
 
 use std::ffi::c_int;
+use std::num::NonZero;
 
 use anyhow::Context as _;
 use devmath::Context;
+use devmath::hal::Backend;
 use devmath_bench::workload::kernels::{self, Shaped};
 use devmath_bench::workload::matrices::{PATTERNS, product};
 use devmath_bench::workload::{
-    Calls, add2s2_many, cg_update, glsc3_many, gram_schmidt, scattered_product, sections,
+    Calls, add2s2_many, cg_update, glsc3_many, gram_schmidt, mixed_calls, scattered_product, sections,
 };
 use devmath_bench::{Arrays, Size, Workload};
+use devmath_host::Host;
 
 use crate::loops::Loops;
 use crate::openblas::OpenBlas;
@@ -49,6 +52,7 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
         station.against_peer(&row, LARGE, routines, loops)?;
     }
 
+    short_vectors(station)?;
     matrices(station, loops)?;
     user_kernels(station, loops)?;
     let (cube, axes) = (Size(8 << 24), [("0", 0), ("1", 1), ("2", 2)]);
@@ -70,6 +74,19 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
     let targets = [(0.8, 0.5), (0.7, 0.4)].map(|(median, least)| Target::Overall { median, least });
     station.transposes("threaded copy", targets)?;
     one_element(station)
+}
+
+/// Where threads first come in, they gain only if every call gives them the same parts.
+fn short_vectors(station: &Station<'_>) -> anyhow::Result<()> {
+    let row = Row { name: "host/threads", baseline: "one thread", target: Target::Unset };
+    let mut alone = Host::default();
+    alone.threads = NonZero::new(1);
+    [("64k", 64 << 10), ("128k", 128 << 10)].into_iter().try_for_each(|(name, bytes)| {
+        station.against_ours(&row, Size(bytes), [(name, ())], |arrays, ()| {
+            let alone = Arrays::new(&Context::from_device(alone.open(0)?)?, arrays.size());
+            Ok([mixed_calls(arrays)?, mixed_calls(&alone)?])
+        })
+    })
 }
 
 fn matrices<'a>(

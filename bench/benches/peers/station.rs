@@ -154,7 +154,6 @@ impl<'a> Station<'a> {
         })
     }
 
-    /// Room for the transposes of one type, in place of the other arrays.
     /// An iteration at 10^4 to 10^7 unknowns, beside a copy of one of its vectors.
     pub fn cg_iterations(&self) -> anyhow::Result<()> {
         let name = format!("{}/cg-iteration", self.backend);
@@ -166,6 +165,7 @@ impl<'a> Station<'a> {
         })
     }
 
+    /// Room for the transposes of one type, in place of the other arrays.
     pub fn transposes_of(&self, ctx: &Context, dtype: DType) -> anyhow::Result<Transposes> {
         self.arrays.take();
         ctx.trim_pool();

@@ -104,6 +104,26 @@ pub fn gram_schmidt(arrays: &Arrays) -> Result<Workload> {
     )
 }
 
+/// Calls on three arrays, on two and on one, each of which takes up what the last one touched.
+pub fn mixed_calls(arrays: &Arrays) -> Result<Workload> {
+    let (ctx, len, w) = (arrays.ctx.clone(), arrays.len, arrays.output(0)?);
+    let (a, b) = (arrays.get(Data::Input(0))?, arrays.get(Data::Input(1))?);
+    let (outputs, product) = ([w.clone()], |i| Data::Input(0).at(i) * Data::Input(1).at(i));
+    Workload::new(
+        7 * 8 * len,
+        &[w.clone(), a.clone(), b.clone()],
+        move || {
+            ctx.col3(&w, &a, &b)?;
+            let dot = ctx.glsc2(&w, &a)?;
+            ctx.cmult(&w, ALPHA).map(|()| [dot])
+        },
+        move |run| {
+            let found = check::stores(&outputs, run, &|_, i| ALPHA * product(i))?;
+            check::totals(&found, &[Total::sum(len, |i| product(i) * Data::Input(0).at(i))])
+        },
+    )
+}
+
 fn inputs(arrays: &Arrays, count: usize) -> Result<Vec<Buffer<f64>>> {
     (0..count).map(|k| arrays.get(Data::Input(k))).collect()
 }

@@ -19,7 +19,7 @@ use devmath::hal::{Location, Memory};
 use devmath::{Buffer, Context, Element};
 
 pub use self::copies::{Transfer, device_copy};
-pub use self::fused::{ALPHA, Calls, MANY, add2s2_many, cg_update, glsc3_many, gram_schmidt};
+pub use self::fused::{ALPHA, Calls, MANY, add2s2_many, cg_update, glsc3_many, gram_schmidt, mixed_calls};
 pub use self::masked::{MASKED, Masked, scattered_product};
 pub use self::scripts::{SCRIPTED, arrhenius};
 pub use self::streaming::{SCALARS, STREAMING, Streaming};
