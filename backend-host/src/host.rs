@@ -14,7 +14,6 @@ use devmath_hal::{
     Traversal, UserKernel,
 };
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 
 use crate::device::{CpuDevice, Executor};
 use crate::exact_share::{self, ExactShare};
@@ -278,9 +277,12 @@ impl Threaded {
         }
 
         // What fits in the cache goes to the same thread every time. Beyond that, threads help each other.
-        let piece =
-            (self.bytes_per_thread.saturating_mul(PIECE_IN_SHARES) / (weight / chunks)).next_power_of_two();
-        let cuts = if is_long { Cuts::pieces(chunks, piece) } else { Cuts::shares(chunks, parts) };
+        let piece = || self.bytes_per_thread.saturating_mul(PIECE_IN_SHARES) / (weight / chunks);
+        let cuts = if is_long {
+            Cuts::pieces(chunks, piece().next_power_of_two())
+        } else {
+            Cuts::shares(chunks, parts)
+        };
         let pieces = is_long.then(|| Pieces::new(cuts.count(), parts));
         let pieces = pieces.as_ref();
         let each_cut_of = move |part: usize, visit: &mut dyn FnMut(usize)| match pieces {
@@ -301,11 +303,10 @@ impl Threaded {
         let job = move |part| {
             let mut exact = new_exact().map(Box::new);
             each_cut_of(part, &mut |cut| {
-                let mut order: SmallVec<[_; 16]> = subtrees(cuts.get(cut)).enumerate().collect();
-                if traversal == Traversal::Backward {
-                    order.reverse();
-                }
-                for (subtree, chunks) in order.iter().cloned() {
+                let count = subtrees(cuts.get(cut)).count();
+                for done in 0..count {
+                    let subtree = if traversal == Traversal::Backward { count - 1 - done } else { done };
+                    let Some(chunks) = subtrees(cuts.get(cut)).nth(subtree) else { break };
                     // SAFETY: the room outlives the job, and each cut goes to one thread.
                     run(chunks, exact.as_deref_mut(), unsafe { subtotals.of(cut, subtree) });
                 }
@@ -315,11 +316,12 @@ impl Threaded {
             }
         };
         self.pool.run_reading(parts, &job, reads);
-        // SAFETY: each cut has run, the launch is valid, and the shares were made for its program.
-        unsafe {
-            subtotals.fold(cuts, program, totals);
+        // SAFETY: the room is there, and each cut has run.
+        unsafe { subtotals.fold(cuts, program, totals) };
+        if is_exact {
             let shares = Vec::from_iter(shares.into_iter().filter_map(Mutex::into_inner));
-            exact_share::deliver(launch, shares.iter().map(Box::as_ref), totals);
+            // SAFETY: the launch is valid, and the shares were made for its program.
+            unsafe { exact_share::deliver(launch, shares.iter().map(Box::as_ref), totals) };
         }
     }
 

@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use devmath_hal::tree::{Pairwise, subtrees};
-use devmath_hal::{Program, ReduceOp, Scalar};
+use devmath_hal::{Arithmetic, Program, ReduceOp, Scalar, with_type};
 use smallvec::SmallVec;
 
 use crate::memory::CACHE_LINE;
@@ -55,16 +55,21 @@ impl Subtotals {
     /// # Safety
     /// The room is still there, and each subtree's places have been written.
     pub unsafe fn fold(self, cuts: Cuts, program: &Program, totals: &mut [Scalar]) {
-        let (mut tree, reductions) = (Pairwise::default(), program.reductions().iter().enumerate());
+        let reductions = program.reductions().iter().enumerate();
         for (r, &(op, _)) in reductions.filter(|(_, (op, _))| *op != ReduceOp::ExactSum) {
-            let combine = |left: Scalar, right| left.binary(op.combiner(), right);
-            for cut in 0..cuts.count() {
-                for (subtree, chunks) in subtrees(cuts.get(cut)).enumerate() {
-                    // SAFETY: the caller vouches for the place.
-                    tree.push(chunks.len(), unsafe { self.place(cut, subtree).add(r).read() }, combine);
+            // SAFETY: the caller vouches for the places.
+            let total = |cut, subtree| unsafe { &*self.place(cut, subtree).add(r) };
+            with_type!(total(0, 0).dtype(), T => {
+                let (mut tree, combine) = (Pairwise::default(), |x, y| T::binary(op.combiner(), x, y));
+                for cut in 0..cuts.count() {
+                    for (subtree, chunks) in subtrees(cuts.get(cut)).enumerate() {
+                        tree.push(chunks.len(), T::convert_from(*total(cut, subtree)), combine);
+                    }
                 }
-            }
-            totals[r] = tree.finish(combine).unwrap_or(totals[r]);
+                if let Some(total) = tree.finish(combine) {
+                    totals[r] = total.into();
+                }
+            });
         }
     }
 }

@@ -36,6 +36,7 @@ impl DType {
 
     /// The size of an element in bytes.
     #[doc(alias = "devObject_get_size")]
+    #[inline]
     pub const fn size(self) -> usize {
         match self {
             Self::I8 => 1,

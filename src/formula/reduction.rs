@@ -341,10 +341,16 @@ impl<T: Element, K: Kind<T>, X: Node<Element = T>> Step for Reduce<T, K, X> {
 
     #[inline]
     fn collect<V: Values>(before: V, totals: &mut std::slice::Iter<'_, Scalar>) -> Self::After<V> {
-        let total = totals.next().copied();
-        K::append(before, || {
-            let total = total.unwrap_or_else(|| K::REDUCTION.of_nothing());
-            Arithmetic::convert_from(K::REDUCTION.result(total, K::Result::DTYPE))
+        let total = totals.next();
+        K::append(before, || match total {
+            // Read in place: a copy of a whole `Scalar` that has just been written waits for all earlier stores.
+            Some(total) if !K::EUCLIDEAN && total.dtype() == K::Result::DTYPE => {
+                Arithmetic::convert_from(*total)
+            }
+            _ => {
+                let total = total.copied().unwrap_or_else(|| K::REDUCTION.of_nothing());
+                Arithmetic::convert_from(K::REDUCTION.result(total, K::Result::DTYPE))
+            }
         })
     }
 }
