@@ -393,7 +393,7 @@ impl Executor for Threaded {
     }
 
     unsafe fn transpose(&self, transpose: &Transpose) {
-        let tiles = Tiles::new(transpose, self.instructions);
+        let tiles = Tiles::new(transpose, self.instructions, self.threads);
         let bytes = 2 * transpose.element_count() * transpose.element_size();
         // SAFETY: the transpose is valid, each tile goes to one thread, and the CPU has the instructions.
         self.split(bytes, tiles.count(), &|range| unsafe { tiles.copy(range) });

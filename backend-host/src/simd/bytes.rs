@@ -1,7 +1,12 @@
 //! The few vector operations that a transposed copy needs, for each instruction set.
 
+use std::ops::Range;
+
 /// The bytes of a lane. Cells are interleaved only within one.
 pub const LANE: usize = 16;
+
+/// The lanes of a cache line.
+pub const LANES: usize = 4;
 
 /// The vector that the compilation target always has.
 #[cfg(target_arch = "x86_64")]
@@ -64,6 +69,41 @@ pub trait Vector: Copy {
         // SAFETY: a vector's bytes can be written at `dst`.
         unsafe { dst.cast::<Self>().write_unaligned(self) }
     }
+
+    // The rest are only for a vector of `LANES`. The defaults say what they do, and go through memory.
+
+    /// Reads only so many bytes, of which there is at least one, and gives zeros for the others.
+    unsafe fn load_part(src: *const u8, bytes: usize) -> Self {
+        let mut line = [0; LANES * LANE];
+        // SAFETY: these bytes can be read, and the line holds a vector.
+        unsafe {
+            line[..bytes].copy_from_slice(std::slice::from_raw_parts(src, bytes));
+            Self::load(line.as_ptr())
+        }
+    }
+
+    /// Writes only these bytes from `dst`, of which there is at least one.
+    unsafe fn store_part(self, dst: *mut u8, bytes: Range<usize>) {
+        let own = (&raw const self).cast::<u8>();
+        // SAFETY: the vector has these bytes, and they can be written.
+        unsafe { dst.wrapping_add(bytes.start).copy_from(own.add(bytes.start), bytes.len()) }
+    }
+
+    /// Lane `l` of result `k` is lane `k` of vector `l`.
+    unsafe fn transpose_lanes(vectors: [Self; LANES]) -> [Self; LANES] {
+        let lane =
+            |vector: usize, lane: usize| (&raw const vectors[vector]).cast::<u8>().wrapping_add(lane * LANE);
+        // SAFETY: each is a lane of one of the vectors.
+        std::array::from_fn(|k| unsafe { Self::gather(|l| lane(l, k)) })
+    }
+
+    /// Gives what puts the last `bytes` of one vector before the start of another. They are less than a vector, and a multiple
+    /// of 4 if `CELL` is.
+    unsafe fn shift<const CELL: usize>(bytes: usize) -> impl Fn(Self, Self) -> Self {
+        debug_assert!(!CELL.is_multiple_of(4) || bytes.is_multiple_of(4));
+        // SAFETY: the bytes lie in the pair.
+        move |before, own| unsafe { Self::load([before, own].as_ptr().cast::<u8>().add(Self::BYTES - bytes)) }
+    }
 }
 
 /// A lane as plain bytes, which the compiler maps to the target's vectors as well as it can.
@@ -89,8 +129,10 @@ impl Vector for Portable {
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
+    use std::ops::Range;
 
-    use super::Vector;
+    use super::{LANES, Vector};
+    use crate::compiled::Aligned;
 
     impl Vector for __m128i {
         type Narrow = Self;
@@ -201,6 +243,71 @@ mod x86 {
         unsafe fn stream(self, dst: *mut u8) {
             // SAFETY: the CPU has AVX-512, and `dst` is aligned and has room for a vector.
             unsafe { _mm512_stream_si512(dst.cast(), self) }
+        }
+
+        #[inline(always)]
+        unsafe fn load_part(src: *const u8, bytes: usize) -> Self {
+            // SAFETY: the CPU has AVX-512 BW, and the mask names bytes that can be read.
+            unsafe { _mm512_maskz_loadu_epi8(u64::MAX >> (Self::BYTES - bytes), src.cast()) }
+        }
+
+        #[inline(always)]
+        unsafe fn store_part(self, dst: *mut u8, Range { start, end }: Range<usize>) {
+            let mask = (u64::MAX << start) & (u64::MAX >> (Self::BYTES - end));
+            // SAFETY: the CPU has AVX-512 BW, and the mask names bytes that can be written.
+            unsafe { _mm512_mask_storeu_epi8(dst.cast(), mask, self) }
+        }
+
+        #[inline(always)]
+        unsafe fn transpose_lanes([a, b, c, d]: [Self; LANES]) -> [Self; LANES] {
+            // SAFETY: the CPU has AVX-512.
+            unsafe {
+                let (ab_low, ab_high) =
+                    (_mm512_shuffle_i64x2::<0x44>(a, b), _mm512_shuffle_i64x2::<0xee>(a, b));
+                let (cd_low, cd_high) =
+                    (_mm512_shuffle_i64x2::<0x44>(c, d), _mm512_shuffle_i64x2::<0xee>(c, d));
+                [
+                    _mm512_shuffle_i64x2::<0x88>(ab_low, cd_low),
+                    _mm512_shuffle_i64x2::<0xdd>(ab_low, cd_low),
+                    _mm512_shuffle_i64x2::<0x88>(ab_high, cd_high),
+                    _mm512_shuffle_i64x2::<0xdd>(ab_high, cd_high),
+                ]
+            }
+        }
+
+        /// Moving single bytes across lanes needs VBMI, so words of four are moved, and then shifted.
+        #[inline(always)]
+        unsafe fn shift<const CELL: usize>(bytes: usize) -> impl Fn(Self, Self) -> Self {
+            /// Entry `k` picks the words from `16 - k` of two vectors.
+            static PICKS: Aligned<[[u32; 16]; 17]> = {
+                let (mut picks, mut at) = ([[0; 16]; 17], 0);
+                while at < 17 * 16 {
+                    picks[at / 16][at % 16] = (16 - at / 16 + at % 16) as u32;
+                    at += 1;
+                }
+                Aligned(picks)
+            };
+            /// Whole vectors, since a shift by one count for all words takes the port that moves them.
+            static BITS: Aligned<[[u32; 16]; 4]> = Aligned([[0; 16], [8; 16], [16; 16], [24; 16]]);
+            // SAFETY: the CPU has AVX-512, and each entry is a vector.
+            let [high, low, up, down] = unsafe {
+                // The mask spares the shifts a check of their counts.
+                let (entry, mask) =
+                    (|words: &[u32; 16]| Self::load(words.as_ptr().cast()), _mm512_set1_epi32(31));
+                let [up, down] = [entry(&BITS.0[bytes % 4]), entry(&BITS.0[bytes.wrapping_neg() % 4])];
+                let [high, low] = [entry(&PICKS.0[bytes / 4]), entry(&PICKS.0[bytes.div_ceil(4)])];
+                [high, low, _mm512_and_si512(up, mask), _mm512_and_si512(down, mask)]
+            };
+            #[inline(always)]
+            // SAFETY: the CPU has AVX-512.
+            move |before, own| unsafe {
+                let high = _mm512_permutex2var_epi32(before, high, own);
+                if CELL.is_multiple_of(4) {
+                    return high;
+                }
+                let low = _mm512_permutex2var_epi32(before, low, own);
+                _mm512_or_si512(_mm512_sllv_epi32(high, up), _mm512_srlv_epi32(low, down))
+            }
         }
     }
 }

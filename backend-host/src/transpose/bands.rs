@@ -45,7 +45,7 @@ impl Block {
         for left in (0..self.columns).step_by(band) {
             let columns = self.list_columns(left, band, &mut own_room);
             let next = self.list_columns(left + band, band, &mut next_room);
-            let mut ahead = Lookahead::new(next, self.rows * self.cell, 4);
+            let mut ahead = Lookahead::within(next, 0..self.rows * self.cell);
             for top in (0..self.rows).step_by(edge) {
                 let mut rows = Table::new(&mut row_room);
                 for row in top..self.rows.min(top + edge) {

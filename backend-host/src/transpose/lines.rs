@@ -1,5 +1,7 @@
 //! Moves contiguous bytes with an eye on cache lines: prefetches, streaming stores and short copies.
 
+use std::ops::Range;
+
 use crate::lookahead::prefetch_into;
 use crate::simd::bytes::Vector;
 
@@ -24,6 +26,7 @@ pub fn prefetch(address: *const u8) {
 #[derive(Clone, Default)]
 pub struct Lookahead<'a> {
     columns: std::slice::Iter<'a, *const u8>,
+    skipped: usize,
     column_bytes: usize,
     /// What is left of the current column.
     next: *const u8,
@@ -37,6 +40,11 @@ pub struct Lookahead<'a> {
 impl<'a> Lookahead<'a> {
     pub fn new(columns: &'a [*const u8], column_bytes: usize, turning_quarters: usize) -> Self {
         Self { columns: columns.iter(), column_bytes, turning_quarters, ..Self::default() }
+    }
+
+    /// For some bytes of each column, which are all prefetched while turning.
+    pub fn within(columns: &'a [*const u8], bytes: Range<usize>) -> Self {
+        Self { skipped: bytes.start, ..Self::new(columns, bytes.len(), 4) }
     }
 
     #[inline(always)]
@@ -58,6 +66,7 @@ impl<'a> Lookahead<'a> {
                     self.due = isize::MIN;
                     return;
                 };
+                let column = column.wrapping_add(self.skipped);
                 self.next = column.map_addr(|address| address & !(LINE - 1));
                 self.end = column.wrapping_add(self.column_bytes);
                 // A column that starts inside a line spans one line more than its bytes pay for.
@@ -116,10 +125,13 @@ pub unsafe fn copy<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize) {
 /// that waits for its line holds up all the others.
 #[inline(always)]
 pub fn prefetch_ragged_ends(dst: *const u8, bytes: usize) {
-    for end in [dst, dst.wrapping_add(bytes)] {
-        if !end.addr().is_multiple_of(LINE) {
-            prefetch(end);
-        }
+    [dst, dst.wrapping_add(bytes)].into_iter().for_each(prefetch_if_ragged);
+}
+
+#[inline(always)]
+pub fn prefetch_if_ragged(end: *const u8) {
+    if !end.addr().is_multiple_of(LINE) {
+        prefetch(end);
     }
 }
 

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::axes::Axes;
 use super::lines::LINE;
 use super::table::Table;
-use super::tiling::{MAX_CELL_BYTES, MIN_CELLS, Route, Tiling, chain_length};
+use super::tiling::{MAX_CELL_BYTES, MIN_CELLS, Phases, Route, Tiling, chain_length};
 use crate::memory::pointer;
 use crate::simd::bytes::LANE;
 
@@ -41,9 +41,29 @@ pub struct Tile {
 
 type Unclaimed = SmallVec<[Axis; MAX_RANK]>;
 
+/// What a copy is cut up for.
+#[derive(Clone, Copy, Debug)]
+pub enum Plan {
+    Cached,
+    Streamed,
+    /// Streamed, by the piped route if it suits, in tiles of about so many bytes at most.
+    Piped(usize),
+}
+
 impl Matrix {
     /// Gives `None` if a side has no contiguous axis, the matrices would be tiny, or the cells are long.
-    pub fn new(transpose: &Transpose, streaming: bool) -> Option<Self> {
+    pub fn new(transpose: &Transpose, plan: Plan) -> Option<Self> {
+        let chaining = Self::joined(transpose, plan, !matches!(plan, Plan::Cached));
+        if !matches!(plan, Plan::Piped(_)) || chaining.as_ref().is_some_and(|matrix| !matrix.is_awkward()) {
+            return chaining;
+        }
+        let is_piped = |matrix: &Self| matches!(matrix.tiling.route, Route::Piped { .. });
+        Self::joined(transpose, plan, false).filter(is_piped).or(chaining)
+    }
+
+    /// An axis that continues both sides goes to the rows if they can be chained and `chains`, because it then serves both.
+    fn joined(transpose: &Transpose, plan: Plan, chains: bool) -> Option<Self> {
+        let streaming = !matches!(plan, Plan::Cached);
         if transpose.element_count() < MIN_CELLS {
             return None;
         }
@@ -76,13 +96,12 @@ impl Matrix {
         loop {
             let down = rest.iter().position(|axis| axis.src_stride.unsigned_abs() == rows.len() * cell);
             let along = rest.iter().position(|axis| axis.dst_stride.unsigned_abs() == columns.len() * cell);
-            // The shorter side grows first. An axis that continues both goes to the rows if they can be
-            // chained, because it then serves both.
-            let rows_first = rows.len() <= columns.len()
-                || streaming
-                    && down == along
-                    && columns.len() > 1
-                    && chain_length(cell, rows.len(), columns.len()).is_some();
+            // Otherwise the shorter side grows first. A strip of the piped route needs only a line of each column.
+            let rows_first = match down == along && columns.len() > 1 {
+                true if chains && chain_length(cell, rows.len(), columns.len()).is_some() => true,
+                true if streaming && !chains => rows.len() * cell < LINE,
+                _ => rows.len() <= columns.len(),
+            };
             match (down, along) {
                 (Some(index), _) if rows_first || along.is_none() => {
                     rows.push(claim(&mut rest, index, |axis| axis.src_stride));
@@ -94,13 +113,18 @@ impl Matrix {
         let mut planes = Axes::new();
         rest.into_iter().for_each(|axis| planes.push(axis));
 
-        let tiling = if streaming {
-            let mut outer = rows.as_slice().iter().chain(planes.as_slice());
-            let alike = outer.all(|axis| axis.dst_stride % LINE as isize == 0);
-            Tiling::streamed(cell, &rows, columns.len(), alike.then(|| pointer::<u8>(dst).addr() % LINE))?
-        } else {
-            Tiling::cached(cell, rows.len(), columns.len())?
+        let (first, outer) = (pointer::<u8>(dst).addr(), rows.as_slice().iter().chain(planes.as_slice()));
+        let steps = outer.fold(0, |bits, axis| bits | axis.dst_stride.unsigned_abs());
+        let phases = Phases {
+            common: steps.is_multiple_of(LINE).then_some(first % LINE),
+            are_multiples_of_four: (first | steps).is_multiple_of(4),
         };
+        let streamed = || Tiling::streamed(cell, &rows, columns.len(), phases.common);
+        let tiling = match plan {
+            Plan::Cached => Tiling::cached(cell, rows.len(), columns.len()),
+            Plan::Streamed => streamed(),
+            Plan::Piped(bytes) => Tiling::piped(cell, &rows, columns.len(), phases, bytes).or_else(streamed),
+        }?;
         Some(Self { dst, src, cell, rows, columns, planes, tiling })
     }
 
@@ -108,7 +132,7 @@ impl Matrix {
     pub fn is_awkward(&self) -> bool {
         let Tiling { route, columns, .. } = self.tiling;
         let written_run = match route {
-            Route::Direct => return false,
+            Route::Direct | Route::Moved | Route::Piped { .. } => return false,
             Route::Cached => usize::MAX,
             Route::Staged(strips) => strips.links.min(strips.rows / strips.chains) * columns * self.cell,
         };
@@ -146,11 +170,14 @@ impl Matrix {
         columns.finish()
     }
 
-    /// Successive tiles go down the columns, so that reading goes on where it stopped.
+    /// Successive tiles go down the columns, so that reading goes on where it stopped. Piped ones go along the rows.
     pub fn tile(&self, index: usize) -> Tile {
-        let (Tiling { rows, columns, shift, .. }, (across, down)) = (&self.tiling, self.tiles_in_plane());
+        let (Tiling { rows, columns, shift, route }, (across, down)) = (&self.tiling, self.tiles_in_plane());
         let (dst, src) = self.planes.offsets(index / (across * down));
-        let (top, left) = (index % down * rows, index / down % across * columns);
+        let (top, left) = match route {
+            Route::Piped { .. } => (index / across % down * rows, index % across * columns),
+            _ => (index % down * rows, index / down % across * columns),
+        };
         Tile {
             dst: pointer::<u8>(self.dst).wrapping_offset(dst),
             src: pointer::<u8>(self.src).wrapping_offset(src),

@@ -1,10 +1,10 @@
 //! Transposed copies on the host.
 //!
 //! A copy that is contiguous along some axis on each side is seen as a [`Matrix`] and turned in vector
-//! registers. If it fits in the caches, ordinary stores write it ([`cached`]). If not, streaming stores do,
-//! from the registers ([`direct`]) or through a buffer ([`staged`]). One whose axes are too short for that is
-//! cut into [`Boxes`]. Any other copy, and any that is too
-//! small to repay the set-up, goes through [`Strided`].
+//! registers. If it fits in the caches, ordinary stores write it ([`cached`]). If not, streaming stores do: from vectors that are
+//! whole lines ([`piped`]), from narrower ones ([`direct`]), or through a buffer ([`staged`]). Cells that no vector turns are
+//! [`moved`]. A copy whose axes are too short for all that is cut into [`Boxes`]. Any other, and any that is too small to repay the
+//! set-up, goes through [`Strided`].
 
 mod axes;
 mod bands;
@@ -14,6 +14,9 @@ mod cached;
 mod direct;
 mod lines;
 mod matrix;
+mod moved;
+mod outlet;
+mod piped;
 mod staged;
 mod strided;
 mod table;
@@ -28,7 +31,8 @@ use devmath_hal::{InstructionSet, Transpose};
 
 pub use self::bands::Block;
 use self::boxes::Boxes;
-use self::matrix::Matrix;
+use self::lines::LINE;
+use self::matrix::{Matrix, Plan};
 use self::strided::Strided;
 use self::tiling::Route;
 pub use self::turn::turn_strip;
@@ -41,6 +45,9 @@ const STREAM_FROM_BYTES: usize = 8 << 20;
 
 /// The size from which a copy repays the tables of [`boxed`].
 const BOXED_FROM_BYTES: usize = 256 << 10;
+
+/// The tiles that each thread should have at least, so that all have about as much to do.
+const TILES_PER_THREAD: usize = 16;
 
 /// A copy cut into tiles that threads can take in any order.
 pub struct Tiles<'a> {
@@ -59,17 +66,18 @@ enum Method<'a> {
 }
 
 impl<'a> Tiles<'a> {
-    pub fn new(transpose: &'a Transpose, instructions: InstructionSet) -> Self {
+    pub fn new(transpose: &'a Transpose, instructions: InstructionSet, threads: usize) -> Self {
         let bytes = transpose.element_count() * transpose.element_size();
-        Self::allowing(transpose, instructions, [bytes >= STREAM_FROM_BYTES, bytes >= BOXED_FROM_BYTES])
+        let plan = match with_simd!(instructions, S => <S as Simd>::Bytes::BYTES) {
+            _ if bytes < STREAM_FROM_BYTES => Plan::Cached,
+            LINE => Plan::Piped(bytes / threads / TILES_PER_THREAD),
+            _ => Plan::Streamed,
+        };
+        Self::planned(transpose, instructions, plan, bytes >= BOXED_FROM_BYTES)
     }
 
-    fn allowing(
-        transpose: &'a Transpose,
-        instructions: InstructionSet,
-        [streaming, boxing]: [bool; 2],
-    ) -> Self {
-        let matrix = Matrix::new(transpose, streaming);
+    fn planned(transpose: &'a Transpose, instructions: InstructionSet, plan: Plan, boxing: bool) -> Self {
+        let (matrix, streaming) = (Matrix::new(transpose, plan), !matches!(plan, Plan::Cached));
         let repays_boxes = boxing && matrix.as_ref().is_none_or(Matrix::is_awkward);
         let boxes = repays_boxes.then(|| Boxes::new(transpose)).flatten();
         let method = match (boxes.and_then(|boxes| Some((boxed::pitch(&boxes)?, boxes))), matrix) {
@@ -105,6 +113,11 @@ impl<'a> Tiles<'a> {
                 Method::Matrix(matrix) => match matrix.tiling.route {
                     Route::Cached => cached::copy::<V>(matrix, tiles),
                     Route::Direct => direct::copy::<V>(matrix, tiles),
+                    Route::Moved => moved::copy::<V>(matrix, tiles),
+                    Route::Piped { is_ragged } if const { V::BYTES == LINE } => {
+                        piped::copy::<V>(matrix, is_ragged, tiles)
+                    }
+                    Route::Piped { .. } => unreachable!("only vectors that are lines are piped"),
                     Route::Staged(strips) => staged::copy::<V>(matrix, strips, tiles),
                 },
                 Method::Boxes(boxes, pitch) => boxed::copy::<V>(boxes, *pitch, tiles, self.streaming),

@@ -7,9 +7,11 @@ use devmath_hal::{Axis, InstructionSet, MAX_RANK, Memory, Transpose};
 use fastrand::Rng;
 
 use super::lines::LINE;
-use super::tiling::Route;
+use super::matrix::Plan;
+use super::tiling::{MAX_PIPED_ROWS, Route};
 use super::{Method, Tiles};
-use crate::simd::bytes::{LANE, Portable, Vector};
+use crate::simd::bytes::{LANE, LANES, Portable, Vector};
+use crate::simd::{Simd, with_simd};
 
 const SIZES: [usize; 5] = [1, 2, 4, 8, 16];
 
@@ -21,41 +23,76 @@ thread_local! {
     static READABLE: RefCell<(usize, Vec<bool>)> = RefCell::default();
 }
 
-/// The portable vector, but it refuses to load from the source's gaps and guards, or to stream unaligned.
+/// So many portable lanes, which refuse to load from the source's gaps and guards, or to stream unaligned.
 #[derive(Clone, Copy)]
-struct Watched(Portable);
+struct Watched<const COUNT: usize>([Portable; COUNT]);
 
-impl Vector for Watched {
-    type Narrow = Self;
+fn check_readable(src: *const u8, bytes: usize) {
+    READABLE.with_borrow(|(start, readable)| {
+        let allowed = |byte: usize| readable.get((src.addr() + byte).wrapping_sub(*start)) != Some(&false);
+        assert!((0..bytes).all(allowed), "a load went outside the source's elements");
+    });
+}
 
-    unsafe fn enabled(work: impl FnOnce()) {
-        work();
-    }
+impl<const COUNT: usize> Vector for Watched<COUNT> {
+    type Narrow = Watched<1>;
 
     unsafe fn load(src: *const u8) -> Self {
-        READABLE.with_borrow(|(start, readable)| {
-            let allowed =
-                |byte: usize| readable.get((src.addr() + byte).wrapping_sub(*start)) != Some(&false);
-            assert!((0..LANE).all(allowed), "a load went outside the source's elements");
-        });
-        // SAFETY: a lane can be read at `src`, and `Portable` needs no special instructions.
-        Self(unsafe { Portable::gather(|_| src) })
+        // SAFETY: each lane can be read.
+        unsafe { Self::gather(|lane| src.add(lane * LANE)) }
+    }
+
+    unsafe fn load_part(src: *const u8, bytes: usize) -> Self {
+        check_readable(src, bytes);
+        let mut line = [0; LINE];
+        // SAFETY: these bytes can be read, and the line holds a vector.
+        unsafe {
+            line.as_mut_ptr().copy_from(src, bytes);
+            Self::load(line.as_ptr())
+        }
     }
 
     unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
-        // SAFETY: the one lane's bytes can be read.
-        unsafe { Self::load(lane(0)) }
+        (0..COUNT).for_each(|number| check_readable(lane(number), LANE));
+        // SAFETY: each lane can be read, and `Portable` needs no special instructions.
+        Self(std::array::from_fn(|number| unsafe { Portable::load(lane(number)) }))
+    }
+
+    unsafe fn scatter(self, lane: impl Fn(usize) -> *mut u8) {
+        // SAFETY: each lane can be written.
+        (0..COUNT).for_each(|number| unsafe { self.0[number].store(lane(number)) });
     }
 
     unsafe fn interleave<const CELL: usize>(self, other: Self) -> [Self; 2] {
         // SAFETY: `Portable` needs no special instructions.
-        unsafe { self.0.interleave::<CELL>(other.0) }.map(Self)
+        let pairs: [_; COUNT] =
+            std::array::from_fn(|lane| unsafe { self.0[lane].interleave::<CELL>(other.0[lane]) });
+        [0, 1].map(|half| Self(pairs.map(|pair| pair[half])))
     }
 
     unsafe fn stream(self, dst: *mut u8) {
-        assert!(dst.addr().is_multiple_of(LANE));
-        // SAFETY: a lane can be written at `dst`.
-        unsafe { self.0.stream(dst) }
+        assert!(dst.addr().is_multiple_of(Self::BYTES));
+        // SAFETY: a vector can be written at `dst`.
+        unsafe { self.store(dst) }
+    }
+}
+
+/// What turns the cells.
+#[derive(Clone, Copy, Debug)]
+enum Turner {
+    Real(InstructionSet),
+    WatchedLane,
+    /// With this, any CPU runs the piped route.
+    WatchedLine,
+}
+
+impl Turner {
+    fn has_lines(self) -> bool {
+        match self {
+            Self::Real(instructions) => with_simd!(instructions, S => <S as Simd>::Bytes::BYTES == LINE),
+            Self::WatchedLane => false,
+            Self::WatchedLine => true,
+        }
     }
 }
 
@@ -133,6 +170,10 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
     };
     match matrix.tiling.route {
         Route::Cached => "cached",
+        Route::Moved => "moved",
+        Route::Piped { is_ragged: false } => "piped",
+        Route::Piped { .. } if matrix.rows.len() > matrix.tiling.rows => "piped, ragged, in bands",
+        Route::Piped { .. } => "piped, ragged",
         Route::Direct if matrix.cell >= LINE => "direct, wide cells",
         Route::Direct if matrix.tiling.shift > 0 => "direct, shifted",
         Route::Direct => "direct",
@@ -159,34 +200,33 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
     let axes: Vec<Axis> = (0..extents.len()).map(axis).collect();
 
     let mut methods = Vec::new();
-    for (streaming, boxing) in [(false, false), (true, false), (rng.bool(), true)] {
-        // `None` stands for `Watched`.
-        for instructions in crate::simd::available().map(Some).chain([None]) {
+    let piped = Plan::Piped(1 << rng.u32(10..20));
+    let last = [Plan::Cached, Plan::Streamed, piped][rng.usize(..3)];
+    for (plan, boxing) in [(Plan::Cached, false), (Plan::Streamed, false), (piped, false), (last, true)] {
+        let is_piped = matches!(plan, Plan::Piped(_));
+        let watched = if is_piped { Turner::WatchedLine } else { Turner::WatchedLane };
+        let turners = crate::simd::available().map(Turner::Real).chain([watched]);
+        for turner in turners.filter(|turner| !is_piped || turner.has_lines()) {
             dst.bytes.copy_from_slice(&before);
             let to = Memory(dst.bytes.as_mut_ptr().expose_provenance()).at(dst.origin);
             let from = Memory(src.bytes.as_ptr().expose_provenance()).at(src.origin);
             let transpose = Transpose::new(to, from, size, &axes).unwrap();
-            let tiles = Tiles::allowing(
-                &transpose,
-                instructions.unwrap_or(InstructionSet::Baseline),
-                [streaming, boxing],
-            );
+            let instructions = if let Turner::Real(set) = turner { set } else { InstructionSet::Baseline };
+            let tiles = Tiles::planned(&transpose, instructions, plan, boxing);
             // The later share goes first, as another thread's might.
             let cut = rng.usize(..=tiles.count());
             for share in [cut..tiles.count(), 0..cut] {
                 // SAFETY: both sides lie in their own vectors, and the CPU has the instructions.
                 unsafe {
-                    match instructions {
-                        Some(_) => tiles.copy(share),
-                        None => tiles.copy_with::<Watched>(share),
+                    match turner {
+                        Turner::Real(_) => tiles.copy(share),
+                        Turner::WatchedLane => tiles.copy_with::<Watched<1>>(share),
+                        Turner::WatchedLine => tiles.copy_with::<Watched<LANES>>(share),
                     }
                 }
             }
             let method = method_name(&tiles, size);
-            assert!(
-                dst.bytes == expected,
-                "{method}, {instructions:?}, streaming {streaming}: {transpose:?}"
-            );
+            assert!(dst.bytes == expected, "{method}, {turner:?}, {plan:?}: {transpose:?}");
             methods.push(method);
         }
     }
@@ -207,6 +247,18 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &[3, 101, 97], &[0, 2, 1], true));
             methods.extend(check(&mut rng, size, &[5, 13, 15, 31], &[1, 3, 0, 2], true));
         }
+        // Nor ragged rows that are several tiles long and wide, in one matrix or a few, with cells that are joined or not.
+        for tidy in [true, true, true, false, false, false] {
+            let [rows, columns] = [64..1400, 800..1100].map(|bytes| rng.usize(bytes).div_ceil(size));
+            methods.extend(check(&mut rng, size, &[rows, columns], &[1, 0], tidy));
+            methods.extend(check(&mut rng, size, &[rows.min(70), columns, 2], &[1, 0, 2], tidy));
+            for joined in [2, 3, 4, rng.usize(5..300).div_ceil(size).max(2)] {
+                let [rows, columns] =
+                    [256..700, 520..5000].map(|bytes| rng.usize(bytes).div_ceil(joined * size));
+                methods.extend(check(&mut rng, size, &[joined, rows, columns], &[0, 2, 1], true));
+            }
+        }
+        methods.extend(check(&mut rng, size, &[MAX_PIPED_ROWS + 1, 777 / size], &[1, 0], true));
         // Nor does it give runs that are streamed in parts, and are longer than a tile.
         for (extents, tidy) in [([33_000 / size, 3], false), ([100_003 / size, 3], true)] {
             check(&mut rng, size, &extents, &[0, 1], tidy);
@@ -220,7 +272,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &extents, &order, tidy));
         }
         let applies = |method: &str| match method {
-            "cached" | "turned boxes" => size < 16,
+            "cached" | "turned boxes" | "piped" | "piped, ragged" | "piped, ragged, in bands" => size < 16,
             "direct" | "direct, shifted" => size >= 4,
             // Long rows of these are streamed directly.
             "staged, shifted" => size < 16,
@@ -235,6 +287,10 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "staged, shifted",
             "staged, chained",
             "staged, joined cells",
+            "moved",
+            "piped",
+            "piped, ragged",
+            "piped, ragged, in bands",
             "direct",
             "direct, shifted",
             "direct, wide cells",

@@ -19,14 +19,30 @@ pub const MAX_CELL_BYTES: usize = 2048;
 /// The bytes of a staged tile. It and the next one have to stay in the second-level cache.
 const STAGED_TILE_BYTES: usize = 64 << 10;
 
-/// The contiguous bytes that a staged tile aims for on each side.
-const RUN_BYTES: usize = 8 * LINE;
+/// The contiguous bytes that a tile aims for on each side.
+pub const RUN_BYTES: usize = 8 * LINE;
 
 /// The most bytes of a direct tile's column, so that wide cells still give tiles for many threads.
 const DIRECT_COLUMN_BYTES: usize = 32 << 10;
 
 /// The most bytes of a strip of chains. It has to share the first-level cache with the source.
 const CHAINED_STRIP_BYTES: usize = 24 << 10;
+
+/// The most rows of a piped tile. More would push their carried vectors out of the second-level cache, and with fewer a column
+/// has little of each of its pages.
+pub const MAX_PIPED_ROWS: usize = 2048;
+
+/// The width of a piped tile. The first-level cache has to hold two strips, and two lines of each column.
+pub const fn piped_lines(cell: usize) -> usize {
+    if cell <= 2 { 2 } else { 4 }
+}
+
+/// Rows shorter than this are better chained than piped, which would leave each with two ragged ends.
+const CHAINED_ROW_BYTES: usize = 12 * LINE;
+
+/// The most columns of a moved tile, each of which keeps a line in the first-level cache, and the most bytes of its row.
+pub const MAX_MOVED_COLUMNS: usize = 128;
+pub const MAX_MOVED_ROW_BYTES: usize = 4096;
 
 /// The most rows and columns of a cached tile.
 pub const CACHED_EDGE: usize = 256;
@@ -36,6 +52,14 @@ pub const MIN_CELLS: usize = 256;
 
 /// Nor does a streamed matrix with fewer rows, since each column has an entry.
 const MIN_STREAMED_ROWS: usize = 16;
+
+/// How the rows lie in the destination's lines.
+#[derive(Clone, Copy)]
+pub struct Phases {
+    /// How far into a line every row starts, if all start alike.
+    pub common: Option<usize>,
+    pub are_multiples_of_four: bool,
+}
 
 /// The size of a tile, and the way that it is copied.
 pub struct Tiling {
@@ -51,6 +75,11 @@ pub struct Tiling {
 pub enum Route {
     Cached,
     Direct,
+    Moved,
+    /// It is ragged unless every row starts on a line.
+    Piped {
+        is_ragged: bool,
+    },
     Staged(Strips),
 }
 
@@ -79,7 +108,29 @@ impl Tiling {
         })
     }
 
-    /// For a copy that does not. `phase` is how far into a line every row starts, if all start alike.
+    /// For a copy that does not, with vectors that are lines. A tile has about `tile_bytes` at most.
+    pub fn piped(
+        cell: usize,
+        rows: &Axes,
+        columns: usize,
+        phases: Phases,
+        tile_bytes: usize,
+    ) -> Option<Self> {
+        if !(matches!(cell, 1 | 2) || matches!(cell, 4 | 8) && phases.are_multiples_of_four) {
+            return None;
+        }
+        let (is_ragged, width, row) = (phases.common != Some(0), piped_lines(cell) * LINE, columns * cell);
+        let least_row =
+            if Self::chained(cell, rows, columns).is_some() { CHAINED_ROW_BYTES } else { RUN_BYTES };
+        let fills_strips = rows.len() * cell >= LINE;
+        (fills_strips && (row >= least_row || !is_ragged && row.is_multiple_of(width))).then(|| {
+            let rows = even(rows.len(), (tile_bytes / width).clamp(RUN_BYTES / cell, MAX_PIPED_ROWS));
+            let route = Route::Piped { is_ragged };
+            Self { rows: rows.next_multiple_of(LINE / cell), columns: width / cell, shift: 0, route }
+        })
+    }
+
+    /// The same with any vectors. `phase` is how far into a line every row starts, if all start alike.
     pub fn streamed(cell: usize, rows: &Axes, columns: usize, phase: Option<usize>) -> Option<Self> {
         let repays = rows.len() >= MIN_STREAMED_ROWS && rows.len() * columns >= MIN_CELLS;
         // A lone row of long cells is plain runs, which are better prefetched one by one.
@@ -91,6 +142,9 @@ impl Tiling {
         }
         let mut tiling = match phase {
             Some(phase) if suits_direct(cell, rows.len(), columns, phase) => Self::direct(cell, rows.len()),
+            _ if suits_moving(cell, rows.len(), columns) => {
+                return Some(Self::moved(cell, rows.len(), columns));
+            }
             _ => Self::chained(cell, rows, columns).unwrap_or_else(|| Self::unchained(cell, columns)),
         };
         if columns > tiling.columns && cell.is_power_of_two() {
@@ -101,9 +155,19 @@ impl Tiling {
 
     fn direct(cell: usize, rows: usize) -> Self {
         let most_rows = (DIRECT_COLUMN_BYTES / cell).min(MAX_ROWS);
-        // Tiles of equal height leave no last one too short for the prefetcher.
-        let rows = rows.div_ceil(rows.div_ceil(most_rows)).next_multiple_of(LINE.div_ceil(cell));
+        let rows = even(rows, most_rows).next_multiple_of(LINE.div_ceil(cell));
         Self { rows, columns: if cell < LANE { 256 } else { 64 }, shift: 0, route: Route::Direct }
+    }
+
+    fn moved(cell: usize, rows: usize, columns: usize) -> Self {
+        let columns = even(columns, (MAX_MOVED_ROW_BYTES / cell).min(MAX_MOVED_COLUMNS));
+        let column_bytes = (STAGED_TILE_BYTES / 2 / columns).max(RUN_BYTES);
+        Self {
+            rows: even(rows, (column_bytes / cell).clamp(2, MAX_ROWS)),
+            columns,
+            shift: 0,
+            route: Route::Moved,
+        }
     }
 
     fn chained(cell: usize, rows: &Axes, columns: usize) -> Option<Self> {
@@ -135,6 +199,16 @@ impl Tiling {
         let rows = (column_bytes / cell).max(1).next_multiple_of(strips.rows);
         Self { rows, columns, shift: 0, route: Route::Staged(strips) }
     }
+}
+
+/// The length of the fewest equal tiles of at most `most`. They leave no last one that is too short for the prefetcher.
+fn even(len: usize, most: usize) -> usize {
+    len.div_ceil(len.div_ceil(most))
+}
+
+/// Whether no vector turns these cells, and both sides have long runs of them.
+fn suits_moving(cell: usize, rows: usize, columns: usize) -> bool {
+    !matches!(cell, 1 | 2 | 4 | 8) && columns * cell >= RUN_BYTES && rows * cell >= RUN_BYTES / 2
 }
 
 /// Whether nearly all of the matrix can be streamed in whole lines from a band of few columns.

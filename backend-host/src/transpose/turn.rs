@@ -132,7 +132,7 @@ impl Strip<'_> {
                 let rows = &rows[row..][..height];
                 // SAFETY: the CPU has `V`, and the block lies in the strip.
                 unsafe {
-                    let block = transpose_lanes::<V, CELL, N>(
+                    let block = turn_lanes::<V, CELL, N>(
                         #[inline(always)]
                         |index| V::load(columns[index].add(skipped + row * CELL)),
                     );
@@ -187,7 +187,7 @@ pub unsafe fn load_turned<V: Vector, const CELL: usize, const N: usize>(
 ) -> [V; N] {
     // SAFETY: the CPU has `V`, and each column holds a lane.
     unsafe {
-        transpose_lanes::<V, CELL, N>(
+        turn_lanes::<V, CELL, N>(
             #[inline(always)]
             |index| {
                 V::gather(
@@ -199,22 +199,38 @@ pub unsafe fn load_turned<V: Vector, const CELL: usize, const N: usize>(
     }
 }
 
-/// Loads `N` vectors, and transposes the square of cells in each lane. A round of interleaving rotates the bits of a cell's
-/// index by one, so half a turn swaps its row and its column.
+/// Loads `N` vectors, and transposes the square of cells in each lane.
 ///
 /// # Safety
 /// The CPU has `V`.
 #[inline(always)]
-unsafe fn transpose_lanes<V: Vector, const CELL: usize, const N: usize>(load: impl Fn(usize) -> V) -> [V; N] {
+unsafe fn turn_lanes<V: Vector, const CELL: usize, const N: usize>(load: impl Fn(usize) -> V) -> [V; N] {
+    let mut block = load_block(load);
+    for _ in 0..N.ilog2() {
+        // SAFETY: the CPU has `V`.
+        block = unsafe { interleave_block::<V, CELL, N>(block) };
+    }
+    block
+}
+
+#[inline(always)]
+pub fn load_block<V: Vector, const N: usize>(load: impl Fn(usize) -> V) -> [V; N] {
     let mut block = [load(0); N];
     written_out!(index < N - 1 => block[index + 1] = load(index + 1));
-    for _ in 0..N.ilog2() {
-        let before = block;
-        written_out!(index < N / 2 => {
-            // SAFETY: the CPU has `V`.
-            let pair = unsafe { before[index].interleave::<CELL>(before[index + N / 2]) };
-            [block[2 * index], block[2 * index + 1]] = pair;
-        });
-    }
+    block
+}
+
+/// Rotates the bits of each cell's index in its square by one, so log₂ `N` rounds swap its row and its column.
+///
+/// # Safety
+/// The CPU has `V`.
+#[inline(always)]
+pub unsafe fn interleave_block<V: Vector, const CELL: usize, const N: usize>(before: [V; N]) -> [V; N] {
+    let mut block = before;
+    written_out!(index < N / 2 => {
+        // SAFETY: the CPU has `V`.
+        let pair = unsafe { before[index].interleave::<CELL>(before[index + N / 2]) };
+        [block[2 * index], block[2 * index + 1]] = pair;
+    });
     block
 }
