@@ -3,6 +3,7 @@
 //! A box is read in as it lies, turned, moved into the destination's order, and written out. Within the buffers, vectors may
 //! read and write past a short row's end, and one table of offsets serves every box.
 
+use std::hint::black_box;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
@@ -12,7 +13,7 @@ use super::lines::{self, LINE, Lookahead};
 use super::table::Table;
 use super::turn::{load_turned, written_out};
 use crate::compiled::Aligned;
-use crate::simd::bytes::{LANE, Vector};
+use crate::simd::bytes::Vector;
 
 /// A box, with room for its turned rows to be padded.
 const BUFFER_BYTES: usize = 2 * BOX_BYTES;
@@ -68,12 +69,13 @@ pub unsafe fn copy<V: Vector>(boxes: &Boxes, pitch: usize, range: Range<usize>, 
         let mut starts = Table::new(&mut next_room);
         next.starts
             .for_each(0, next.starts.len(), |_, at| starts.push(next.first.wrapping_offset(at).cast_const()));
-        let mut ahead = Lookahead::new(starts.finish(), next.bytes, 3);
+        let starts = starts.finish();
         // SAFETY: the CPU has `V`, the runs are the box's, and a whole box with its padding fits in each buffer.
         unsafe {
             V::enabled(
                 #[inline(always)]
                 || {
+                    let mut ahead = Lookahead::new(starts, next.bytes, 3);
                     from.starts.for_each(
                         0,
                         from.starts.len(),
@@ -128,7 +130,9 @@ impl Steps<'_> {
                 (from, to) = (to, from);
             }
             match self.move_bytes {
-                ..=LANE => self.move_all::<V::Narrow>(to, from, 1, ahead),
+                // A piece that is longer than it need be straddles more lines.
+                ..=16 => self.move_all::<V::Narrow>(to, from, 1, ahead),
+                17..=32 => self.move_all::<[V::Narrow; 2]>(to, from, 1, ahead),
                 bytes if bytes <= V::BYTES => self.move_all::<V>(to, from, 1, ahead),
                 bytes if bytes <= 2 * V::BYTES => self.move_all::<V>(to, from, 2, ahead),
                 bytes => self.move_all::<V>(to, from, bytes.div_ceil(V::BYTES), ahead),
@@ -149,7 +153,8 @@ impl Steps<'_> {
             for row in (0..rows).step_by(N) {
                 // SAFETY: a column's last lane ends within a lane of the box, and the rows have room for whole vectors.
                 unsafe {
-                    let top = from.add(row * CELL);
+                    // Left in sight, the sum would be split and cost an addition for each column.
+                    let top = black_box(from.add(row * CELL));
                     let turned = load_turned::<V, CELL, N>(|column| {
                         top.add(usize::from(*columns.get_unchecked(column)))
                     });
@@ -165,11 +170,11 @@ impl Steps<'_> {
 
     /// What a move writes past its end, the next one overwrites.
     #[inline(always)]
-    unsafe fn move_all<V: Vector>(
+    unsafe fn move_all<Piece>(
         &self,
         mut to: *mut u8,
         from: *const u8,
-        vectors: usize,
+        pieces: usize,
         ahead: &mut Lookahead<'_>,
     ) {
         let &Self { rows, move_bytes, .. } = self;
@@ -177,9 +182,9 @@ impl Steps<'_> {
             for &start in moves {
                 // SAFETY: a move lies in its box, and the buffers have a vector to spare.
                 unsafe {
-                    for at in (0..vectors).map(|vector| vector * V::BYTES) {
-                        V::load(from.add(usize::from(start) + at)).store(to.add(at));
-                    }
+                    let (dst, src) = (to.cast::<Piece>(), from.add(start.into()).cast::<Piece>());
+                    (0..pieces)
+                        .for_each(|piece| dst.add(piece).write_unaligned(src.add(piece).read_unaligned()));
                     to = to.add(move_bytes);
                 }
             }
