@@ -42,18 +42,38 @@ impl Axes {
         (dst, src)
     }
 
-    /// Visits the offsets of `count` indices from `first`, dividing only where the first axis wraps.
+    /// Visits the offsets of `count` indices from `first`. It divides only to find the first.
     #[inline(always)]
-    pub fn for_each(&self, first: usize, count: usize, mut visit: impl FnMut(isize, isize)) {
-        let (fastest, end) = (self.axes[0], first + count);
-        let mut index = first;
-        while index < end {
-            let (dst, src) = self.offsets(index);
-            let steps = (fastest.extent - index % fastest.extent).min(end - index);
+    pub fn for_each(&self, first: usize, mut count: usize, mut visit: impl FnMut(isize, isize)) {
+        let (mut positions, mut rest, [fastest, slower @ ..]) = ([0; MAX_RANK], first, &self.axes);
+        let (mut dst, mut src) = (0, 0);
+        for (axis, position) in self.as_slice().iter().zip(&mut positions) {
+            if rest > 0 {
+                (*position, rest) = (rest % axis.extent, rest / axis.extent);
+                (dst, src) =
+                    (dst + *position as isize * axis.dst_stride, src + *position as isize * axis.src_stride);
+            }
+        }
+        let [mut start, mut positions @ ..] = positions;
+        loop {
+            let steps = (fastest.extent - start).min(count);
             for step in 0..steps as isize {
                 visit(dst + step * fastest.dst_stride, src + step * fastest.src_stride);
             }
-            index += steps;
+            count -= steps;
+            if count == 0 {
+                return;
+            }
+            (dst, src, start) =
+                (dst - start as isize * fastest.dst_stride, src - start as isize * fastest.src_stride, 0);
+            for (axis, position) in slower.iter().zip(&mut positions) {
+                let step = if *position + 1 < axis.extent { 1 } else { -(*position as isize) };
+                (dst, src) = (dst + step * axis.dst_stride, src + step * axis.src_stride);
+                *position = position.wrapping_add_signed(step);
+                if step == 1 {
+                    break;
+                }
+            }
         }
     }
 }

@@ -155,13 +155,21 @@ impl Steps<'_> {
                 unsafe {
                     // Left in sight, the sum would be split and cost an addition for each column.
                     let top = black_box(from.add(row * CELL));
-                    let turned = load_turned::<V, CELL, N>(|column| {
-                        top.add(usize::from(*columns.get_unchecked(column)))
-                    });
+                    let column = |column| top.add(usize::from(*columns.get_unchecked(column)));
                     let place = to.add(row * pitch + block * V::BYTES);
-                    written_out!(index < N => if row + index < rows {
-                        turned[index].store(place.add(index * pitch));
-                    });
+                    let store = |index, turned: V| {
+                        if row + index < rows {
+                            turned.store(place.add(index * pitch))
+                        }
+                    };
+                    // Half of the rows take half of the interleaving.
+                    if const { N >= 8 } && rows - row <= N / 2 {
+                        let turned = load_turned::<V, CELL, N, true>(column);
+                        written_out!(index < N / 2 => store(index, turned[index]));
+                    } else {
+                        let turned = load_turned::<V, CELL, N, false>(column);
+                        written_out!(index < N => store(index, turned[index]));
+                    }
                 }
             }
             ahead.turned(rows * V::BYTES);

@@ -152,9 +152,9 @@ unsafe fn stream_block<V: Vector, const CELL: usize, const N: usize>(
     let (count, width) = (LINE / V::BYTES, V::BYTES / CELL);
     // SAFETY: the CPU has `V`, each lane that is loaded is valid, and each part lies in an aligned line.
     unsafe {
-        let mut parts = [load_turned::<V, CELL, N>(|column| columns[column].add(down)); LINE / LANE];
+        let mut parts = [load_turned::<V, CELL, N, false>(|column| columns[column].add(down)); LINE / LANE];
         for part in 1..count {
-            parts[part] = load_turned::<V, CELL, N>(|column| columns[part * width + column].add(down));
+            parts[part] = load_turned::<V, CELL, N, false>(|column| columns[part * width + column].add(down));
         }
         // Each line is finished before the next is begun, so that it leaves the core in one piece.
         for (row, dst) in rows.iter().enumerate() {

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::axes::Axes;
 use super::lines::LINE;
 use super::table::Table;
-use super::tiling::{MAX_CELL_BYTES, MIN_CELLS, Phases, Route, Tiling, chain_length};
+use super::tiling::{MAX_CELL_BYTES, MIN_CELLS, Phases, RUN_BYTES, Route, Tiling, chain_length};
 use crate::memory::pointer;
 use crate::simd::bytes::LANE;
 
@@ -131,13 +131,17 @@ impl Matrix {
     /// Whether its cells suit no vector, or a side is so short that its tables cost more than its cells.
     pub fn is_awkward(&self) -> bool {
         let Tiling { route, columns, .. } = self.tiling;
-        let written_run = match route {
+        let (least_column, written_run) = match route {
             Route::Direct | Route::Moved | Route::Piped { .. } => return false,
-            Route::Cached => usize::MAX,
-            Route::Staged(strips) => strips.links.min(strips.rows / strips.chains) * columns * self.cell,
+            Route::Cached => (2 * LANE, usize::MAX),
+            Route::Staged(strips) => {
+                (LINE, strips.links.min(strips.rows / strips.chains) * columns * self.cell)
+            }
         };
+        // Narrow cells take long to turn in boxes too.
+        let least_run = if self.cell < 4 { 3 * LINE } else { RUN_BYTES };
         match self.cell {
-            1 | 2 | 4 | 8 => self.rows.len() * self.cell < 2 * LANE || written_run < 3 * LINE,
+            1 | 2 | 4 | 8 => self.rows.len() * self.cell < least_column || written_run < least_run,
             cell => cell < 2 * LINE,
         }
     }

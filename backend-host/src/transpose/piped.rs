@@ -11,7 +11,7 @@ use super::lines::{LINE, Lookahead};
 use super::matrix::{Matrix, Tile};
 use super::outlet::{Outlet, Span, Stage};
 use super::tiling::{MAX_PIPED_ROWS, RUN_BYTES, piped_lines};
-use super::turn::{interleave_block, load_block, written_out};
+use super::turn::{turn_lanes, written_out};
 use crate::lookahead::prefetch;
 use crate::simd::bytes::{LANES, Vector};
 
@@ -169,11 +169,10 @@ unsafe fn pass<V: Vector, const CELL: usize, const N: usize, const LINES: usize>
         unsafe {
             for block in step * blocks..(step + 1) * blocks {
                 let own = columns.get_unchecked(block * N..(block + 1) * N);
-                let mut turned = load_block::<V, N>(
+                let turned = turn_lanes::<V, CELL, N, true>(
                     #[inline(always)]
                     |column| V::load_part(own[column].add(down), bytes),
                 );
-                written_out!(_round < N.ilog2() => turned = interleave_block::<V, CELL, N>(turned));
                 let (soon, at) = match (block + blocks).checked_sub(LANES * LINES) {
                     None => (columns.as_ptr().add((block + blocks) * N), down),
                     Some(block) => (following.columns.as_ptr().add(block * N), following.down),

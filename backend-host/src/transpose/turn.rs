@@ -92,7 +92,8 @@ impl Strip<'_> {
                 let row = (row * N).min(rows.len() - N);
                 // SAFETY: the CPU has `V`, and the block lies in the strip.
                 unsafe {
-                    let block = load_turned::<V, CELL, N>(|column| columns[column].add(skipped + row * CELL));
+                    let block =
+                        load_turned::<V, CELL, N, false>(|column| columns[column].add(skipped + row * CELL));
                     let rows = rows.get_unchecked(row..row + N);
                     written_out!(index < N => block[index].store(rows[index].add(column * CELL)));
                 }
@@ -132,7 +133,7 @@ impl Strip<'_> {
                 let rows = &rows[row..][..height];
                 // SAFETY: the CPU has `V`, and the block lies in the strip.
                 unsafe {
-                    let block = turn_lanes::<V, CELL, N>(
+                    let block = turn_lanes::<V, CELL, N, false>(
                         #[inline(always)]
                         |index| V::load(columns[index].add(skipped + row * CELL)),
                     );
@@ -182,12 +183,12 @@ pub unsafe fn turn_strip<V: Vector>(columns: &[*mut u8], rows: &[*mut u8], cell:
 /// # Safety
 /// The CPU has `V`, `N` cells of `CELL` bytes fill a lane, and each column's address holds a lane.
 #[inline(always)]
-pub unsafe fn load_turned<V: Vector, const CELL: usize, const N: usize>(
+pub unsafe fn load_turned<V: Vector, const CELL: usize, const N: usize, const WRITTEN_OUT: bool>(
     column: impl Fn(usize) -> *const u8,
 ) -> [V; N] {
     // SAFETY: the CPU has `V`, and each column holds a lane.
     unsafe {
-        turn_lanes::<V, CELL, N>(
+        turn_lanes::<V, CELL, N, WRITTEN_OUT>(
             #[inline(always)]
             |index| {
                 V::gather(
@@ -199,33 +200,36 @@ pub unsafe fn load_turned<V: Vector, const CELL: usize, const N: usize>(
     }
 }
 
-/// Loads `N` vectors, and transposes the square of cells in each lane.
+/// Loads `N` vectors, and transposes the square of cells in each lane. A round of interleaving rotates the bits of a cell's
+/// index by one, so half a turn swaps its row and its column.
+///
+/// Rounds that are `WRITTEN_OUT` overlap the loads and make only the rows that are used, but leave few registers to the caller.
 ///
 /// # Safety
 /// The CPU has `V`.
 #[inline(always)]
-unsafe fn turn_lanes<V: Vector, const CELL: usize, const N: usize>(load: impl Fn(usize) -> V) -> [V; N] {
-    let mut block = load_block(load);
-    for _ in 0..N.ilog2() {
-        // SAFETY: the CPU has `V`.
-        block = unsafe { interleave_block::<V, CELL, N>(block) };
+pub unsafe fn turn_lanes<V: Vector, const CELL: usize, const N: usize, const WRITTEN_OUT: bool>(
+    load: impl Fn(usize) -> V,
+) -> [V; N] {
+    let mut block = [load(0); N];
+    written_out!(index < N - 1 => block[index + 1] = load(index + 1));
+    // SAFETY: the CPU has `V`.
+    unsafe {
+        if WRITTEN_OUT {
+            written_out!(_round < N.ilog2() => block = interleaved::<V, CELL, N>(block));
+        } else {
+            for _ in 0..N.ilog2() {
+                block = interleaved::<V, CELL, N>(block);
+            }
+        }
     }
     block
 }
 
-#[inline(always)]
-pub fn load_block<V: Vector, const N: usize>(load: impl Fn(usize) -> V) -> [V; N] {
-    let mut block = [load(0); N];
-    written_out!(index < N - 1 => block[index + 1] = load(index + 1));
-    block
-}
-
-/// Rotates the bits of each cell's index in its square by one, so log₂ `N` rounds swap its row and its column.
-///
 /// # Safety
 /// The CPU has `V`.
 #[inline(always)]
-pub unsafe fn interleave_block<V: Vector, const CELL: usize, const N: usize>(before: [V; N]) -> [V; N] {
+unsafe fn interleaved<V: Vector, const CELL: usize, const N: usize>(before: [V; N]) -> [V; N] {
     let mut block = before;
     written_out!(index < N / 2 => {
         // SAFETY: the CPU has `V`.
