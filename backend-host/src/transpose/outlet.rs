@@ -26,7 +26,7 @@ pub struct Span {
 pub struct Outlet<V> {
     /// Where each row starts in its matrix. A strip at the matrix's end has fewer than its stage.
     pub rows: *const [*mut u8],
-    /// A place for each row of the stage.
+    /// A place for each row of the stage, if the span carries anything.
     pub carries: *mut V,
     pub span: Span,
 }
@@ -69,7 +69,7 @@ impl<V: Vector> Outlet<V> {
             let mut vectors = [turned(0); LINES];
             written_out!(vector < LINES - 1 => vectors[vector + 1] = turned(vector + 1));
             let place = |lane: usize| (*self.rows.cast::<*mut u8>().add(lane * N + group)).add(start);
-            let carry = |lane: usize| self.carries.add(group * LANES + lane);
+            let carry = |lane: usize| self.carries.wrapping_add(group * LANES + lane);
             macro_rules! each_row {
                 ($lane:ident, $row:ident => $body:expr) => {
                     written_out!(@ $lane, LANES, { let $row = vectors.map(|lanes| lanes[$lane]); $body }, 0 1 2 3)

@@ -13,6 +13,7 @@ use super::outlet::{Outlet, Span, Stage};
 use super::tiling::{MAX_PIPED_ROWS, RUN_BYTES, piped_lines};
 use super::turn::{turn_lanes, written_out};
 use crate::lookahead::prefetch;
+use crate::room;
 use crate::simd::bytes::{LANES, Vector};
 
 const MAX_COLUMNS: usize = piped_lines(1) * LINE;
@@ -60,11 +61,14 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
     tiles: Range<usize>,
 ) {
     let mut stages: [Stage<V, N, LINES>; 2] = [[[[MaybeUninit::uninit(); LANES]; LINES]; N]; 2];
-    let mut carries = [MaybeUninit::<V>::uninit(); MAX_PIPED_ROWS];
+    // These are too many for a small stack. Without them, each tile writes its own ragged ends.
+    let mut carries = room::reserved::<V>(if is_ragged { matrix.tiling.rows } else { 0 });
+    let stands_alone = carries.is_err();
+    let carries = carries.as_mut().map_or(std::ptr::null_mut(), Vec::as_mut_ptr);
     // The last strip of a band of rows is still leaving when the next band is listed.
     let mut row_rooms = [[MaybeUninit::uninit(); MAX_PIPED_ROWS]; 2];
     let mut column_rooms: [ColumnRoom; 2] = [[MaybeUninit::uninit(); MAX_COLUMNS]; 2];
-    let ([mut filling, mut leaving], carries) = (stages.each_mut(), carries.as_mut_ptr().cast::<V>());
+    let [mut filling, mut leaving] = stages.each_mut();
     let [mut row_room, mut other_row_room] = row_rooms.each_mut().map(std::ptr::from_mut);
     let [mut column_room, mut next_column_room] = column_rooms.each_mut();
     let (width, mut rows, mut outlet) = (LINES * LINE / CELL, &[][..], None);
@@ -82,8 +86,8 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
             start: tile.columns.start * CELL,
             bytes: tile.columns.len() * CELL,
             is_ragged,
-            is_first: index == tiles.start || tile.columns.start == 0,
-            is_last: index + 1 == tiles.end || next.columns.start == 0,
+            is_first: stands_alone || index == tiles.start || tile.columns.start == 0,
+            is_last: stands_alone || index + 1 == tiles.end || next.columns.start == 0,
         };
         if span.is_first {
             std::mem::swap(&mut row_room, &mut other_row_room);

@@ -2,14 +2,16 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::num::NonZero;
 
-use devmath_hal::{Axis, InstructionSet, MAX_RANK, Memory, Transpose};
+use devmath_hal::{Axis, Backend, InstructionSet, MAX_RANK, Memory, Transpose};
 use fastrand::Rng;
 
 use super::lines::LINE;
 use super::matrix::Plan;
 use super::tiling::{MAX_PIPED_ROWS, Route};
-use super::{Method, Tiles};
+use super::{Method, STREAM_FROM_BYTES, Tiles};
+use crate::Host;
 use crate::simd::bytes::{LANE, LANES, Portable, Vector};
 use crate::simd::{Simd, with_simd};
 
@@ -296,6 +298,26 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "direct, wide cells",
         ] {
             assert!(!applies(method) || methods.contains(method), "no case of {size} bytes was {method}");
+        }
+    }
+}
+
+#[test]
+fn threads_share_a_copy_that_is_long_enough_to_stream() {
+    let device = Host { threads: NonZero::new(3), ..Host::default() }.open(0).unwrap();
+    for (cell, rows, columns) in [(1, 3001, 2803), (4, 1501, 1403), (12, 901, 803)] {
+        let mut src = vec![0; cell * rows * columns];
+        assert!(src.len() >= STREAM_FROM_BYTES);
+        Rng::with_seed(2).fill(&mut src);
+        let mut dst = vec![0; src.len()];
+        let axes = [(cell, 1, 1), (rows, cell * columns, cell), (columns, cell, cell * rows)]
+            .map(|(extent, dst, src)| Axis { extent, dst_stride: dst as isize, src_stride: src as isize });
+        let [to, from] = [&mut dst, &mut src].map(|side| Memory(side.as_mut_ptr().expose_provenance()).at(0));
+        let transpose = Transpose::new(to, from, 1, &axes).unwrap();
+        // SAFETY: both sides lie in their own vectors, and the host finishes before it returns.
+        unsafe { device.transpose(device.create_stream().unwrap(), &transpose) }.unwrap();
+        for (number, found) in dst.chunks(cell).enumerate() {
+            assert!(found == &src[(number % columns * rows + number / columns) * cell..][..cell], "{number}");
         }
     }
 }
