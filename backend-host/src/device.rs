@@ -18,7 +18,7 @@ pub trait Executor: Send + Sync {
     /// Comes first for a new allocation of this size.
     unsafe fn place(&self, _memory: Memory, _bytes: usize) {}
 
-    unsafe fn memcpy(&self, dst: *mut u8, src: *const u8, bytes: usize);
+    unsafe fn memcpy(&self, dst: *mut u8, src: *const u8, bytes: usize, is_on_device: bool);
 
     unsafe fn transpose(&self, transpose: &Transpose);
 
@@ -103,7 +103,7 @@ unsafe impl<E: Executor> Device for CpuDevice<E> {
             other => return Err(Error::unknown_operation(other)),
         };
         // SAFETY: a handle is its memory's address, and both ends hold `bytes` and do not overlap.
-        unsafe { self.executor.memcpy(dst, src, bytes) };
+        unsafe { self.executor.memcpy(dst, src, bytes, matches!(copy, Memcpy::OnDevice { .. })) };
         Ok(())
     }
 

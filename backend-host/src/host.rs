@@ -50,7 +50,7 @@ pub struct Host {
     /// The number of threads. By default, the process's CPUs, capped by `DEVMATH_THREADS`, or else by
     /// `OMP_NUM_THREADS`, or else by this rank's share of its node.
     pub threads: Option<NonZero<usize>>,
-    /// The bytes that a call must touch for each thread that it uses. A loop over up to eight arrays counts as one over four.
+    /// The bytes that a call must touch for each thread that it uses. Most loops count as one over four arrays.
     pub bytes_per_thread: Option<NonZero<usize>>,
     /// The bytes that a call must touch before its outputs bypass the cache and its threads help each other.
     /// By default, the size of the last cache, or 4 MiB for each thread if that is more.
@@ -306,7 +306,7 @@ impl Threaded {
                 let count = subtrees(cuts.get(cut)).count();
                 for done in 0..count {
                     let subtree = if traversal == Traversal::Backward { count - 1 - done } else { done };
-                    let Some(chunks) = subtrees(cuts.get(cut)).nth(subtree) else { break };
+                    let chunks = subtrees(cuts.get(cut)).nth(subtree).expect("they have been counted");
                     // SAFETY: the room outlives the job, and each cut goes to one thread.
                     run(chunks, exact.as_deref_mut(), unsafe { subtotals.of(cut, subtree) });
                 }
@@ -375,13 +375,15 @@ impl Executor for Threaded {
         }
     }
 
-    unsafe fn memcpy(&self, dst: *mut u8, src: *const u8, bytes: usize) {
+    unsafe fn memcpy(&self, dst: *mut u8, src: *const u8, bytes: usize, is_on_device: bool) {
         let (dst, src) = (Memory(dst.expose_provenance()), Memory(src.expose_provenance()));
         let streams = bytes > self.streaming_bytes / 2 && with_simd!(self.instructions, S => S::STREAMS);
         let traversal = self.traversals.of_long_copy();
+        // The caller's own array is in the caller's cache, or is wanted there.
+        let weight = if is_on_device { traffic::weight_of_array(bytes) } else { bytes };
         // SAFETY: both ends hold `bytes` and are apart, the threads' ranges are disjoint, and a set that
         // streams has AVX2.
-        self.split(traffic::weight_of_array(bytes), bytes, &|range| unsafe {
+        self.split(weight, bytes, &|range| unsafe {
             let (src, dst) = (pointer(src.at(range.start)), pointer(dst.at(range.start)));
             if streams {
                 streaming::copy_long(src, dst, range.len(), traversal);

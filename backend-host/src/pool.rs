@@ -35,16 +35,17 @@ pub type Reads = [usize; 3];
 /// All that passes between two busy threads, on a cache line of its own. Each further line would add a tenth of a
 /// microsecond to every job.
 #[derive(Default)]
-#[repr(align(128))]
+#[repr(C, align(128))]
 struct Letter {
     state: AtomicU8,
-    job: UnsafeCell<Option<Job<'static>>>,
     has_panicked: AtomicBool,
+    job: UnsafeCell<Option<Job<'static>>>,
     /// The job's address and size, and its [`Reads`]. They are atomic, since the worker looks before it has claimed the job.
     hints: [AtomicUsize; 5],
+    end: (),
 }
 
-const _: () = assert!(size_of::<(AtomicU8, Job<'_>, AtomicBool, [AtomicUsize; 5])>() <= CACHE_LINE);
+const _: () = assert!(std::mem::offset_of!(Letter, end) <= CACHE_LINE);
 
 #[inline(always)]
 fn for_each_hinted_line([job, bytes, reads @ ..]: [usize; 5], visit: impl Fn(usize)) {

@@ -196,7 +196,7 @@ fn program_job(program: &Program, instructions: InstructionSet) -> Result<Job> {
 }
 
 /// Whether a program has a function such as `exp`.
-fn is_costly(program: &Program) -> bool {
+pub fn is_costly(program: &Program) -> bool {
     program.nodes().iter().any(|(node, _)| node.is_costly())
 }
 

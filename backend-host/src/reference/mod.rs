@@ -69,7 +69,7 @@ impl Executor for Serial {
         unsafe { self.kernels.launch(self.toolchain(), launch, None) }
     }
 
-    unsafe fn memcpy(&self, dst: *mut u8, src: *const u8, bytes: usize) {
+    unsafe fn memcpy(&self, dst: *mut u8, src: *const u8, bytes: usize, _: bool) {
         // SAFETY: both ends hold `bytes`, and do not overlap.
         unsafe { dst.copy_from_nonoverlapping(src, bytes) }
     }
@@ -81,7 +81,7 @@ impl Executor for Serial {
             // SAFETY: the caller promises that every element lies inside its allocation.
             unsafe {
                 let dst = pointer::<u8>(transpose.dst).offset(dst * size as isize);
-                self.memcpy(dst, pointer::<u8>(transpose.src).offset(src * size as isize), size);
+                self.memcpy(dst, pointer::<u8>(transpose.src).offset(src * size as isize), size, true);
             }
         }
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 pub const LANE: usize = 16;
 
 /// The lanes of a cache line.
-pub const LANES: usize = 4;
+pub const LINE_LANES: usize = 4;
 
 /// The vector that the compilation target always has.
 #[cfg(target_arch = "x86_64")]
@@ -70,11 +70,11 @@ pub trait Vector: Copy {
         unsafe { dst.cast::<Self>().write_unaligned(self) }
     }
 
-    // The rest are only for a vector of `LANES`. The defaults say what they do, and go through memory.
+    // The rest are only for a vector of `LINE_LANES`. The defaults say what they do, and go through memory.
 
     /// Reads only so many bytes, of which there is at least one, and gives zeros for the others.
     unsafe fn load_part(src: *const u8, bytes: usize) -> Self {
-        let mut line = [0; LANES * LANE];
+        let mut line = [0; LINE_LANES * LANE];
         // SAFETY: these bytes can be read, and the line holds a vector.
         unsafe {
             line[..bytes].copy_from_slice(std::slice::from_raw_parts(src, bytes));
@@ -90,7 +90,7 @@ pub trait Vector: Copy {
     }
 
     /// Lane `l` of result `k` is lane `k` of vector `l`.
-    unsafe fn transpose_lanes(vectors: [Self; LANES]) -> [Self; LANES] {
+    unsafe fn transpose_lanes(vectors: [Self; LINE_LANES]) -> [Self; LINE_LANES] {
         let lane =
             |vector: usize, lane: usize| (&raw const vectors[vector]).cast::<u8>().wrapping_add(lane * LANE);
         // SAFETY: each is a lane of one of the vectors.
@@ -131,7 +131,7 @@ mod x86 {
     use std::arch::x86_64::*;
     use std::ops::Range;
 
-    use super::{LANES, Vector};
+    use super::{LINE_LANES, Vector};
     use crate::compiled::Aligned;
 
     impl Vector for __m128i {
@@ -259,7 +259,7 @@ mod x86 {
         }
 
         #[inline(always)]
-        unsafe fn transpose_lanes([a, b, c, d]: [Self; LANES]) -> [Self; LANES] {
+        unsafe fn transpose_lanes([a, b, c, d]: [Self; LINE_LANES]) -> [Self; LINE_LANES] {
             // SAFETY: the CPU has AVX-512.
             unsafe {
                 let (ab_low, ab_high) =

@@ -53,17 +53,25 @@ pub enum Plan {
 impl Matrix {
     /// Gives `None` if a side has no contiguous axis, the matrices would be tiny, or the cells are long.
     pub fn new(transpose: &Transpose, plan: Plan) -> Option<Self> {
-        let chaining = Self::joined(transpose, plan, !matches!(plan, Plan::Cached));
+        // An axis that continues both sides serves both if the rows take it and can be chained.
+        let is_streamed = !matches!(plan, Plan::Cached);
+        let chaining = Self::joined(transpose, plan, |cell, rows, columns| {
+            rows <= columns || is_streamed && chain_length(cell, rows, columns).is_some()
+        });
         if !matches!(plan, Plan::Piped(_)) || chaining.as_ref().is_some_and(|matrix| !matrix.is_awkward()) {
             return chaining;
         }
+        // Where that leaves short runs, the columns may take it instead: the piped route needs only a line of each.
         let is_piped = |matrix: &Self| matches!(matrix.tiling.route, Route::Piped { .. });
-        Self::joined(transpose, plan, false).filter(is_piped).or(chaining)
+        Self::joined(transpose, plan, |cell, rows, _| rows * cell < LINE).filter(is_piped).or(chaining)
     }
 
-    /// An axis that continues both sides goes to the rows if they can be chained and `chains`, because it then serves both.
-    fn joined(transpose: &Transpose, plan: Plan, chains: bool) -> Option<Self> {
-        let streaming = !matches!(plan, Plan::Cached);
+    /// `rows_take` decides on an axis that continues both sides, from the cell and the numbers of rows and columns so far.
+    fn joined(
+        transpose: &Transpose,
+        plan: Plan,
+        rows_take: impl Fn(usize, usize, usize) -> bool,
+    ) -> Option<Self> {
         if transpose.element_count() < MIN_CELLS {
             return None;
         }
@@ -88,7 +96,7 @@ impl Matrix {
 
         if rest[0].dst_stride == rest[0].src_stride && rest[0].dst_stride.unsigned_abs() == cell {
             cell *= claim(&mut rest, 0, |axis| axis.dst_stride).extent;
-            if cell > if streaming { MAX_CELL_BYTES } else { LANE } {
+            if cell > if matches!(plan, Plan::Cached) { LANE } else { MAX_CELL_BYTES } {
                 return None;
             }
         }
@@ -96,11 +104,11 @@ impl Matrix {
         loop {
             let down = rest.iter().position(|axis| axis.src_stride.unsigned_abs() == rows.len() * cell);
             let along = rest.iter().position(|axis| axis.dst_stride.unsigned_abs() == columns.len() * cell);
-            // Otherwise the shorter side grows first. A strip of the piped route needs only a line of each column.
-            let rows_first = match down == along && columns.len() > 1 {
-                true if chains && chain_length(cell, rows.len(), columns.len()).is_some() => true,
-                true if streaming && !chains => rows.len() * cell < LINE,
-                _ => rows.len() <= columns.len(),
+            let is_contested = down == along && columns.len() > 1;
+            let rows_first = if is_contested {
+                rows_take(cell, rows.len(), columns.len())
+            } else {
+                rows.len() <= columns.len()
             };
             match (down, along) {
                 (Some(index), _) if rows_first || along.is_none() => {

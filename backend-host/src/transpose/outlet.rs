@@ -4,11 +4,11 @@ use std::mem::MaybeUninit;
 
 use super::lines::{self, LINE};
 use super::turn::written_out;
-use crate::simd::bytes::{LANES, Vector};
+use crate::simd::bytes::{LINE_LANES, Vector};
 
-/// A strip whose lanes have been turned, as `N` groups of [`LANES`] rows that are `LINES` vectors long. Lane `l` of entry
+/// A strip whose lanes have been turned, as `N` groups of [`LINE_LANES`] rows that are `LINES` vectors long. Lane `l` of entry
 /// `[g][v][k]` is lane `k` of vector `v` of row `l * N + g`.
-pub type Stage<V, const N: usize, const LINES: usize> = [[[MaybeUninit<V>; LANES]; LINES]; N];
+pub type Stage<V, const N: usize, const LINES: usize> = [[[MaybeUninit<V>; LINE_LANES]; LINES]; N];
 
 /// The bytes that a tile takes of each of its rows.
 #[derive(Clone, Copy)]
@@ -59,8 +59,9 @@ impl<V: Vector> Outlet<V> {
         group: usize,
     ) {
         let Span { start, bytes, is_ragged, is_first, is_last } = self.span;
-        let is_plain =
-            self.rows.len() == LANES * N && bytes == LINES * LINE && !(is_ragged && (is_first || is_last));
+        let is_plain = self.rows.len() == LINE_LANES * N
+            && bytes == LINES * LINE
+            && !(is_ragged && (is_first || is_last));
         // SAFETY: the caller vouches for the stage, the rows and the carries. Only a plain strip goes unchecked.
         unsafe {
             let turned = |vector: usize| {
@@ -69,10 +70,10 @@ impl<V: Vector> Outlet<V> {
             let mut vectors = [turned(0); LINES];
             written_out!(vector < LINES - 1 => vectors[vector + 1] = turned(vector + 1));
             let place = |lane: usize| (*self.rows.cast::<*mut u8>().add(lane * N + group)).add(start);
-            let carry = |lane: usize| self.carries.wrapping_add(group * LANES + lane);
+            let carry = |lane: usize| self.carries.wrapping_add(group * LINE_LANES + lane);
             macro_rules! each_row {
                 ($lane:ident, $row:ident => $body:expr) => {
-                    written_out!(@ $lane, LANES, { let $row = vectors.map(|lanes| lanes[$lane]); $body }, 0 1 2 3)
+                    written_out!(@ $lane, LINE_LANES, { let $row = vectors.map(|lanes| lanes[$lane]); $body }, 0 1 2 3)
                 };
             }
             if !is_plain {

@@ -14,11 +14,11 @@ use super::tiling::{MAX_PIPED_ROWS, RUN_BYTES, piped_lines};
 use super::turn::{turn_lanes, written_out};
 use crate::lookahead::prefetch;
 use crate::room;
-use crate::simd::bytes::{LANES, Vector};
+use crate::simd::bytes::{LINE_LANES, Vector};
 
-const MAX_COLUMNS: usize = piped_lines(1) * LINE;
+const WIDEST: usize = piped_lines(1) * LINE;
 
-type ColumnRoom = [MaybeUninit<*const u8>; MAX_COLUMNS];
+type ColumnRoom = [MaybeUninit<*const u8>; WIDEST];
 
 /// # Safety
 /// The matrix is of a valid transpose and takes the piped route, the CPU has `V`, which is a line, and `tiles` lie below the
@@ -26,20 +26,30 @@ type ColumnRoom = [MaybeUninit<*const u8>; MAX_COLUMNS];
 #[inline(never)]
 pub unsafe fn copy<V: Vector>(matrix: &Matrix, is_ragged: bool, tiles: Range<usize>) {
     macro_rules! with_cell {
-        ($cell:literal) => {
+        ($cell:literal, $carries:expr, $tiles:expr) => {
             V::enabled(
                 #[inline(always)]
-                || copy_cells::<V, $cell, { 16 / $cell }, { piped_lines($cell) }>(matrix, is_ragged, tiles),
+                || {
+                    copy_cells::<V, $cell, { 16 / $cell }, { piped_lines($cell) }>(
+                        matrix, is_ragged, $carries, $tiles,
+                    )
+                },
             )
         };
     }
-    // SAFETY: the caller promises it all, and the route has only these sizes.
-    unsafe {
-        match matrix.cell {
-            1 => with_cell!(1),
-            2 => with_cell!(2),
-            4 => with_cell!(4),
-            _ => with_cell!(8),
+    // The carries are too many for a small stack. A tile that is copied by itself needs none.
+    let mut room = room::reserved::<V>(if is_ragged { matrix.tiling.rows } else { 0 });
+    let (carries, at_once) =
+        room.as_mut().map_or((std::ptr::null_mut(), 1), |room| (room.as_mut_ptr(), tiles.len().max(1)));
+    for tiles in tiles.step_by(at_once).map(|first| first..first + at_once) {
+        // SAFETY: the caller promises it all, and the route has only these sizes.
+        unsafe {
+            match matrix.cell {
+                1 => with_cell!(1, carries, tiles),
+                2 => with_cell!(2, carries, tiles),
+                4 => with_cell!(4, carries, tiles),
+                _ => with_cell!(8, carries, tiles),
+            }
         }
     }
 }
@@ -53,27 +63,25 @@ struct Strip<'a> {
 }
 
 /// # Safety
-/// As for [`copy`], `N` cells of `CELL` bytes fill a lane, and a whole tile is `LINES` lines wide.
+/// As for [`copy`], `N` cells of `CELL` bytes fill a lane, and a whole tile is `LINES` lines wide. There is at least one tile.
+/// If there are several and `is_ragged`, there is a carry for each row of one.
 #[inline(always)]
 unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: usize>(
     matrix: &Matrix,
     is_ragged: bool,
+    carries: *mut V,
     tiles: Range<usize>,
 ) {
-    let mut stages: [Stage<V, N, LINES>; 2] = [[[[MaybeUninit::uninit(); LANES]; LINES]; N]; 2];
-    // These are too many for a small stack. Without them, each tile writes its own ragged ends.
-    let mut carries = room::reserved::<V>(if is_ragged { matrix.tiling.rows } else { 0 });
-    let stands_alone = carries.is_err();
-    let carries = carries.as_mut().map_or(std::ptr::null_mut(), Vec::as_mut_ptr);
+    let mut stages: [Stage<V, N, LINES>; 2] = [[[[MaybeUninit::uninit(); LINE_LANES]; LINES]; N]; 2];
     // The last strip of a band of rows is still leaving when the next band is listed.
     let mut row_rooms = [[MaybeUninit::uninit(); MAX_PIPED_ROWS]; 2];
-    let mut column_rooms: [ColumnRoom; 2] = [[MaybeUninit::uninit(); MAX_COLUMNS]; 2];
+    let mut column_rooms: [ColumnRoom; 2] = [[MaybeUninit::uninit(); WIDEST]; 2];
     let [mut filling, mut leaving] = stages.each_mut();
     let [mut row_room, mut other_row_room] = row_rooms.each_mut().map(std::ptr::from_mut);
     let [mut column_room, mut next_column_room] = column_rooms.each_mut();
     let (width, mut rows, mut outlet) = (LINES * LINE / CELL, &[][..], None);
 
-    let Some(mut next) = tiles.clone().next().map(|first| matrix.tile(first)) else { return };
+    let mut next = matrix.tile(tiles.start);
     list_padded(matrix, &next, width, next_column_room);
     for index in tiles.clone() {
         let tile = std::mem::replace(&mut next, matrix.tile((index + 1).min(tiles.end - 1)));
@@ -86,8 +94,8 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
             start: tile.columns.start * CELL,
             bytes: tile.columns.len() * CELL,
             is_ragged,
-            is_first: stands_alone || index == tiles.start || tile.columns.start == 0,
-            is_last: stands_alone || index + 1 == tiles.end || next.columns.start == 0,
+            is_first: index == tiles.start || tile.columns.start == 0,
+            is_last: index + 1 == tiles.end || next.columns.start == 0,
         };
         if span.is_first {
             std::mem::swap(&mut row_room, &mut other_row_room);
@@ -167,7 +175,7 @@ unsafe fn pass<V: Vector, const CELL: usize, const N: usize, const LINES: usize>
     leaving: &Stage<V, N, LINES>,
     ahead: &mut Lookahead<'_>,
 ) {
-    let (blocks, groups) = const { ((LANES * LINES).div_ceil(N), N.div_ceil(LANES * LINES)) };
+    let (blocks, groups) = const { ((LINE_LANES * LINES).div_ceil(N), N.div_ceil(LINE_LANES * LINES)) };
     for step in 0..N / groups {
         // SAFETY: both strips have `N` columns for each of the stage's blocks, and the caller vouches for the rest.
         unsafe {
@@ -177,14 +185,14 @@ unsafe fn pass<V: Vector, const CELL: usize, const N: usize, const LINES: usize>
                     #[inline(always)]
                     |column| V::load_part(own[column].add(down), bytes),
                 );
-                let (soon, at) = match (block + blocks).checked_sub(LANES * LINES) {
+                let (soon, at) = match (block + blocks).checked_sub(LINE_LANES * LINES) {
                     None => (columns.as_ptr().add((block + blocks) * N), down),
                     Some(block) => (following.columns.as_ptr().add(block * N), following.down),
                 };
                 // Left in sight, each address below would be chosen and kept by itself.
                 let (soon, place) = black_box((soon, filling.as_mut_ptr().cast::<V>().add(block)));
                 written_out!(column < N => prefetch((*soon.add(column)).addr() + at + LINE - 1));
-                written_out!(row < N => place.add(row * LANES * LINES).write(turned[row]));
+                written_out!(row < N => place.add(row * LINE_LANES * LINES).write(turned[row]));
             }
             ahead.turned(blocks * N * LINE);
             if let Some(outlet) = outlet {

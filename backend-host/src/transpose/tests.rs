@@ -12,7 +12,7 @@ use super::matrix::Plan;
 use super::tiling::{MAX_PIPED_ROWS, Route};
 use super::{Method, STREAM_FROM_BYTES, Tiles};
 use crate::Host;
-use crate::simd::bytes::{LANE, LANES, Portable, Vector};
+use crate::simd::bytes::{LANE, LINE_LANES, Portable, Vector};
 use crate::simd::{Simd, with_simd};
 
 const SIZES: [usize; 5] = [1, 2, 4, 8, 16];
@@ -223,7 +223,7 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
                     match turner {
                         Turner::Real(_) => tiles.copy(share),
                         Turner::WatchedLane => tiles.copy_with::<Watched<1>>(share),
-                        Turner::WatchedLine => tiles.copy_with::<Watched<LANES>>(share),
+                        Turner::WatchedLine => tiles.copy_with::<Watched<LINE_LANES>>(share),
                     }
                 }
             }
@@ -259,6 +259,10 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
                     [256..700, 520..5000].map(|bytes| rng.usize(bytes).div_ceil(joined * size));
                 methods.extend(check(&mut rng, size, &[joined, rows, columns], &[0, 2, 1], true));
             }
+        }
+        // One start in two is aligned.
+        for _ in 0..12 {
+            methods.extend(check(&mut rng, size, &[70, 512 / size], &[1, 0], true));
         }
         methods.extend(check(&mut rng, size, &[MAX_PIPED_ROWS + 1, 777 / size], &[1, 0], true));
         // Nor does it give runs that are streamed in parts, and are longer than a tile.
@@ -318,6 +322,20 @@ fn threads_share_a_copy_that_is_long_enough_to_stream() {
         unsafe { device.transpose(device.create_stream().unwrap(), &transpose) }.unwrap();
         for (number, found) in dst.chunks(cell).enumerate() {
             assert!(found == &src[(number % columns * rows + number / columns) * cell..][..cell], "{number}");
+        }
+    }
+}
+
+/// [`Watched`] shows how much a route asks for, and this that a real vector takes no more.
+#[test]
+fn a_part_of_a_line_is_loaded_without_the_bytes_after_it() {
+    for instructions in crate::simd::available() {
+        let vector = with_simd!(instructions, S => <S as Simd>::Bytes::BYTES);
+        for bytes in 1..=vector {
+            let (src, mut found) = ([1; LINE], [0; LINE]);
+            // SAFETY: the CPU has the instructions, and both arrays hold a vector.
+            with_simd!(instructions, S => unsafe { <S as Simd>::Bytes::load_part(src.as_ptr(), bytes).store(found.as_mut_ptr()) });
+            assert_eq!(found, std::array::from_fn(|at| u8::from(at < bytes)));
         }
     }
 }

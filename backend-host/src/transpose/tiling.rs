@@ -37,8 +37,9 @@ pub const fn piped_lines(cell: usize) -> usize {
     if cell <= 2 { 2 } else { 4 }
 }
 
-/// Rows shorter than this are better chained than piped, which would leave each with two ragged ends.
+/// Rows that are this short in either way are better chained than piped, which would leave each with two ragged ends.
 const CHAINED_ROW_BYTES: usize = 12 * LINE;
+const CHAINED_COLUMNS: usize = 128;
 
 /// The most columns of a moved tile, each of which keeps a line in the first-level cache, and the most bytes of its row.
 pub const MAX_MOVED_COLUMNS: usize = 128;
@@ -120,10 +121,13 @@ impl Tiling {
             return None;
         }
         let (is_ragged, width, row) = (phases.common != Some(0), piped_lines(cell) * LINE, columns * cell);
-        let least_row =
-            if Self::chained(cell, rows, columns).is_some() { CHAINED_ROW_BYTES } else { RUN_BYTES };
-        let fills_strips = rows.len() * cell >= LINE;
-        (fills_strips && (row >= least_row || !is_ragged && row.is_multiple_of(width))).then(|| {
+        let is_short = row < CHAINED_ROW_BYTES || columns <= CHAINED_COLUMNS;
+        let suits = match is_ragged || !row.is_multiple_of(width) {
+            true => row >= RUN_BYTES && !(is_short && Self::chained(cell, rows, columns).is_some()),
+            // The direct route is quicker where one tile would be a whole row.
+            false => row > width || !suits_direct(cell, rows.len(), columns, 0),
+        };
+        (suits && rows.len() * cell >= LINE).then(|| {
             let rows = even(rows.len(), (tile_bytes / width).clamp(RUN_BYTES / cell, MAX_PIPED_ROWS));
             let route = Route::Piped { is_ragged };
             Self { rows: rows.next_multiple_of(LINE / cell), columns: width / cell, shift: 0, route }
@@ -142,10 +146,14 @@ impl Tiling {
         }
         let mut tiling = match phase {
             Some(phase) if suits_direct(cell, rows.len(), columns, phase) => Self::direct(cell, rows.len()),
-            _ if suits_moving(cell, rows.len(), columns) => {
-                return Some(Self::moved(cell, rows.len(), columns));
-            }
-            _ => Self::chained(cell, rows, columns).unwrap_or_else(|| Self::unchained(cell, columns)),
+            _ => match Self::chained(cell, rows, columns) {
+                // Long cells stage well, and a chain has fewer ragged ends.
+                Some(chained) if cell >= 2 * LINE => chained,
+                _ if suits_moving(cell, rows.len(), columns) => {
+                    return Some(Self::moved(cell, rows.len(), columns));
+                }
+                chained => chained.unwrap_or_else(|| Self::unchained(cell, columns)),
+            },
         };
         if columns > tiling.columns && cell.is_power_of_two() {
             tiling.shift = phase.unwrap_or(0) / cell;
