@@ -9,7 +9,9 @@ use smallvec::SmallVec;
 use super::axes::Axes;
 use super::lines::LINE;
 use super::table::Table;
-use super::tiling::{MAX_CELL_BYTES, MIN_CELLS, Phases, RUN_BYTES, Route, Tiling, chain_length};
+use super::tiling::{
+    Alignment, COLLIDING_STRIDE, MAX_CELL_BYTES, MIN_CELLS, RUN_BYTES, Route, Tiling, chain_length,
+};
 use crate::memory::pointer;
 use crate::simd::bytes::LANE;
 
@@ -123,15 +125,21 @@ impl Matrix {
 
         let (first, outer) = (pointer::<u8>(dst).addr(), rows.as_slice().iter().chain(planes.as_slice()));
         let steps = outer.fold(0, |bits, axis| bits | axis.dst_stride.unsigned_abs());
-        let phases = Phases {
-            common: steps.is_multiple_of(LINE).then_some(first % LINE),
-            are_multiples_of_four: (first | steps).is_multiple_of(4),
+        let alignment = Alignment {
+            phase: steps.is_multiple_of(LINE).then_some(first % LINE),
+            is_whole_words: (first | steps).is_multiple_of(4),
+            columns_collide: columns
+                .as_slice()
+                .first()
+                .is_some_and(|axis| axis.src_stride % COLLIDING_STRIDE == 0),
         };
-        let streamed = || Tiling::streamed(cell, &rows, columns.len(), phases.common);
+        let streamed = || Tiling::streamed(cell, &rows, columns.len(), alignment);
         let tiling = match plan {
             Plan::Cached => Tiling::cached(cell, rows.len(), columns.len()),
             Plan::Streamed => streamed(),
-            Plan::Piped(bytes) => Tiling::piped(cell, &rows, columns.len(), phases, bytes).or_else(streamed),
+            Plan::Piped(bytes) => {
+                Tiling::piped(cell, &rows, columns.len(), alignment, bytes).or_else(streamed)
+            }
         }?;
         Some(Self { dst, src, cell, rows, columns, planes, tiling })
     }

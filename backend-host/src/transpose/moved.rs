@@ -26,6 +26,9 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
             #[inline(always)]
             || match matrix.cell {
                 ..=LANE => copy_in::<V, V::Narrow>(matrix, tiles, 1),
+                // A piece that is longer than it need be straddles more lines.
+                cell if cell <= 2 * LANE && V::BYTES == LINE => copy_in::<V, V::Narrow>(matrix, tiles, 2),
+                cell if cell <= 3 * LANE && V::BYTES == LINE => copy_in::<V, V::Narrow>(matrix, tiles, 3),
                 cell if cell <= V::BYTES => copy_in::<V, V>(matrix, tiles, 1),
                 cell if cell <= 2 * V::BYTES => copy_in::<V, V>(matrix, tiles, 2),
                 cell => copy_in::<V, V>(matrix, tiles, cell.div_ceil(V::BYTES)),
@@ -136,7 +139,7 @@ unsafe fn move_loosely<P: Vector>(dst: *mut u8, src: *const u8, pieces: usize, c
     for at in (0..pieces).map(|piece| piece * P::BYTES) {
         // SAFETY: both ends hold this piece.
         unsafe { P::load(src.add(at)).store(dst.add(at)) };
-        if P::BYTES > LANE && at % LINE == 0 {
+        if pieces * P::BYTES > LANE && at % LINE == 0 {
             prefetch(src.addr() + cell + pieces * P::BYTES - 1 - at);
         }
     }

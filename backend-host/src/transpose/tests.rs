@@ -262,7 +262,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
         }
         // One start in two is aligned.
         for _ in 0..12 {
-            methods.extend(check(&mut rng, size, &[70, 512 / size], &[1, 0], true));
+            methods.extend(check(&mut rng, size, &[144 / size, 512 / size], &[1, 0], true));
         }
         methods.extend(check(&mut rng, size, &[MAX_PIPED_ROWS + 1, 777 / size], &[1, 0], true));
         // Nor does it give runs that are streamed in parts, and are longer than a tile.

@@ -45,6 +45,12 @@ const CHAINED_COLUMNS: usize = 128;
 pub const MAX_MOVED_COLUMNS: usize = 128;
 pub const MAX_MOVED_ROW_BYTES: usize = 4096;
 
+/// Half of the bytes after which the first-level cache's sets repeat.
+pub const COLLIDING_STRIDE: isize = 2048;
+
+/// Where columns collide, a line is fetched again for each of its cells. Smaller ones than this are quicker in boxes.
+const LEAST_COLLIDING_CELL: usize = 12;
+
 /// The most rows and columns of a cached tile.
 pub const CACHED_EDGE: usize = 256;
 
@@ -54,12 +60,15 @@ pub const MIN_CELLS: usize = 256;
 /// Nor does a streamed matrix with fewer rows, since each column has an entry.
 const MIN_STREAMED_ROWS: usize = 16;
 
-/// How the rows lie in the destination's lines.
+/// How the rows lie in the destination's lines, and the columns in the first-level cache.
 #[derive(Clone, Copy)]
-pub struct Phases {
+pub struct Alignment {
     /// How far into a line every row starts, if all start alike.
-    pub common: Option<usize>,
-    pub are_multiples_of_four: bool,
+    pub phase: Option<usize>,
+    /// Whether every row starts at a multiple of 4 bytes.
+    pub is_whole_words: bool,
+    /// Whether neighbouring columns fall into one or two of the cache's sets, which then hold few of them.
+    pub columns_collide: bool,
 }
 
 /// The size of a tile, and the way that it is copied.
@@ -114,28 +123,28 @@ impl Tiling {
         cell: usize,
         rows: &Axes,
         columns: usize,
-        phases: Phases,
+        alignment: Alignment,
         tile_bytes: usize,
     ) -> Option<Self> {
-        if !(matches!(cell, 1 | 2) || matches!(cell, 4 | 8) && phases.are_multiples_of_four) {
+        if !(matches!(cell, 1 | 2) || matches!(cell, 4 | 8) && alignment.is_whole_words) {
             return None;
         }
-        let (is_ragged, width, row) = (phases.common != Some(0), piped_lines(cell) * LINE, columns * cell);
+        let (is_ragged, width, row) = (alignment.phase != Some(0), piped_lines(cell) * LINE, columns * cell);
         let is_short = row < CHAINED_ROW_BYTES || columns <= CHAINED_COLUMNS;
-        let suits = match is_ragged || !row.is_multiple_of(width) {
-            true => row >= RUN_BYTES && !(is_short && Self::chained(cell, rows, columns).is_some()),
-            // The direct route is quicker where one tile would be a whole row.
-            false => row > width || !suits_direct(cell, rows.len(), columns, 0),
-        };
-        (suits && rows.len() * cell >= LINE).then(|| {
+        let has_width = row >= RUN_BYTES && !(is_short && Self::chained(cell, rows, columns).is_some());
+        let is_direct_quicker = (cell == 8 || row <= width || alignment.columns_collide)
+            && alignment.phase.is_some_and(|phase| suits_direct(cell, rows.len(), columns, phase));
+        let fills_tiles = rows.len() * cell >= LINE && (has_width || !is_ragged && row.is_multiple_of(width));
+        (fills_tiles && !is_direct_quicker).then(|| {
             let rows = even(rows.len(), (tile_bytes / width).clamp(RUN_BYTES / cell, MAX_PIPED_ROWS));
             let route = Route::Piped { is_ragged };
             Self { rows: rows.next_multiple_of(LINE / cell), columns: width / cell, shift: 0, route }
         })
     }
 
-    /// The same with any vectors. `phase` is how far into a line every row starts, if all start alike.
-    pub fn streamed(cell: usize, rows: &Axes, columns: usize, phase: Option<usize>) -> Option<Self> {
+    /// The same with any vectors.
+    pub fn streamed(cell: usize, rows: &Axes, columns: usize, alignment: Alignment) -> Option<Self> {
+        let Alignment { phase, columns_collide, .. } = alignment;
         let repays = rows.len() >= MIN_STREAMED_ROWS && rows.len() * columns >= MIN_CELLS;
         // A lone row of long cells is plain runs, which are better prefetched one by one.
         let wide = cell >= LINE
@@ -149,7 +158,7 @@ impl Tiling {
             _ => match Self::chained(cell, rows, columns) {
                 // Long cells stage well, and a chain has fewer ragged ends.
                 Some(chained) if cell >= 2 * LINE => chained,
-                _ if suits_moving(cell, rows.len(), columns) => {
+                _ if suits_moving(cell, rows.len(), columns, columns_collide) => {
                     return Some(Self::moved(cell, rows.len(), columns));
                 }
                 chained => chained.unwrap_or_else(|| Self::unchained(cell, columns)),
@@ -215,8 +224,9 @@ fn even(len: usize, most: usize) -> usize {
 }
 
 /// Whether no vector turns these cells, and both sides have long runs of them.
-fn suits_moving(cell: usize, rows: usize, columns: usize) -> bool {
-    !matches!(cell, 1 | 2 | 4 | 8) && columns * cell >= RUN_BYTES && rows * cell >= RUN_BYTES / 2
+fn suits_moving(cell: usize, rows: usize, columns: usize, columns_collide: bool) -> bool {
+    let has_runs = columns * cell >= RUN_BYTES && rows * cell >= RUN_BYTES / 2;
+    has_runs && !matches!(cell, 1 | 2 | 4 | 8) && !(columns_collide && cell < LEAST_COLLIDING_CELL)
 }
 
 /// Whether nearly all of the matrix can be streamed in whole lines from a band of few columns.
