@@ -5,8 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Part `part` of `0..count` cut into `parts` even shares.
 pub fn share(count: usize, parts: usize, part: usize) -> Range<usize> {
-    let start = |part: usize| count / parts * part + part.min(count % parts);
-    start(part)..start(part + 1)
+    Cuts::shares(count, parts).get(part)
+}
+
+/// The length of the fewest equal tiles of at most `most` that cover `len`. They leave no last one that is mostly empty.
+pub fn even(len: usize, most: usize) -> usize {
+    len.div_ceil(len.div_ceil(most))
 }
 
 /// The runs of chunks that threads take whole.
@@ -20,7 +24,7 @@ pub struct Cuts {
 }
 
 impl Cuts {
-    /// Each [`share`] is a run.
+    /// So many runs, which are as even as they can be.
     pub fn shares(chunks: usize, count: usize) -> Self {
         Self { chunks, len: chunks / count, longer: chunks % count, count }
     }

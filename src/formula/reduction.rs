@@ -344,9 +344,7 @@ impl<T: Element, K: Kind<T>, X: Node<Element = T>> Step for Reduce<T, K, X> {
         let total = totals.next();
         K::append(before, || match total {
             // Read in place: a copy of a whole `Scalar` that has just been written waits for all earlier stores.
-            Some(total) if !K::EUCLIDEAN && total.dtype() == K::Result::DTYPE => {
-                Arithmetic::convert_from(*total)
-            }
+            Some(total) if K::REDUCTION.keeps(total, K::Result::DTYPE) => Arithmetic::convert_from(*total),
             _ => {
                 let total = total.copied().unwrap_or_else(|| K::REDUCTION.of_nothing());
                 Arithmetic::convert_from(K::REDUCTION.result(total, K::Result::DTYPE))

@@ -73,9 +73,15 @@ impl Reduction {
         if self.op == ReduceOp::Sum && self.term.is_integer() { DType::I64 } else { self.term }
     }
 
+    /// Whether a total is its own [`result`](Self::result).
+    #[inline]
+    pub(crate) fn keeps(self, total: &Scalar, dtype: DType) -> bool {
+        total.dtype() == dtype && !self.euclidean
+    }
+
     /// What the caller gets for a total.
     pub fn result(self, total: Scalar, dtype: DType) -> Scalar {
-        if total.dtype() == dtype && !self.euclidean {
+        if self.keeps(&total, dtype) {
             return total;
         }
         DefaultFloatMode::compute(total, |x| {

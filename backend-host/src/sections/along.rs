@@ -11,6 +11,7 @@ use super::pieces::{Geometry, Pieces};
 use crate::compiled::Aligned;
 use crate::memory::pointer;
 use crate::ordered::Ordered;
+use crate::pieces::even;
 use crate::rows::{ROWS_AT_ONCE, RowLoop, Rows};
 
 /// The most bytes of a row of neighbouring slices' terms. Memory gives long rows faster, and their lanes still stay cached.
@@ -66,7 +67,7 @@ impl<'a> Along<'a> {
             geometry.walks.iter_mut().for_each(|walk| walk.steps[..launch.extents.len()].rotate_left(axes));
             let neighbours = if geometry.extents[0] >= NARROWEST { geometry.extents[0] } else { count };
             let widest = (count / threads).max(NARROWEST).min(ROW_BYTES / size);
-            [neighbours, neighbours.div_ceil(neighbours.div_ceil(widest))]
+            [neighbours, even(neighbours, widest)]
         });
         let (combine, totals) =
             (Rows(instructions).binary(op.combiner(), dtype)?, pointer::<u8>(totals).expose_provenance());

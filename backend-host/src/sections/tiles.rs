@@ -10,6 +10,7 @@ use devmath_hal::{Frame, InstructionSet};
 use super::Sectioned;
 use super::pieces::{Geometry, Mover, Pieces};
 use crate::compiled::Aligned;
+use crate::pieces::even;
 use crate::transpose::Block;
 
 /// The bytes that a tile takes from each line of a turned input, and the most that all its turned inputs have.
@@ -47,12 +48,7 @@ impl<'a> Turning<'a> {
         let rows = (DEPTH_BYTES / turned(axis).map(|mover| mover.size).max()?).min(extents[axis]);
         let most =
             (TILE_BYTES / (rows * turned(axis).map(|mover| mover.size).sum::<usize>())).clamp(64, CHUNK);
-        Some(Self {
-            work,
-            axis,
-            rows,
-            columns: extents[0].div_ceil(extents[0].div_ceil(most)).next_multiple_of(16),
-        })
+        Some(Self { work, axis, rows, columns: even(extents[0], most).next_multiple_of(16) })
     }
 
     pub fn count(&self) -> usize {

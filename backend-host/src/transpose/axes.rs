@@ -32,29 +32,28 @@ impl Axes {
     /// The offsets of an index in the destination and in the source.
     #[inline]
     pub fn offsets(&self, index: usize) -> (isize, isize) {
-        let (mut dst, mut src, mut rest) = (0, 0, index);
-        for axis in self.as_slice() {
-            let position = (rest % axis.extent) as isize;
-            rest /= axis.extent;
-            dst += position * axis.dst_stride;
-            src += position * axis.src_stride;
+        self.locate(index).0
+    }
+
+    /// Those offsets, and the index's position along each axis.
+    #[inline(always)]
+    fn locate(&self, index: usize) -> ((isize, isize), [usize; MAX_RANK]) {
+        let (mut dst, mut src, mut rest, mut positions) = (0, 0, index, [0; MAX_RANK]);
+        for (axis, position) in self.as_slice().iter().zip(&mut positions) {
+            if rest > 0 {
+                (*position, rest) = (rest % axis.extent, rest / axis.extent);
+                dst += *position as isize * axis.dst_stride;
+                src += *position as isize * axis.src_stride;
+            }
         }
-        (dst, src)
+        ((dst, src), positions)
     }
 
     /// Visits the offsets of `count` indices from `first`. It divides only to find the first.
     #[inline(always)]
     pub fn for_each(&self, first: usize, mut count: usize, mut visit: impl FnMut(isize, isize)) {
-        let (mut positions, mut rest, [fastest, slower @ ..]) = ([0; MAX_RANK], first, &self.axes);
-        let (mut dst, mut src) = (0, 0);
-        for (axis, position) in self.as_slice().iter().zip(&mut positions) {
-            if rest > 0 {
-                (*position, rest) = (rest % axis.extent, rest / axis.extent);
-                (dst, src) =
-                    (dst + *position as isize * axis.dst_stride, src + *position as isize * axis.src_stride);
-            }
-        }
-        let [mut start, mut positions @ ..] = positions;
+        let [fastest, slower @ ..] = &self.axes;
+        let ((mut dst, mut src), [mut start, mut positions @ ..]) = self.locate(first);
         loop {
             let steps = (fastest.extent - start).min(count);
             for step in 0..steps as isize {

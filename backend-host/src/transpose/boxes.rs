@@ -6,6 +6,7 @@ use devmath_hal::{Axis, Location, MAX_RANK, Transpose};
 use super::axes::Axes;
 use super::lines::LINE;
 use crate::memory::pointer;
+use crate::pieces::even;
 
 /// The most bytes of a box. Two copies of it stay in the first cache, or nearly.
 pub const BOX_BYTES: usize = 20 << 10;
@@ -119,7 +120,7 @@ impl Boxes {
         // Boxes of nearly equal length leave no last one that is mostly empty.
         for (length, &extent) in self.lengths.iter_mut().zip(&self.extents) {
             if extent < 8 * *length {
-                *length = extent.div_ceil(extent.div_ceil(*length));
+                *length = even(extent, *length);
             }
         }
     }

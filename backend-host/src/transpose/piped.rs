@@ -13,6 +13,7 @@ use super::outlet::{Outlet, Span, Stage};
 use super::tiling::{MAX_PIPED_ROWS, RUN_BYTES, piped_lines};
 use super::turn::{turn_lanes, written_out};
 use crate::lookahead::prefetch;
+use crate::pieces::even;
 use crate::room;
 use crate::simd::bytes::{LINE_LANES, Vector};
 
@@ -106,7 +107,7 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
         }
 
         let height = rows.len() * CELL;
-        let run = height.div_ceil(height.div_ceil(RUN_BYTES)).next_multiple_of(LINE);
+        let run = even(height, RUN_BYTES).next_multiple_of(LINE);
         for top in (0..height).step_by(run) {
             let end = height.min(top + run);
             // The line that two runs share has come with the first.

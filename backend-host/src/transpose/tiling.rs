@@ -2,6 +2,7 @@
 
 use super::axes::Axes;
 use super::lines::LINE;
+use crate::pieces::even;
 use crate::simd::bytes::LANE;
 
 /// The most bytes of a staged strip, padding included.
@@ -216,11 +217,6 @@ impl Tiling {
         let rows = (column_bytes / cell).max(1).next_multiple_of(strips.rows);
         Self { rows, columns, shift: 0, route: Route::Staged(strips) }
     }
-}
-
-/// The length of the fewest equal tiles of at most `most`. They leave no last one that is too short for the prefetcher.
-fn even(len: usize, most: usize) -> usize {
-    len.div_ceil(len.div_ceil(most))
 }
 
 /// Whether no vector turns these cells, and both sides have long runs of them.

@@ -15,6 +15,7 @@ use self::turned::{Lines, WIDEST};
 use crate::compiled::Aligned;
 use crate::lookahead::{prefetch, prefetch_bytes};
 use crate::memory::{CACHE_LINE, pointer};
+use crate::pieces::even;
 use crate::simd::bytes::Vector;
 use crate::simd::{Simd, with_simd};
 use crate::{room, streaming};
@@ -77,7 +78,7 @@ impl<'a> Groups<'a> {
         } else {
             WIDEST
         };
-        let width = extent.div_ceil(extent.div_ceil(widest)).next_multiple_of(NARROWEST).min(extent);
+        let width = even(extent, widest).next_multiple_of(NARROWEST).min(extent);
         Self {
             solve,
             instructions,
