@@ -11,7 +11,7 @@ use devmath_hal::tree::{CHUNK, LANES, Pairwise};
 use devmath_hal::{Frame, HostLoop, InstructionSet, Scalar, TakeTerms, Terms, Traversal};
 
 pub use crate::operands::Operands;
-use crate::simd::{Simd, for_stores, with_simd};
+use crate::simd::{Simd, for_stores, narrowed, with_simd};
 pub use crate::streaming::store as store_streaming;
 use crate::traversal::{STRANDS, TURN, turn_start};
 
@@ -118,7 +118,11 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
             // SAFETY: the caller promises what it needs.
             return unsafe { self.reduce(instructions, frame, positions, Traversal::Forward, totals) };
         }
-        let instructions = if const { B::IS_COSTLY } { instructions } else { for_stores(instructions) };
+        let instructions = if const { B::IS_COSTLY } {
+            instructions
+        } else {
+            without_gathers(frame, for_stores(instructions))
+        };
         // SAFETY: the CPU has `instructions`, which `run` is compiled for.
         with_simd!(instructions, S => unsafe { run(&self.0, frame, positions) }, where
             #[inline(never)]
@@ -144,8 +148,8 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
         totals: &mut [Scalar],
     ) {
         if const { B::REDUCTIONS > 0 } {
-            let gathers = const { !B::IS_COSTLY } && !frame.addresses().1.is_empty();
-            let instructions = if gathers { for_stores(instructions) } else { instructions };
+            let instructions =
+                if const { B::IS_COSTLY } { instructions } else { without_gathers(frame, instructions) };
             // The rows have a function to themselves. Beside the fold, the vectoriser would split their loads.
             let rows: Rows<B> = with_simd!(instructions, S => run::<B>, where
                 #[inline(never)]
@@ -171,11 +175,11 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
     ) {
         // No other formula can have an exact sum, so none needs these loops compiled.
         if const { B::SUMS_FLOATS } {
-            let instructions = for_stores(instructions);
-            let whole_rows: unsafe fn(&B, &Frame, usize, usize, &mut [Terms]) = with_simd!(instructions, S => run::<B>, where
+            // Wider terms are no quicker to come from memory, and on Zen 5 a sixth slower.
+            let whole_rows: unsafe fn(&B, &Frame, usize, usize, &mut [Terms]) = with_simd!(narrowed: instructions, S => run::<B>, where
                 unsafe fn run<B: Body>(body: &B, frame: &Frame, first: usize, rows: usize, terms: &mut [Terms]) {
                     let terms = &mut terms[..B::REDUCTIONS];
-                    if const { S::HAS_STORES } {
+                    if const { S::HAS_FORMULAS } {
                         for row in 0..rows {
                             // SAFETY: the row lies in a batch of this thread's positions.
                             unsafe { body.terms::<LANES>(frame.into(), first + row * LANES, terms, row * LANES) };
@@ -184,7 +188,8 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
                 }
             );
             for batch in Terms::batches(positions) {
-                let rows = if with_simd!(instructions, S => S::HAS_STORES) { batch.len() / LANES } else { 0 };
+                let rows =
+                    if with_simd!(instructions, S => S::HAS_FORMULAS) { batch.len() / LANES } else { 0 };
                 // SAFETY: the CPU has `instructions`, and the batch lies among this thread's positions.
                 unsafe {
                     whole_rows(&self.0, frame, batch.start, rows, terms);
@@ -227,6 +232,12 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
             }
         }
     }
+}
+
+/// The CPU's gathers are slower than single loads, so a launch with a mask keeps to a set whose loops have none.
+#[inline(always)]
+fn without_gathers(frame: &Frame, instructions: InstructionSet) -> InstructionSet {
+    if frame.addresses().1.is_empty() { instructions } else { narrowed(instructions) }
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -293,8 +304,7 @@ unsafe fn run_stores<B: Body, S: Simd>(
     let mut no_lanes = B::start();
     // SAFETY: the steps and the rest cover this thread's positions, each once.
     unsafe {
-        while const { if B::IS_COSTLY { S::HAS_FORMULAS } else { S::HAS_STORES } } && end - first >= 2 * STEP
-        {
+        while const { S::HAS_FORMULAS } && end - first >= 2 * STEP {
             if const { B::IS_COSTLY } {
                 body.step::<{ 2 * STEP }>(frame.into(), first, &mut no_lanes, 0);
             } else {

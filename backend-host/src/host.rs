@@ -25,9 +25,10 @@ use crate::pool::Pool;
 use crate::sections::{Along, Geometry, Sectioned, Turning};
 use crate::simd::{self, Simd, with_simd};
 use crate::subtotals::{self, Subtotals};
-use crate::traffic::{self, Traffic};
+use crate::traffic::Traffic;
 use crate::transpose::Tiles;
 use crate::traversal::{Traversals, for_each_part};
+use crate::tuning::Tuning;
 use crate::{room, streaming, thread_count, tridiagonal};
 
 /// The least work that repays waking a thread.
@@ -50,7 +51,7 @@ pub struct Host {
     /// The number of threads. By default, the process's CPUs, capped by `DEVMATH_THREADS`, or else by
     /// `OMP_NUM_THREADS`, or else by this rank's share of its node.
     pub threads: Option<NonZero<usize>>,
-    /// The bytes that a call must touch for each thread that it uses. Most loops count as one over four arrays.
+    /// The bytes that a call must touch for each thread that it uses. Most loops count as one over two or four arrays.
     pub bytes_per_thread: Option<NonZero<usize>>,
     /// The bytes that a call must touch before its outputs bypass the cache and its threads help each other.
     /// By default, the size of the last cache, or 4 MiB for each thread if that is more.
@@ -62,7 +63,7 @@ pub struct Host {
     #[doc(hidden)]
     pub as_on_several_nodes: bool,
     #[doc(hidden)]
-    pub varies_traversal: bool,
+    pub takes_every_path: bool,
     /// When to compile programs that come without a loop. By default, what `DEVMATH_JIT` says. With `Off`, a kernel
     /// needs a closure.
     #[doc(hidden)]
@@ -77,12 +78,17 @@ impl Host {
         self.loops().map_err(|error| error.to_string())?.survey()
     }
 
+    fn tuning(&self) -> Tuning {
+        if self.takes_every_path { Tuning::EVERYTHING } else { Tuning::of_this_cpu() }
+    }
+
     fn instructions(&self) -> Result<InstructionSet> {
-        simd::choose(match (self.baseline_only, self.without_avx512) {
+        let most = match (self.baseline_only, self.without_avx512) {
             (true, _) => 1,
             (_, true) => 2,
             _ => usize::MAX,
-        })
+        };
+        simd::choose(most, self.tuning().has_wide_stores)
     }
 
     fn loops(&self) -> Result<Loops> {
@@ -104,7 +110,7 @@ impl Backend for Host {
         let _section = Section::enter();
         let cpus = Cpus::of_process();
         let threads = self.threads.map_or_else(|| thread_count::from_env(&cpus), Ok)?.get();
-        let (instructions, loops) = (self.instructions()?, self.loops()?);
+        let (instructions, loops, tuning) = (self.instructions()?, self.loops()?, self.tuning());
         let mut info =
             DeviceInfo::new(self.name(), index, &format!("{} CPU", std::env::consts::ARCH), DeviceKind::Cpu);
         let simd = with_simd!(instructions, S => S::NAME);
@@ -121,7 +127,8 @@ impl Backend for Host {
             bytes_per_thread,
             streaming_bytes,
             places_pages: self.as_on_several_nodes || *memory::HAS_SEVERAL_NODES,
-            traversals: Traversals::new(self.varies_traversal),
+            traversals: Traversals::new(&tuning),
+            tuning,
             pool: Pool::new(cpus),
             loops,
             kernels: Kernels::new(instructions, Order::Forward),
@@ -137,12 +144,23 @@ struct Threaded {
     streaming_bytes: usize,
     places_pages: bool,
     traversals: Traversals,
+    tuning: Tuning,
     pool: Pool,
     loops: Loops,
     kernels: Kernels,
 }
 
 impl Threaded {
+    #[inline]
+    fn traffic(&self, launch: &Launch<'_>) -> Traffic {
+        Traffic::of(launch, self.tuning.usual_arrays)
+    }
+
+    /// The weight of work on one array that should fall to the same threads as its loops do.
+    fn weight_of_array(&self, bytes: usize) -> usize {
+        bytes.saturating_mul(self.tuning.usual_arrays)
+    }
+
     /// How many threads to use on work that weighs so many `bytes` and can be cut into `pieces`.
     #[inline]
     fn parts(&self, bytes: usize, pieces: usize) -> usize {
@@ -206,7 +224,7 @@ impl Threaded {
         body: &dyn HostLoop,
         totals: &mut [Scalar],
     ) -> Result<()> {
-        let (instructions, Traffic { bytes, weight }) = (self.instructions, Traffic::of(launch));
+        let (instructions, Traffic { bytes, weight }) = (self.instructions, self.traffic(launch));
         if launch.program.schedule() != Schedule::Independent {
             let along = Along::new(launch, body, instructions, self.parts(weight, usize::MAX))?;
             // SAFETY: the launch is valid, and each group goes to one thread.
@@ -242,7 +260,7 @@ impl Threaded {
         let (program, len, reductions) = (launch.program, launch.len, launch.destinations.len());
         let chunks = len.div_ceil(CHUNK);
         let (instructions, is_exact) = (self.instructions, program.has_exact_sum());
-        let Traffic { bytes, weight } = Traffic::of(launch);
+        let Traffic { bytes, weight } = self.traffic(launch);
         let (parts, is_long) = (self.parts(weight, chunks), self.is_long(bytes));
         let streams = program.is_flat() && self.streams(bytes, program);
         let traversal = self.traversals.choose(program, body, bytes / parts, is_long);
@@ -336,7 +354,7 @@ impl Threaded {
         groups: Groups,
     ) {
         let len = launch.len;
-        let parts = self.parts(Traffic::of(launch).weight, groups.count);
+        let parts = self.parts(self.traffic(launch).weight, groups.count);
         let by_group = groups.order.is_none() && len >= LONG_GROUP * groups.count;
         if parts == 1 && !by_group {
             // SAFETY: the launch is valid and grouped, and a single thread can follow the mask as it is.
@@ -367,7 +385,7 @@ impl Executor for Threaded {
     /// A loop may help with another thread's share, and a transposed copy cuts its work otherwise. So neither may be the
     /// first to touch a page.
     unsafe fn place(&self, memory: Memory, bytes: usize) {
-        let parts = self.parts(traffic::weight_of_array(bytes), usize::MAX);
+        let parts = self.parts(self.weight_of_array(bytes), usize::MAX);
         if parts > 1 && self.places_pages {
             // SAFETY: the allocation is new, and the shares are apart.
             self.pool
@@ -380,7 +398,7 @@ impl Executor for Threaded {
         let streams = bytes > self.streaming_bytes / 2 && with_simd!(self.instructions, S => S::STREAMS);
         let traversal = self.traversals.of_long_copy();
         // The caller's own array is in the caller's cache, or is wanted there.
-        let weight = if is_on_device { traffic::weight_of_array(bytes) } else { bytes };
+        let weight = if is_on_device { self.weight_of_array(bytes) } else { bytes };
         // SAFETY: both ends hold `bytes` and are apart, the threads' ranges are disjoint, and a set that
         // streams has AVX2.
         self.split(weight, bytes, &|range| unsafe {
@@ -395,7 +413,7 @@ impl Executor for Threaded {
     }
 
     unsafe fn transpose(&self, transpose: &Transpose) {
-        let tiles = Tiles::new(transpose, self.instructions, self.threads);
+        let tiles = Tiles::new(transpose, self.instructions, self.threads, self.tuning.prefetches_deeply);
         let bytes = 2 * transpose.element_count() * transpose.element_size();
         // SAFETY: the transpose is valid, each tile goes to one thread, and the CPU has the instructions.
         self.split(bytes, tiles.count(), &|range| unsafe { tiles.copy(range) });
@@ -434,7 +452,7 @@ impl Executor for Threaded {
         match launch.host_loop {
             // SAFETY: a valid launch's own loop computes its program.
             Some(body) => unsafe { self.run(launch, body, totals) },
-            None => self.loops.with_loop(launch, self.is_long(Traffic::of(launch).bytes), |body| {
+            None => self.loops.with_loop(launch, self.is_long(self.traffic(launch).bytes), |body| {
                 // SAFETY: the launch is valid, and the loop was made from its program and scalars.
                 unsafe { self.run(launch, body, totals) }
             }),

@@ -40,6 +40,7 @@ mod traffic;
 mod transpose;
 mod traversal;
 mod tridiagonal;
+mod tuning;
 
 pub use host::Host;
 #[doc(hidden)]

@@ -226,7 +226,7 @@ mod tests {
     fn slices_give_the_row_that_single_terms_give_as_the_range_moves() {
         let mut rng = Rng::with_seed(1);
         let mut windows_seen = [false; MOST_SLICES + 1];
-        for instructions in crate::simd::available().cycle().take(6000) {
+        for instructions in crate::simd::available(true).cycle().take(6000) {
             let (mut slicer, mut expected) = (Slicer::default(), Limbs::default());
             let mut highest = [rng.u64(..200), rng.u64(..2048), rng.u64(2030..2048)][rng.usize(..3)];
             for _ in 0..6 {

@@ -4,12 +4,7 @@ use devmath_hal::{Indexing, Launch};
 
 use crate::jit::is_costly;
 
-/// Threads are counted as if a loop had so many arrays. If they followed the true number, a solver's loops would each cut its
-/// vectors elsewhere, and moving the parts between the cores' caches would take longer than the loops do.
-const USUAL_ARRAYS: usize = 4;
-
-/// A loop that moves more than so many arrays' bytes is long beside that moving, and counts as what it is. So does one
-/// with a math function, if that is more.
+/// A loop that moves more arrays' bytes than this counts as what it is: moving its parts between cores is then a small matter.
 const MOST_USUAL_ARRAYS: usize = 8;
 
 pub struct Traffic {
@@ -20,8 +15,11 @@ pub struct Traffic {
 }
 
 impl Traffic {
+    /// Most loops weigh as much as `usual_arrays`. If threads followed the true number, a solver's loops would each cut its
+    /// vectors elsewhere, and moving the parts between the cores' caches would take longer than the loops do. One with a math
+    /// function weighs no less than it moves.
     #[inline]
-    pub fn of(launch: &Launch<'_>) -> Self {
+    pub fn of(launch: &Launch<'_>, usual_arrays: usize) -> Self {
         let (mut each, mut widest) = (0, 1);
         for operand in
             launch.program.operands().iter().filter(|operand| operand.indexing != Indexing::Uniform)
@@ -35,16 +33,10 @@ impl Traffic {
             }
         }
         let is_usual =
-            each <= USUAL_ARRAYS * widest || each <= MOST_USUAL_ARRAYS * widest && !is_costly(launch.program);
-        let weight = if is_usual { weight_of_array(widest) } else { each.next_power_of_two() };
+            each <= usual_arrays * widest || each <= MOST_USUAL_ARRAYS * widest && !is_costly(launch.program);
+        let weight = if is_usual { usual_arrays * widest } else { each.next_power_of_two() };
         Self { bytes: launch.len.saturating_mul(each), weight: launch.len.saturating_mul(weight) }
     }
-}
-
-/// The weight of work on one array that should fall to the same threads as its loops do.
-#[inline]
-pub fn weight_of_array(bytes: usize) -> usize {
-    bytes.saturating_mul(USUAL_ARRAYS)
 }
 
 #[cfg(test)]
@@ -62,7 +54,7 @@ mod tests {
         }
         let index = builder.index().unwrap();
         builder.reduce(ReduceOp::Sum, index).unwrap();
-        Traffic::of(&Launch::new(&builder.finish(Schedule::Independent).unwrap(), 1000, &[]))
+        Traffic::of(&Launch::new(&builder.finish(Schedule::Independent).unwrap(), 1000, &[]), 4)
     }
 
     #[test]
@@ -72,12 +64,12 @@ mod tests {
     }
 
     #[test]
-    fn a_copy_and_the_usual_loops_over_a_vector_weigh_the_same() {
+    fn the_usual_loops_over_a_vector_weigh_the_same() {
         for dtype in [DType::I8, DType::F32, DType::F64, DType::C64] {
             let array = 1000 * dtype.size();
             for arrays in 1..=8 {
                 let Traffic { bytes, weight } = traffic(arrays, dtype, None);
-                assert_eq!((bytes, weight), (arrays * array, weight_of_array(array)), "{arrays} of {dtype}");
+                assert_eq!((bytes, weight), (arrays * array, 4 * array), "{arrays} of {dtype}");
             }
             assert_eq!(traffic(31, dtype, None).weight, 32 * array);
         }

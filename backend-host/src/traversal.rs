@@ -7,6 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use devmath_hal::tree::{CHUNK, LANES};
 use devmath_hal::{HostLoop, Indexing, Operand, Program, STREAMING_STEP, Traversal};
 
+use crate::tuning::Tuning;
+
 /// The chunks that take turns in a woven loop.
 pub const STRANDS: usize = 4;
 
@@ -18,45 +20,37 @@ const _: () =
 /// More arrays than this are enough streams without weaving.
 const MOST_WOVEN_ARRAYS: usize = 4;
 
-/// A thread's bytes for which going backward finds a good part of them in a nearer cache than going forward would.
-const BACKWARD_BYTES: Range<usize> = 48 << 10..6 << 20;
-
 /// The parts in which a loop without reductions goes backward.
 const BACKWARD_PARTS: usize = 8;
 
 pub struct Traversals {
-    /// A thread's bytes for which a loop may go backward, or `None` if all go forward.
-    backward_bytes: Option<Range<usize>>,
+    backward_bytes: Range<usize>,
+    weaves: bool,
     last_went_forward: AtomicBool,
 }
 
 impl Traversals {
-    /// Intel's prefetchers start afresh on each page anyway, so a jump costs them nothing. Other CPUs have not been timed.
-    /// Tests ask for every traversal on any CPU and at any size.
-    pub fn new(varies_traversal: bool) -> Self {
-        #[cfg(target_arch = "x86_64")]
-        let is_intel = std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Genu";
-        #[cfg(not(target_arch = "x86_64"))]
-        let is_intel = false;
-        let backward_bytes =
-            if varies_traversal { Some(0..usize::MAX) } else { is_intel.then_some(BACKWARD_BYTES) };
-        Self { backward_bytes, last_went_forward: false.into() }
+    pub fn new(tuning: &Tuning) -> Self {
+        Self {
+            backward_bytes: tuning.backward_bytes.clone(),
+            weaves: tuning.weaves,
+            last_went_forward: false.into(),
+        }
     }
 
     pub fn of_long_copy(&self) -> Traversal {
-        if self.backward_bytes.is_some() { Traversal::Woven } else { Traversal::Forward }
+        if self.weaves { Traversal::Woven } else { Traversal::Forward }
     }
 
     /// For the next loop, of which each thread touches `bytes`. It `is_long` if no cache holds its arrays.
     #[inline]
     pub fn choose(&self, program: &Program, body: &dyn HostLoop, bytes: usize, is_long: bool) -> Traversal {
         let follows_forward = self.last_went_forward.load(Relaxed);
-        let wanted = match &self.backward_bytes {
-            Some(_) if is_long => suits_weaving(program).then_some(Traversal::Woven),
-            Some(range) if range.contains(&bytes) && follows_forward && !program.has_exact_sum() => {
-                Some(Traversal::Backward)
-            }
-            _ => None,
+        let wanted = if is_long {
+            (self.weaves && suits_weaving(program)).then_some(Traversal::Woven)
+        } else {
+            (self.backward_bytes.contains(&bytes) && follows_forward && !program.has_exact_sum())
+                .then_some(Traversal::Backward)
         };
         // The loop is asked last, since it may look through its whole program.
         let traversal = wanted.filter(|_| body.takes_any_traversal()).unwrap_or(Traversal::Forward);

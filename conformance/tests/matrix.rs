@@ -73,7 +73,7 @@ fn short_arrays_for_a_sanitizer() {
     }
     // Loops go backward from two chunks, and weave from four.
     let mut host = interpreting_host();
-    host.varies_traversal = true;
+    host.takes_every_path = true;
     for streaming_bytes in [usize::MAX, 1] {
         host.streaming_bytes = NonZero::new(streaming_bytes);
         for filter in ["/add3/f64", "reduce/glsc2/", "device/transfer/i8"] {

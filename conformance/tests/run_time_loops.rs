@@ -62,7 +62,7 @@ fn each_kind_of_loop_passes_when_compiled() {
 #[test]
 fn rust_loops_and_compiled_ones_pass_in_every_traversal() {
     let mut host = Host::default();
-    (host.jit, host.varies_traversal, host.threads) = (Some(Jit::Required), true, NonZero::new(3));
+    (host.jit, host.takes_every_path, host.threads) = (Some(Jit::Required), true, NonZero::new(3));
     if let Err(reason) = host.survey_compiler() {
         return skip("cc", reason);
     }

@@ -22,7 +22,10 @@ pub enum InstructionSet {
     Avx2,
     /// Those, and AVX-512 F, VL, DQ and BW.
     #[cfg(target_arch = "x86_64")]
-    Avx512,
+    Avx512 {
+        /// Whether loops that do little but store use it too.
+        has_wide_stores: bool,
+    },
 }
 
 /// The order in which a [`HostLoop`] takes its chunks. None changes a result. It is not public API.

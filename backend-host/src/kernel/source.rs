@@ -27,7 +27,7 @@ pub fn job(variant: &Variant, instructions: InstructionSet, order: Order) -> Job
         Order::Backward => ["-O1"],
     });
     options.extend(text.outside_names.iter().any(|name| needs_math_library(name)).then_some("-lm"));
-    // A stencil's loads would straddle cache lines with every wide vector.
+    // Where wide stores are slow, so are a stencil's wide loads, each of which straddles cache lines.
     let source = source(variant, order);
     let instructions = if devmath_codegen::math::uses_fma(&source) {
         instructions

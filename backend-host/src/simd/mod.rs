@@ -16,8 +16,6 @@ pub trait Simd {
     const STREAMS: bool;
     /// Whether each formula gets vector loops for it. They are most of a build's time, and few CPUs lack AVX2.
     const HAS_FORMULAS: bool = true;
-    /// Whether that includes loops which do little but store. Otherwise those take [`for_stores`].
-    const HAS_STORES: bool = Self::HAS_FORMULAS;
     /// The register of exact sums.
     type Floats: floats::FloatVector;
     /// The register of transposed copies.
@@ -56,7 +54,6 @@ impl Simd for Avx512 {
     /// [`c_attempts`] adds the rest, since they let gcc fuse products.
     const C_OPTIONS: &[&str] = Avx2::C_OPTIONS;
     const STREAMS: bool = true;
-    const HAS_STORES: bool = false;
     type Floats = floats::Avx512;
     type Bytes = std::arch::x86_64::__m512i;
 }
@@ -69,49 +66,63 @@ impl Simd for Avx512 {
 /// With `narrowed:` in front, AVX-512 takes AVX2's. That is for loops which the compiler would give gathers and scatters,
 /// since those are several times slower than the loads and stores that they replace.
 macro_rules! with_simd {
-    (narrowed: $($rest:tt)*) => { $crate::simd::with_simd!(@widest Avx2, "avx2,fma", $($rest)*) };
-    (@widest $widest:ident, $features:literal, $instructions:expr, $alias:ident => $body:expr $(, where $function:item)?) => {
+    (@arm $set:ident $(with $features:literal)?, $alias:ident => $body:expr) => {{
+        type $alias = $crate::simd::$set;
+        $body
+    }};
+    (@arm $set:ident $(with $features:literal)?, $alias:ident => $body:expr, where $function:item) => {{
+        #[allow(dead_code, reason = "some uses need only the function")]
+        type $alias = $crate::simd::$set;
+        $(#[target_feature(enable = $features)])?
+        $function
+        $body
+    }};
+    (narrowed: $instructions:expr, $($rest:tt)*) => {
         match $instructions {
-            devmath_hal::InstructionSet::Baseline => {
-                #[allow(dead_code, reason = "some uses need only the function")]
-                type $alias = $crate::simd::Baseline;
-                $($function)?
-                $body
-            }
+            devmath_hal::InstructionSet::Baseline => $crate::simd::with_simd!(@arm Baseline, $($rest)*),
             #[cfg(target_arch = "x86_64")]
-            devmath_hal::InstructionSet::Avx2 => {
-                #[allow(dead_code, reason = "some uses need only the function")]
-                type $alias = $crate::simd::Avx2;
-                $(#[target_feature(enable = "avx2,fma")] $function)?
-                $body
-            }
-            #[cfg(target_arch = "x86_64")]
-            devmath_hal::InstructionSet::Avx512 => {
-                #[allow(dead_code, reason = "some uses need only the function")]
-                type $alias = $crate::simd::$widest;
-                $(#[target_feature(enable = $features)] $function)?
-                $body
+            devmath_hal::InstructionSet::Avx2 | devmath_hal::InstructionSet::Avx512 { .. } => {
+                $crate::simd::with_simd!(@arm Avx2 with "avx2,fma", $($rest)*)
             }
         }
     };
-    ($($rest:tt)*) => {
-        $crate::simd::with_simd!(@widest Avx512, "avx2,fma,avx512f,avx512vl,avx512dq,avx512bw", $($rest)*)
+    ($instructions:expr, $($rest:tt)*) => {
+        match $instructions {
+            devmath_hal::InstructionSet::Baseline => $crate::simd::with_simd!(@arm Baseline, $($rest)*),
+            #[cfg(target_arch = "x86_64")]
+            devmath_hal::InstructionSet::Avx2 => $crate::simd::with_simd!(@arm Avx2 with "avx2,fma", $($rest)*),
+            #[cfg(target_arch = "x86_64")]
+            devmath_hal::InstructionSet::Avx512 { .. } => {
+                $crate::simd::with_simd!(@arm Avx512 with "avx2,fma,avx512f,avx512vl,avx512dq,avx512bw", $($rest)*)
+            }
+        }
     };
 }
 pub(crate) use with_simd;
 
-/// The set for a loop that does little but store. From the second cache, 512-bit stores are a tenth slower than AVX2's.
+/// The set for a loop that does little but store.
 #[inline]
 pub fn for_stores(instructions: InstructionSet) -> InstructionSet {
     match instructions {
         #[cfg(target_arch = "x86_64")]
-        InstructionSet::Avx512 => InstructionSet::Avx2,
+        InstructionSet::Avx512 { has_wide_stores: false } => InstructionSet::Avx2,
+        other => other,
+    }
+}
+
+/// The set that `narrowed:` stands for in [`with_simd`].
+#[inline]
+pub fn narrowed(instructions: InstructionSet) -> InstructionSet {
+    match instructions {
+        #[cfg(target_arch = "x86_64")]
+        InstructionSet::Avx512 { .. } => InstructionSet::Avx2,
         other => other,
     }
 }
 
 /// The sets that this CPU has, narrowest first.
-pub fn available() -> impl Iterator<Item = InstructionSet> + Clone {
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "it is about AVX-512"))]
+pub fn available(has_wide_stores: bool) -> impl Iterator<Item = InstructionSet> + Clone {
     #[cfg(target_arch = "x86_64")]
     let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
     let sets = [
@@ -120,7 +131,7 @@ pub fn available() -> impl Iterator<Item = InstructionSet> + Clone {
         (InstructionSet::Avx2, has_avx2),
         #[cfg(target_arch = "x86_64")]
         (
-            InstructionSet::Avx512,
+            InstructionSet::Avx512 { has_wide_stores },
             has_avx2
                 && is_x86_feature_detected!("avx512vl")
                 && is_x86_feature_detected!("avx512dq")
@@ -131,7 +142,7 @@ pub fn available() -> impl Iterator<Item = InstructionSet> + Clone {
 }
 
 /// The widest set that this CPU has, among the first `most` and those that `DEVMATH_SIMD` allows.
-pub fn choose(most: usize) -> Result<InstructionSet> {
+pub fn choose(most: usize, has_wide_stores: bool) -> Result<InstructionSet> {
     let setting = std::env::var_os("DEVMATH_SIMD").unwrap_or_default();
     let allowed = match setting.to_string_lossy().trim().to_lowercase().replace(['-', '_'], "").as_str() {
         "baseline" | "sse2" => 1,
@@ -142,7 +153,7 @@ pub fn choose(most: usize) -> Result<InstructionSet> {
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
     };
-    Ok(available().take(most.min(allowed)).last().unwrap_or(InstructionSet::Baseline))
+    Ok(available(has_wide_stores).take(most.min(allowed)).last().unwrap_or(InstructionSet::Baseline))
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -157,7 +168,7 @@ pub fn c_attempts(instructions: InstructionSet, source: &str) -> Vec<Vec<&'stati
         _ if devmath_codegen::math::uses_fma(source) => c_attempts_with_fma(instructions),
         // The first fails where gcc 12 fuses a product unasked, as `loops/c.h` arranges.
         #[cfg(target_arch = "x86_64")]
-        InstructionSet::Avx512 => vec![[&FMA[..], &AVX512].concat(), vec![]],
+        InstructionSet::Avx512 { .. } => vec![[&FMA[..], &AVX512].concat(), vec![]],
         _ => vec![vec![]],
     }
 }
@@ -168,8 +179,9 @@ pub fn c_attempts_with_fma(instructions: InstructionSet) -> Vec<Vec<&'static str
     match instructions {
         InstructionSet::Baseline => vec![vec![]],
         #[cfg(target_arch = "x86_64")]
-        InstructionSet::Avx2 | InstructionSet::Avx512 => {
-            let widest: &[&str] = if matches!(instructions, InstructionSet::Avx512) { &AVX512 } else { &[] };
+        InstructionSet::Avx2 | InstructionSet::Avx512 { .. } => {
+            let widest: &[&str] =
+                if matches!(instructions, InstructionSet::Avx512 { .. }) { &AVX512 } else { &[] };
             // Interleaving an unrolled loop's long chains makes `pow` a sixth faster.
             let interleaved = ["-fschedule-insns", "-fsched-pressure"];
             vec![[&FMA, widest, &interleaved].concat(), [&FMA[..], &["-fno-tree-vectorize"]].concat()]

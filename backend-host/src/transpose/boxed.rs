@@ -1,7 +1,8 @@
 //! Copies [`Boxes`] through two buffers in the cache.
 //!
 //! A box is read in as it lies, turned, moved into the destination's order, and written out. Within the buffers, vectors may
-//! read and write past a short row's end, and one table of offsets serves every box.
+//! read and write past a short row's end, and one table of offsets serves every box. A box that is one run of the source is not
+//! read in, and one whose turned rows are the destination's runs is not moved.
 
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -28,6 +29,8 @@ struct Steps<'a> {
     pitch: usize,
     moves: &'a [u16],
     move_bytes: usize,
+    /// Whether each run of the destination lies in one move, and so can be written from where that starts.
+    skips_moves: bool,
 }
 
 fn list<'a>(offsets: &Axes, multiple: usize, room: &'a mut [MaybeUninit<u16>]) -> &'a [u16] {
@@ -52,14 +55,15 @@ pub unsafe fn copy<V: Vector>(boxes: &Boxes, pitch: usize, range: Range<usize>, 
     let mut buffers = Aligned([[0_u8; BUFFER_BYTES]; 2]);
     let [mut column_room, mut move_room] = [[MaybeUninit::uninit(); MAX_ENTRIES + LINE]; 2];
     let mut next_room = [MaybeUninit::uninit(); MAX_RUNS];
-    let (cell, rows) = (boxes.cell, boxes.rows());
+    let (cell, rows, move_bytes) = (boxes.cell, boxes.rows(), boxes.move_cells() * boxes.cell);
     let steps = Steps {
         cell,
         rows,
         columns: if rows > 1 { list(&boxes.columns(), V::BYTES / cell, &mut column_room) } else { &[] },
         pitch,
         moves: list(&boxes.moves(pitch), 1, &mut move_room),
-        move_bytes: boxes.move_cells() * cell,
+        move_bytes,
+        skips_moves: rows > 1 && boxes.runs(0, DST).bytes <= move_bytes,
     };
     let [first, second] = buffers.0.each_mut().map(|buffer| buffer.as_mut_ptr());
     let mut next = boxes.runs(range.start, SRC);
@@ -70,21 +74,31 @@ pub unsafe fn copy<V: Vector>(boxes: &Boxes, pitch: usize, range: Range<usize>, 
         next.starts
             .for_each(0, next.starts.len(), |_, at| starts.push(next.first.wrapping_offset(at).cast_const()));
         let starts = starts.finish();
+        // What vectors read past the end of such a box belongs to the next.
+        let is_in_place = from.bytes == boxes.cells() * cell
+            && next.first == from.first.wrapping_add(from.bytes)
+            && next.bytes >= LINE;
         // SAFETY: the CPU has `V`, the runs are the box's, and a whole box with its padding fits in each buffer.
         unsafe {
             V::enabled(
                 #[inline(always)]
                 || {
                     let mut ahead = Lookahead::new(starts, next.bytes, 3);
-                    from.starts.for_each(
-                        0,
-                        from.starts.len(),
-                        #[inline(always)]
-                        |packed, at| {
-                            lines::copy::<V>(first.offset(packed), from.first.offset(at), from.bytes)
-                        },
+                    if !is_in_place {
+                        from.starts.for_each(
+                            0,
+                            from.starts.len(),
+                            #[inline(always)]
+                            |packed, at| {
+                                lines::copy::<V>(first.offset(packed), from.first.offset(at), from.bytes)
+                            },
+                        );
+                    }
+                    let ordered = steps.reorder::<V>(
+                        if is_in_place { from.first } else { first },
+                        [second, first],
+                        &mut ahead,
                     );
-                    let ordered = steps.reorder::<V>([first, second], &mut ahead);
                     if streaming {
                         let ends = |_, at| lines::prefetch_ragged_ends(to.first.offset(at), to.bytes);
                         to.starts.for_each(0, to.starts.len(), ends);
@@ -96,11 +110,15 @@ pub unsafe fn copy<V: Vector>(boxes: &Boxes, pitch: usize, range: Range<usize>, 
                         |packed, at| match streaming {
                             true => lines::stream::<V>(
                                 to.first.offset(at),
-                                ordered.offset(packed),
+                                ordered.add(steps.place(packed as usize)),
                                 to.bytes,
                                 &mut ahead,
                             ),
-                            false => lines::copy::<V>(to.first.offset(at), ordered.offset(packed), to.bytes),
+                            false => lines::copy::<V>(
+                                to.first.offset(at),
+                                ordered.add(steps.place(packed as usize)),
+                                to.bytes,
+                            ),
                         },
                     );
                 },
@@ -111,13 +129,14 @@ pub unsafe fn copy<V: Vector>(boxes: &Boxes, pitch: usize, range: Range<usize>, 
 
 /// Each of the methods needs a CPU that has `V`, and buffers of [`BUFFER_BYTES`].
 impl Steps<'_> {
-    /// Takes the box from the first buffer, and gives the buffer that then has it in the destination's order.
+    /// Takes a box that lies packed, with a line to spare, through the buffers in turn. Gives where it then is.
     #[inline(always)]
     unsafe fn reorder<V: Vector>(
         &self,
-        [mut from, mut to]: [*mut u8; 2],
+        mut from: *const u8,
+        [mut to, other]: [*mut u8; 2],
         ahead: &mut Lookahead<'_>,
-    ) -> *mut u8 {
+    ) -> *const u8 {
         // SAFETY: each arm's cells fill a lane, and each piece is at most a line longer than its move.
         unsafe {
             if self.rows > 1 {
@@ -127,7 +146,10 @@ impl Steps<'_> {
                     4 => self.turn::<V, 4, 4>(to, from, ahead),
                     _ => self.turn::<V, 8, 2>(to, from, ahead),
                 }
-                (from, to) = (to, from);
+                (from, to) = (to, other);
+                if self.skips_moves {
+                    return from;
+                }
             }
             match self.move_bytes {
                 // A piece that is longer than it need be straddles more lines.
@@ -139,6 +161,15 @@ impl Steps<'_> {
             }
         }
         to
+    }
+
+    /// Where a reordered box has the run that starts so far into the destination's order.
+    #[inline(always)]
+    fn place(&self, packed: usize) -> usize {
+        match self.skips_moves {
+            true => usize::from(self.moves[packed / self.move_bytes]) + packed % self.move_bytes,
+            false => packed,
+        }
     }
 
     #[inline(always)]

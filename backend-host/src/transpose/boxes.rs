@@ -157,6 +157,12 @@ impl Boxes {
         self.lengths.iter().product()
     }
 
+    /// Whether a box is one run of the source, and has long ones in the destination.
+    pub fn has_long_runs(&self) -> bool {
+        let [to, from] = [DST, SRC].map(|side| self.run(side, &self.lengths).0);
+        from == self.cells() * self.cell && to >= 16 * LINE
+    }
+
     /// 1 if nothing is turned.
     pub fn rows(&self) -> usize {
         self.product(&self.sides[SRC].order[..self.row_axes])

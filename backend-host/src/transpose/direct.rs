@@ -10,6 +10,7 @@ use super::lines::{self, LINE};
 use super::matrix::Matrix;
 use super::tiling::{MAX_COLUMNS, MAX_ROWS};
 use super::turn::load_turned;
+use crate::lookahead::prefetch_into;
 use crate::simd::bytes::{LANE, Vector};
 
 /// The columns of a band. With twice as many, the hardware's prefetcher loses track and the speed halves.
@@ -18,8 +19,9 @@ const BAND: usize = 16;
 /// The columns of a band of cells that are whole lines.
 const WIDE_BAND: usize = 8;
 
-/// How far down a column the prefetches run ahead of the loads.
+/// How far down a column the prefetches run ahead of the loads, and how far if they are deep.
 const AHEAD_BYTES: usize = 4 * LINE;
+const DEEP_AHEAD_BYTES: usize = 8 * LINE;
 
 /// # Safety
 /// The matrix is of a valid transpose and takes the direct route, the CPU has `V`, and `tiles` lie below
@@ -28,11 +30,15 @@ const AHEAD_BYTES: usize = 4 * LINE;
 pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
     let mut row_room = [MaybeUninit::uninit(); MAX_ROWS];
     let mut column_room = [MaybeUninit::uninit(); MAX_COLUMNS];
-    for index in tiles {
-        let tile = matrix.tile(index);
+    let mut next_room = [MaybeUninit::uninit(); BAND];
+    for index in tiles.clone() {
+        let (tile, mut next) = (matrix.tile(index), matrix.tile((index + 1).min(tiles.end - 1)));
+        next.columns.end = next.columns.end.min(next.columns.start + BAND);
         let cells = Cells {
             rows: matrix.list_rows(&tile, &mut row_room),
             columns: matrix.list_columns(&tile, &mut column_room),
+            next_band: matrix.list_columns(&next, &mut next_room),
+            prefetches_deeply: matrix.prefetches_deeply,
         };
         // SAFETY: the CPU has `V`, the tables name a valid tile's cells, and the route has only these sizes.
         unsafe {
@@ -56,30 +62,51 @@ struct Cells<'a> {
     rows: &'a [*mut u8],
     /// Where each column starts in the source.
     columns: &'a [*const u8],
+    /// The same for the first columns of the next tile.
+    next_band: &'a [*const u8],
+    prefetches_deeply: bool,
 }
 
-impl Cells<'_> {
+impl<'a> Cells<'a> {
+    /// How many rows ahead the prefetches run. That is at most the start of the next band.
+    #[inline(always)]
+    fn rows_ahead(self, cell: usize) -> usize {
+        let bytes = if self.prefetches_deeply { DEEP_AHEAD_BYTES } else { AHEAD_BYTES };
+        bytes.div_ceil(cell).min(self.rows.len())
+    }
+
+    /// The columns to prefetch for a place that lies `down` bytes into a band, and how far into them.
+    #[inline(always)]
+    fn wanted(self, [band, next]: [Range<usize>; 2], down: usize, cell: usize) -> (&'a [*const u8], usize) {
+        match down.checked_sub(self.rows.len() * cell) {
+            None => (&self.columns[band], down),
+            Some(down) if next.is_empty() => (self.next_band, down),
+            Some(down) => (&self.columns[next], down),
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(self, address: *const u8) {
+        if self.prefetches_deeply { prefetch_into::<1>(address.addr()) } else { lines::prefetch(address) }
+    }
+
     /// Makes a pass down the rows for each band.
     ///
     /// # Safety
     /// The CPU has `V`, the cells are valid, `N` cells of `CELL` bytes fill a lane, and `CELL` is 4 or more.
     #[inline(always)]
     unsafe fn stream<V: Vector, const CELL: usize, const N: usize>(self) {
-        let (Self { rows, columns }, per_line) = (self, LINE / CELL);
+        let (Self { rows, columns, .. }, per_line) = (self, LINE / CELL);
         let first = (lines::to_boundary(rows[0]) / CELL).min(columns.len());
         let end = first + (columns.len() - first) / per_line * per_line;
         let band = |index: usize| end.min(first + index * BAND)..end.min(first + (index + 1) * BAND);
-        let (blocks, last_rows) = rows.as_chunks::<N>();
+        let ((blocks, last_rows), lead) = (rows.as_chunks::<N>(), self.rows_ahead(CELL) * CELL);
 
         for pass in 0..(end - first).div_ceil(BAND) {
             // A group of rows uses up one line of each column.
             for (group, blocks) in blocks.chunks(LINE / LANE).enumerate() {
-                let ahead = group * LINE + AHEAD_BYTES;
-                let (wanted, ahead) = match ahead.checked_sub(rows.len() * CELL) {
-                    None => (band(pass), ahead),
-                    Some(ahead) => (band(pass + 1), ahead),
-                };
-                columns[wanted].iter().for_each(|column| lines::prefetch(column.wrapping_add(ahead)));
+                let (wanted, ahead) = self.wanted([band(pass), band(pass + 1)], group * LINE + lead, CELL);
+                wanted.iter().for_each(|column| self.prefetch(column.wrapping_add(ahead)));
 
                 for (line, columns) in columns[band(pass)].chunks_exact(per_line).enumerate() {
                     let along = band(pass).start * CELL + line * LINE;
@@ -120,14 +147,18 @@ impl Cells<'_> {
     /// The CPU has `V`, and the cells are valid and are whole lines of the destination.
     #[inline(always)]
     unsafe fn stream_wide<V: Vector>(self, cell: usize) {
-        for (band, columns) in self.columns.chunks(WIDE_BAND).enumerate() {
+        let (lead, count) = (self.rows_ahead(cell) * cell, self.columns.len());
+        let band = |index: usize| count.min(index * WIDE_BAND)..count.min((index + 1) * WIDE_BAND);
+        for pass in 0..count.div_ceil(WIDE_BAND) {
             for (row, dst) in self.rows.iter().enumerate() {
-                for (column, src) in (band * WIDE_BAND..).zip(columns) {
+                let (wanted, ahead) = self.wanted([band(pass), band(pass + 1)], row * cell + lead, cell);
+                for (column, src) in band(pass).zip(&self.columns[band(pass)]) {
+                    let later = wanted.get(column % WIDE_BAND).unwrap_or(src).wrapping_add(ahead);
                     for line in 0..cell / LINE {
+                        self.prefetch(later.wrapping_add(line * LINE));
                         // SAFETY: the CPU has `V`, and this is one line of a valid cell that is whole lines.
                         unsafe {
                             let src = src.add(row * cell + line * LINE);
-                            lines::prefetch(src.wrapping_add(AHEAD_BYTES));
                             lines::stream_line::<V>(dst.add(column * cell + line * LINE), src);
                         }
                     }

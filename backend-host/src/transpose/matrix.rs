@@ -10,7 +10,8 @@ use super::axes::Axes;
 use super::lines::LINE;
 use super::table::Table;
 use super::tiling::{
-    Alignment, COLLIDING_STRIDE, MAX_CELL_BYTES, MIN_CELLS, RUN_BYTES, Route, Tiling, chain_length,
+    Alignment, COLLIDING_STRIDE, LEAST_STAGED_BYTES, MAX_CELL_BYTES, MIN_CELLS, RUN_BYTES, Route, Tiling,
+    chain_length,
 };
 use crate::memory::pointer;
 use crate::simd::bytes::LANE;
@@ -29,6 +30,8 @@ pub struct Matrix {
     pub columns: Axes,
     planes: Axes,
     pub tiling: Tiling,
+    /// As [`Tuning::prefetches_deeply`](crate::tuning::Tuning::prefetches_deeply), unless the first cache would not hold the columns.
+    pub prefetches_deeply: bool,
 }
 
 /// A part of one matrix.
@@ -48,8 +51,11 @@ type Unclaimed = SmallVec<[Axis; MAX_RANK]>;
 pub enum Plan {
     Cached,
     Streamed,
-    /// Streamed, by the piped route if it suits, in tiles of about so many bytes at most.
-    Piped(usize),
+    /// Streamed, by the piped route if it suits, in tiles of about `tile_bytes` at most.
+    Piped {
+        tile_bytes: usize,
+        prefetches_deeply: bool,
+    },
 }
 
 impl Matrix {
@@ -60,7 +66,8 @@ impl Matrix {
         let chaining = Self::joined(transpose, plan, |cell, rows, columns| {
             rows <= columns || is_streamed && chain_length(cell, rows, columns).is_some()
         });
-        if !matches!(plan, Plan::Piped(_)) || chaining.as_ref().is_some_and(|matrix| !matrix.is_awkward()) {
+        if !matches!(plan, Plan::Piped { .. }) || chaining.as_ref().is_some_and(|matrix| !matrix.is_awkward())
+        {
             return chaining;
         }
         // Where that leaves short runs, the columns may take it instead: the piped route needs only a line of each.
@@ -137,11 +144,14 @@ impl Matrix {
         let tiling = match plan {
             Plan::Cached => Tiling::cached(cell, rows.len(), columns.len()),
             Plan::Streamed => streamed(),
-            Plan::Piped(bytes) => {
-                Tiling::piped(cell, &rows, columns.len(), alignment, bytes).or_else(streamed)
+            Plan::Piped { tile_bytes, prefetches_deeply } => {
+                Tiling::piped(cell, &rows, columns.len(), alignment, tile_bytes, prefetches_deeply)
+                    .or_else(streamed)
             }
         }?;
-        Some(Self { dst, src, cell, rows, columns, planes, tiling })
+        let prefetches_deeply = matches!(plan, Plan::Piped { prefetches_deeply: true, .. })
+            && (cell >= LINE || !alignment.columns_collide);
+        Some(Self { dst, src, cell, rows, columns, planes, tiling, prefetches_deeply })
     }
 
     /// Whether its cells suit no vector, or a side is so short that its tables cost more than its cells.
@@ -150,6 +160,9 @@ impl Matrix {
         let (least_column, written_run) = match route {
             Route::Direct | Route::Moved | Route::Piped { .. } => return false,
             Route::Cached => (2 * LANE, usize::MAX),
+            Route::Staged(_) if self.rows.len() * self.columns.len() * self.cell < LEAST_STAGED_BYTES => {
+                return true;
+            }
             Route::Staged(strips) => {
                 (LINE, strips.links.min(strips.rows / strips.chains) * columns * self.cell)
             }
@@ -160,6 +173,12 @@ impl Matrix {
             1 | 2 | 4 | 8 => self.rows.len() * self.cell < least_column || written_run < least_run,
             cell => cell < 2 * LINE,
         }
+    }
+
+    /// Whether it is piped, and a quarter of what is turned lies past the columns' ends.
+    pub fn has_hollow_strips(&self) -> bool {
+        let column = self.rows.len() * self.cell;
+        matches!(self.tiling.route, Route::Piped { .. }) && 4 * column <= 3 * column.next_multiple_of(LINE)
     }
 
     pub fn tile_count(&self) -> usize {

@@ -66,11 +66,16 @@ enum Method<'a> {
 }
 
 impl<'a> Tiles<'a> {
-    pub fn new(transpose: &'a Transpose, instructions: InstructionSet, threads: usize) -> Self {
+    pub fn new(
+        transpose: &'a Transpose,
+        instructions: InstructionSet,
+        threads: usize,
+        prefetches_deeply: bool,
+    ) -> Self {
         let bytes = transpose.element_count() * transpose.element_size();
         let plan = match with_simd!(instructions, S => <S as Simd>::Bytes::BYTES) {
             _ if bytes < STREAM_FROM_BYTES => Plan::Cached,
-            LINE => Plan::Piped(bytes / threads / TILES_PER_THREAD),
+            LINE => Plan::Piped { tile_bytes: bytes / threads / TILES_PER_THREAD, prefetches_deeply },
             _ => Plan::Streamed,
         };
         Self::planned(transpose, instructions, plan, bytes >= BOXED_FROM_BYTES)
@@ -78,8 +83,12 @@ impl<'a> Tiles<'a> {
 
     fn planned(transpose: &'a Transpose, instructions: InstructionSet, plan: Plan, boxing: bool) -> Self {
         let (matrix, streaming) = (Matrix::new(transpose, plan), !matches!(plan, Plan::Cached));
-        let repays_boxes = boxing && matrix.as_ref().is_none_or(Matrix::is_awkward);
-        let boxes = repays_boxes.then(|| Boxes::new(transpose)).flatten();
+        let is_awkward = matrix.as_ref().is_none_or(Matrix::is_awkward);
+        let repays_boxes = boxing && (is_awkward || matrix.as_ref().is_some_and(Matrix::has_hollow_strips));
+        let boxes = repays_boxes
+            .then(|| Boxes::new(transpose))
+            .flatten()
+            .filter(|boxes| is_awkward || boxes.has_long_runs());
         let method = match (boxes.and_then(|boxes| Some((boxed::pitch(&boxes)?, boxes))), matrix) {
             (Some((pitch, boxes)), _) => Method::Boxes(boxes, pitch),
             (_, Some(matrix)) => Method::Matrix(matrix),

@@ -7,6 +7,7 @@ use std::num::NonZero;
 use devmath_hal::{Axis, Backend, InstructionSet, MAX_RANK, Memory, Transpose};
 use fastrand::Rng;
 
+use super::boxes::BOX_BYTES;
 use super::lines::LINE;
 use super::matrix::Plan;
 use super::tiling::{MAX_PIPED_ROWS, Route};
@@ -167,6 +168,7 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
     let matrix = match &tiles.method {
         Method::Matrix(matrix) => matrix,
         Method::Boxes(boxes, _) if boxes.count() == 1 => return "one box",
+        Method::Boxes(boxes, _) if boxes.has_long_runs() && boxes.count() > 2 => return "boxes in place",
         Method::Boxes(boxes, _) => return if boxes.rows() > 1 { "turned boxes" } else { "moved boxes" },
         Method::Strided(_) => return "strided",
     };
@@ -202,12 +204,12 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
     let axes: Vec<Axis> = (0..extents.len()).map(axis).collect();
 
     let mut methods = Vec::new();
-    let piped = Plan::Piped(1 << rng.u32(10..20));
+    let piped = Plan::Piped { tile_bytes: 1 << rng.u32(10..20), prefetches_deeply: rng.bool() };
     let last = [Plan::Cached, Plan::Streamed, piped][rng.usize(..3)];
     for (plan, boxing) in [(Plan::Cached, false), (Plan::Streamed, false), (piped, false), (last, true)] {
-        let is_piped = matches!(plan, Plan::Piped(_));
+        let is_piped = matches!(plan, Plan::Piped { .. });
         let watched = if is_piped { Turner::WatchedLine } else { Turner::WatchedLane };
-        let turners = crate::simd::available().map(Turner::Real).chain([watched]);
+        let turners = crate::simd::available(true).map(Turner::Real).chain([watched]);
         for turner in turners.filter(|turner| !is_piped || turner.has_lines()) {
             dst.bytes.copy_from_slice(&before);
             let to = Memory(dst.bytes.as_mut_ptr().expose_provenance()).at(dst.origin);
@@ -260,6 +262,16 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
                 methods.extend(check(&mut rng, size, &[joined, rows, columns], &[0, 2, 1], true));
             }
         }
+        // Nor boxes that follow each other in the source, of which the last is whole, a little shorter, or a sliver.
+        for (rows, spare) in [(2, 0), (3, 1), (5, 900), (11, 0), (19, 1)] {
+            let columns = 9 * (BOX_BYTES / size / rows) + spare;
+            methods.extend(check(&mut rng, size, &[rows, columns], &[1, 0], true));
+            methods.extend(check(&mut rng, size, &[rows, 8, columns / 8 + spare], &[1, 0, 2], true));
+        }
+        // A gap in the destination cuts a turned row into several runs.
+        for _ in 0..20 {
+            methods.extend(check(&mut rng, size, &[3, 80 / size, 30], &[1, 2, 0], false));
+        }
         // One start in two is aligned.
         for _ in 0..12 {
             methods.extend(check(&mut rng, size, &[144 / size, 512 / size], &[1, 0], true));
@@ -286,6 +298,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
         };
         for method in [
             "strided",
+            "boxes in place",
             "turned boxes",
             "moved boxes",
             "cached",
@@ -329,7 +342,7 @@ fn threads_share_a_copy_that_is_long_enough_to_stream() {
 /// [`Watched`] shows how much a route asks for, and this that a real vector takes no more.
 #[test]
 fn a_part_of_a_line_is_loaded_without_the_bytes_after_it() {
-    for instructions in crate::simd::available() {
+    for instructions in crate::simd::available(true) {
         let vector = with_simd!(instructions, S => <S as Simd>::Bytes::BYTES);
         for bytes in 1..=vector {
             let (src, mut found) = ([1; LINE], [0; LINE]);

@@ -20,6 +20,9 @@ pub const MAX_CELL_BYTES: usize = 2048;
 /// The bytes of a staged tile. It and the next one have to stay in the second-level cache.
 const STAGED_TILE_BYTES: usize = 64 << 10;
 
+/// A smaller matrix takes longer to list than to stage.
+pub const LEAST_STAGED_BYTES: usize = 2 << 10;
+
 /// The contiguous bytes that a tile aims for on each side.
 pub const RUN_BYTES: usize = 8 * LINE;
 
@@ -126,6 +129,7 @@ impl Tiling {
         columns: usize,
         alignment: Alignment,
         tile_bytes: usize,
+        prefetches_deeply: bool,
     ) -> Option<Self> {
         if !(matches!(cell, 1 | 2) || matches!(cell, 4 | 8) && alignment.is_whole_words) {
             return None;
@@ -133,7 +137,8 @@ impl Tiling {
         let (is_ragged, width, row) = (alignment.phase != Some(0), piped_lines(cell) * LINE, columns * cell);
         let is_short = row < CHAINED_ROW_BYTES || columns <= CHAINED_COLUMNS;
         let has_width = row >= RUN_BYTES && !(is_short && Self::chained(cell, rows, columns).is_some());
-        let is_direct_quicker = (cell == 8 || row <= width || alignment.columns_collide)
+        let favours_direct = if alignment.columns_collide { !prefetches_deeply } else { row <= width };
+        let is_direct_quicker = (cell == 8 || favours_direct)
             && alignment.phase.is_some_and(|phase| suits_direct(cell, rows.len(), columns, phase));
         let fills_tiles = rows.len() * cell >= LINE && (has_width || !is_ragged && row.is_multiple_of(width));
         (fills_tiles && !is_direct_quicker).then(|| {

@@ -1,0 +1,72 @@
+//! The choices in which CPUs with the same instructions differ. None changes a result.
+
+use std::ops::Range;
+
+/// A thread's bytes for which going backward finds a good part of them in a nearer cache than going forward would.
+const BACKWARD_BYTES: Range<usize> = 48 << 10..6 << 20;
+
+pub struct Tuning {
+    /// Threads are counted as if a loop had so many arrays. It is a power of two.
+    pub usual_arrays: usize,
+    /// A thread's bytes for which a loop may go backward.
+    pub backward_bytes: Range<usize>,
+    /// Whether long loops and copies are woven.
+    pub weaves: bool,
+    /// Whether kernels, and loops that do little but store, use all of AVX-512.
+    pub has_wide_stores: bool,
+    /// Whether the first cache can wait for a hundred lines at once, so that a transpose may prefetch into it from memory.
+    pub prefetches_deeply: bool,
+}
+
+impl Tuning {
+    /// For a CPU that has not been timed. Its cores may be far apart: between two of AMD's dies, a hand-over takes a microsecond.
+    const PLAIN: Self = Self {
+        usual_arrays: 2,
+        backward_bytes: 0..0,
+        weaves: false,
+        has_wide_stores: false,
+        prefetches_deeply: false,
+    };
+
+    /// Its prefetchers start afresh on each page anyway, so a jump costs them nothing. From the second cache, wide stores are
+    /// a tenth slower than AVX2's.
+    const INTEL: Self = Self { usual_arrays: 4, backward_bytes: BACKWARD_BYTES, weaves: true, ..Self::PLAIN };
+
+    /// Weaving would lose up to a fifth.
+    const ZEN_5: Self = Self {
+        backward_bytes: BACKWARD_BYTES,
+        has_wide_stores: true,
+        prefetches_deeply: true,
+        ..Self::PLAIN
+    };
+
+    /// Every path, on any CPU and at any size. It is for tests.
+    pub const EVERYTHING: Self = Self {
+        usual_arrays: 4,
+        backward_bytes: 0..usize::MAX,
+        weaves: true,
+        has_wide_stores: true,
+        prefetches_deeply: true,
+    };
+
+    pub fn of_this_cpu() -> Self {
+        match maker_and_family() {
+            ([b'G', b'e', b'n', b'u'], _) => Self::INTEL,
+            ([b'A', b'u', b't', b'h'], 0x1a..) => Self::ZEN_5,
+            _ => Self::PLAIN,
+        }
+    }
+}
+
+/// The start of the maker's name, and the number of the family.
+#[cfg(target_arch = "x86_64")]
+fn maker_and_family() -> ([u8; 4], u32) {
+    use std::arch::x86_64::__cpuid;
+    let version = __cpuid(1).eax;
+    (__cpuid(0).ebx.to_le_bytes(), (version >> 8 & 0xf) + (version >> 20 & 0xff))
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn maker_and_family() -> ([u8; 4], u32) {
+    Default::default()
+}
