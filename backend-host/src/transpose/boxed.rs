@@ -1,15 +1,17 @@
 //! Copies [`Boxes`] through two buffers in the cache.
 //!
 //! A box is read in as it lies, turned, moved into the destination's order, and written out. Within the buffers, vectors may
-//! read and write past a short row's end, and one table of offsets serves every box. A box that is one run of the source is not
-//! read in, and one whose turned rows are the destination's runs is not moved.
+//! read and write past a short row's end, and one table of offsets serves every box. Some boxes skip steps: one that is a single
+//! run of the source is not read in, one whose turned rows are the destination's runs is not moved, and one that is
+//! [`gathered`] needs neither.
 
 use std::hint::black_box;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::axes::Axes;
-use super::boxes::{BOX_BYTES, Boxes, DST, MAX_ENTRIES, MAX_RUNS, SRC};
+use super::boxes::{BOX_BYTES, Boxes, Layout, MAX_ENTRIES, MAX_RUNS, Place, Runs};
+use super::gathered;
 use super::lines::{self, LINE, Lookahead};
 use super::table::Table;
 use super::turn::{load_turned, written_out};
@@ -40,43 +42,72 @@ fn list<'a>(offsets: &Axes, multiple: usize, room: &'a mut [MaybeUninit<u16>]) -
     table.finish()
 }
 
-/// The bytes from one turned row to the next, if they all fit in a buffer with a vector to spare.
-pub fn pitch(boxes: &Boxes) -> Option<usize> {
-    let pitch = (boxes.cells() / boxes.rows() * boxes.cell).next_multiple_of(LINE) | LINE;
-    (boxes.rows() * pitch + LINE <= BUFFER_BYTES).then_some(pitch)
+/// How boxes get into the destination's order.
+#[derive(Clone, Copy)]
+pub enum Way {
+    Gathered,
+    /// With the bytes from one turned row to the next.
+    Stepped {
+        pitch: usize,
+    },
+}
+
+impl Way {
+    /// Gives `None` if the turned rows would not fit in a buffer with a vector to spare.
+    pub fn of(boxes: &Boxes) -> Option<Self> {
+        if gathered::suits(&boxes.layout(None).strips, boxes.cell) {
+            return Some(Self::Gathered);
+        }
+        let pitch = (boxes.cells() / boxes.rows() * boxes.cell).next_multiple_of(LINE) | LINE;
+        (boxes.rows() * pitch + LINE <= BUFFER_BYTES).then_some(Self::Stepped { pitch })
+    }
 }
 
 /// # Safety
-/// The boxes are of a valid transpose, `pitch` is theirs, the CPU has `V`, and `range` lies below their count. After
+/// The boxes are of a valid transpose, `way` is theirs, the CPU has `V`, and `range` lies below their count. After
 /// `streaming`, the thread calls [`crate::streaming::fence`].
 #[inline(never)]
-pub unsafe fn copy<V: Vector>(boxes: &Boxes, pitch: usize, range: Range<usize>, streaming: bool) {
+pub unsafe fn copy<V: Vector>(boxes: &Boxes, way: Way, range: Range<usize>, streaming: bool) {
     // Vectors carry bytes that belong to no cell, so those must be initialised.
     let mut buffers = Aligned([[0_u8; BUFFER_BYTES]; 2]);
     let [mut column_room, mut move_room] = [[MaybeUninit::uninit(); MAX_ENTRIES + LINE]; 2];
     let mut next_room = [MaybeUninit::uninit(); MAX_RUNS];
     let (cell, rows, move_bytes) = (boxes.cell, boxes.rows(), boxes.move_cells() * boxes.cell);
-    let steps = Steps {
-        cell,
-        rows,
-        columns: if rows > 1 { list(&boxes.columns(), V::BYTES / cell, &mut column_room) } else { &[] },
-        pitch,
-        moves: list(&boxes.moves(pitch), 1, &mut move_room),
-        move_bytes,
-        skips_moves: rows > 1 && boxes.runs(0, DST).bytes <= move_bytes,
+    let whole = boxes.layout(None);
+    let steps = match way {
+        Way::Gathered => None,
+        Way::Stepped { pitch } => Some(Steps {
+            cell,
+            rows,
+            columns: if rows > 1 { list(&boxes.columns(), V::BYTES / cell, &mut column_room) } else { &[] },
+            pitch,
+            moves: list(&boxes.moves(pitch), 1, &mut move_room),
+            move_bytes,
+            skips_moves: rows > 1 && whole.to.bytes <= move_bytes,
+        }),
     };
     let [first, second] = buffers.0.each_mut().map(|buffer| buffer.as_mut_ptr());
-    let mut next = boxes.runs(range.start, SRC);
+    // Working out a layout takes as long as turning a tenth of a box, so the whole ones share theirs.
+    let mut layouts: [Option<Layout>; 2] = [None, None];
+    let [mut own_layout, mut next_layout] = layouts.each_mut();
+    let locate = |index: usize, layout: &mut Option<Layout>| {
+        let Place { dst, src, cut } = boxes.place(index);
+        *layout = cut.map(|cut| boxes.layout(Some(&cut)));
+        (dst, src)
+    };
+    let mut next_box = locate(range.start, next_layout);
     for index in range.clone() {
-        let (from, to) = (next, boxes.runs(index, DST));
-        next = boxes.runs((index + 1).min(range.end - 1), SRC);
+        std::mem::swap(&mut own_layout, &mut next_layout);
+        let (dst, src) =
+            std::mem::replace(&mut next_box, locate((index + 1).min(range.end - 1), next_layout));
+        let [Layout { to, from, strips }, Layout { from: next, .. }] =
+            [&*own_layout, &*next_layout].map(|layout| layout.as_ref().unwrap_or(&whole));
         let mut starts = Table::new(&mut next_room);
-        next.starts
-            .for_each(0, next.starts.len(), |_, at| starts.push(next.first.wrapping_offset(at).cast_const()));
+        next.starts.for_each(0, next.starts.len(), |_, at| starts.push(next_box.1.wrapping_offset(at)));
         let starts = starts.finish();
         // What vectors read past the end of such a box belongs to the next.
         let is_in_place = from.bytes == boxes.cells() * cell
-            && next.first == from.first.wrapping_add(from.bytes)
+            && next_box.1 == src.wrapping_add(from.bytes)
             && next.bytes >= LINE;
         // SAFETY: the CPU has `V`, the runs are the box's, and a whole box with its padding fits in each buffer.
         unsafe {
@@ -84,47 +115,66 @@ pub unsafe fn copy<V: Vector>(boxes: &Boxes, pitch: usize, range: Range<usize>, 
                 #[inline(always)]
                 || {
                     let mut ahead = Lookahead::new(starts, next.bytes, 3);
-                    if !is_in_place {
-                        from.starts.for_each(
-                            0,
-                            from.starts.len(),
-                            #[inline(always)]
-                            |packed, at| {
-                                lines::copy::<V>(first.offset(packed), from.first.offset(at), from.bytes)
-                            },
-                        );
-                    }
-                    let ordered = steps.reorder::<V>(
-                        if is_in_place { from.first } else { first },
-                        [second, first],
-                        &mut ahead,
-                    );
-                    if streaming {
-                        let ends = |_, at| lines::prefetch_ragged_ends(to.first.offset(at), to.bytes);
-                        to.starts.for_each(0, to.starts.len(), ends);
-                    }
-                    to.starts.for_each(
-                        0,
-                        to.starts.len(),
-                        #[inline(always)]
-                        |packed, at| match streaming {
-                            true => lines::stream::<V>(
-                                to.first.offset(at),
-                                ordered.add(steps.place(packed as usize)),
-                                to.bytes,
-                                &mut ahead,
-                            ),
-                            false => lines::copy::<V>(
-                                to.first.offset(at),
-                                ordered.add(steps.place(packed as usize)),
-                                to.bytes,
-                            ),
-                        },
-                    );
+                    let ordered = if let Some(steps) = &steps {
+                        let packed = if is_in_place { src } else { read_in::<V>(first, src, from) };
+                        steps.reorder::<V>(packed, [second, first], &mut ahead)
+                    } else {
+                        gathered::turn::<V>(strips, cell, first, src, &mut ahead);
+                        first
+                    };
+                    let run =
+                        |packed| ordered.add(steps.as_ref().map_or(packed, |steps| steps.place(packed)));
+                    write_out::<V>(dst, run, to, streaming, &mut ahead);
                 },
             );
         }
     }
+}
+
+/// Packs a box as it lies, and gives the buffer.
+///
+/// # Safety
+/// The CPU has `V`, the runs are those of a valid box that starts at `src`, and the buffer has room for a whole one.
+#[inline(always)]
+unsafe fn read_in<V: Vector>(buffer: *mut u8, src: *const u8, from: &Runs) -> *const u8 {
+    from.starts.for_each(
+        0,
+        from.starts.len(),
+        #[inline(always)]
+        // SAFETY: the CPU has `V`, and both ends hold the run.
+        |packed, at| unsafe { lines::copy::<V>(buffer.offset(packed), src.offset(at), from.bytes) },
+    );
+    buffer
+}
+
+/// # Safety
+/// The CPU has `V`, the runs are those of a valid box that starts at `dst`, and `run` finds each one's bytes from its packed
+/// offset. After `streaming`, the thread calls [`crate::streaming::fence`].
+#[inline(always)]
+unsafe fn write_out<V: Vector>(
+    dst: *mut u8,
+    run: impl Fn(usize) -> *const u8,
+    to: &Runs,
+    streaming: bool,
+    ahead: &mut Lookahead<'_>,
+) {
+    if streaming {
+        to.starts.for_each(0, to.starts.len(), |_, at| {
+            lines::prefetch_ragged_ends(dst.wrapping_offset(at), to.bytes)
+        });
+    }
+    to.starts.for_each(
+        0,
+        to.starts.len(),
+        #[inline(always)]
+        // SAFETY: the CPU has `V`, and both ends hold the run.
+        |packed, at| unsafe {
+            match streaming {
+                true => lines::stream::<V>(dst.offset(at), run(packed as usize), to.bytes, ahead),
+                false => lines::copy::<V>(dst.offset(at), run(packed as usize), to.bytes),
+            }
+        },
+    );
 }
 
 /// Each of the methods needs a CPU that has `V`, and buffers of [`BUFFER_BYTES`].

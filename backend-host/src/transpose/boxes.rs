@@ -45,14 +45,36 @@ pub struct Boxes {
     move_axes: usize,
 }
 
-pub const DST: usize = 0;
-pub const SRC: usize = 1;
+const DST: usize = 0;
+const SRC: usize = 1;
 
-/// The contiguous runs of one box on one side.
+/// Where a box lies.
+pub struct Place {
+    pub dst: *mut u8,
+    pub src: *const u8,
+    /// Its extents, if an edge cuts it short.
+    pub cut: Option<PerAxis<usize>>,
+}
+
+/// How a box's cells lie from its first.
+pub struct Layout {
+    pub to: Runs,
+    pub from: Runs,
+    pub strips: BoxStrips,
+}
+
+/// The contiguous runs of a box on one side.
 pub struct Runs {
-    pub first: *mut u8,
     pub bytes: usize,
-    /// The offsets of each run in a packed copy of a whole box, and from `first`.
+    /// The offsets of each run in a packed copy of a whole box, and on its side.
+    pub starts: Axes,
+}
+
+/// A box as strips whose columns are its runs in the source. Offsets in the destination are those of a packed whole box.
+pub struct BoxStrips {
+    pub rows: Axes,
+    /// The destination's fastest axes, as far as they lie side by side there and are no part of the source's runs.
+    pub columns: Axes,
     pub starts: Axes,
 }
 
@@ -236,22 +258,47 @@ impl Boxes {
     }
 
     /// Successive boxes follow the source, so that reading goes on where it stopped.
-    pub fn runs(&self, mut index: usize, side: usize) -> Runs {
-        let (Side { order, strides }, mut lengths) = (&self.sides[side], self.lengths.clone());
-        let mut first = pointer::<u8>([self.dst, self.src][side]);
+    pub fn place(&self, mut index: usize) -> Place {
+        let mut place = Place { dst: pointer(self.dst), src: pointer(self.src), cut: None };
         for &axis in self.sides[SRC].order.iter().filter(|&&axis| self.lengths[axis] < self.extents[axis]) {
-            let count = self.extents[axis].div_ceil(self.lengths[axis]);
-            let start = index % count * self.lengths[axis];
-            index /= count;
-            lengths[axis] = lengths[axis].min(self.extents[axis] - start);
-            first = first.wrapping_offset(start as isize * strides[axis]);
+            let (length, extent) = (self.lengths[axis], self.extents[axis]);
+            let start = index % extent.div_ceil(length) * length;
+            index /= extent.div_ceil(length);
+            place.dst = place.dst.wrapping_offset(start as isize * self.sides[DST].strides[axis]);
+            place.src = place.src.wrapping_offset(start as isize * self.sides[SRC].strides[axis]);
+            if extent - start < length {
+                place.cut.get_or_insert_with(|| self.lengths.clone())[axis] = extent - start;
+            }
         }
-        let ((bytes, along), packed) =
-            (self.run(side, &lengths), self.packed(order.iter().copied(), self.cell));
-        let mut starts = Axes::new();
-        for &axis in order[along..].iter().filter(|&&axis| lengths[axis] > 1) {
-            starts.push(Axis { extent: lengths[axis], dst_stride: packed[axis], src_stride: strides[axis] });
+        place
+    }
+
+    /// Some axes of a box with these lengths, with their strides in a whole box that is packed as one side is, and on another side.
+    fn packed_and_own(&self, axes: &[usize], lengths: &[usize], [packed, own]: [usize; 2]) -> Axes {
+        let (packed, mut walk) =
+            (self.packed(self.sides[packed].order.iter().copied(), self.cell), Axes::new());
+        for &axis in axes.iter().filter(|&&axis| lengths[axis] > 1) {
+            walk.push(Axis {
+                extent: lengths[axis],
+                dst_stride: packed[axis],
+                src_stride: self.sides[own].strides[axis],
+            });
         }
-        Runs { first, bytes, starts }
+        walk
+    }
+
+    /// That of a box with these extents, or else of a whole one.
+    pub fn layout(&self, cut: Option<&[usize]>) -> Layout {
+        let lengths = cut.unwrap_or(&self.lengths);
+        let [(to, adjacent), (from, down)] = [DST, SRC].map(|side| {
+            let (bytes, count) = self.run(side, lengths);
+            let (along, others) = self.sides[side].order.split_at(count);
+            (Runs { bytes, starts: self.packed_and_own(others, lengths, [side; 2]) }, along)
+        });
+        let across = &adjacent[..adjacent.iter().take_while(|axis| !down.contains(axis)).count()];
+        let rest = self.sides[SRC].order[down.len()..].iter().copied().filter(|axis| !across.contains(axis));
+        let [rows, columns, starts] = [down, across, &PerAxis::from_iter(rest)]
+            .map(|axes| self.packed_and_own(axes, lengths, [DST, SRC]));
+        Layout { to, from, strips: BoxStrips { rows, columns, starts } }
     }
 }

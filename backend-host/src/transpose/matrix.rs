@@ -163,6 +163,8 @@ impl Matrix {
             Route::Staged(_) if self.rows.len() * self.columns.len() * self.cell < LEAST_STAGED_BYTES => {
                 return true;
             }
+            // Each row of a chain would be padded to a lane.
+            Route::Staged(strips) if strips.chains > 1 && columns * self.cell < LANE => return true,
             Route::Staged(strips) => {
                 (LINE, strips.links.min(strips.rows / strips.chains) * columns * self.cell)
             }

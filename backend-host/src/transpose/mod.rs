@@ -12,6 +12,7 @@ mod boxed;
 mod boxes;
 mod cached;
 mod direct;
+mod gathered;
 mod lines;
 mod matrix;
 mod moved;
@@ -30,6 +31,7 @@ use std::ops::Range;
 use devmath_hal::{InstructionSet, Transpose};
 
 pub use self::bands::Block;
+use self::boxed::Way;
 use self::boxes::Boxes;
 use self::lines::LINE;
 use self::matrix::{Matrix, Plan};
@@ -60,8 +62,7 @@ pub struct Tiles<'a> {
 #[expect(clippy::large_enum_variant, reason = "a box would make small copies allocate")]
 enum Method<'a> {
     Matrix(Matrix),
-    /// With the pitch of their turned rows.
-    Boxes(Boxes, usize),
+    Boxes(Boxes, Way),
     Strided(Strided<'a>),
 }
 
@@ -89,8 +90,8 @@ impl<'a> Tiles<'a> {
             .then(|| Boxes::new(transpose))
             .flatten()
             .filter(|boxes| is_awkward || boxes.has_long_runs());
-        let method = match (boxes.and_then(|boxes| Some((boxed::pitch(&boxes)?, boxes))), matrix) {
-            (Some((pitch, boxes)), _) => Method::Boxes(boxes, pitch),
+        let method = match (boxes.and_then(|boxes| Some((Way::of(&boxes)?, boxes))), matrix) {
+            (Some((way, boxes)), _) => Method::Boxes(boxes, way),
             (_, Some(matrix)) => Method::Matrix(matrix),
             _ => Method::Strided(Strided::new(transpose)),
         };
@@ -129,7 +130,7 @@ impl<'a> Tiles<'a> {
                     Route::Piped { .. } => unreachable!("only vectors that are lines are piped"),
                     Route::Staged(strips) => staged::copy::<V>(matrix, strips, tiles),
                 },
-                Method::Boxes(boxes, pitch) => boxed::copy::<V>(boxes, *pitch, tiles, self.streaming),
+                Method::Boxes(boxes, way) => boxed::copy::<V>(boxes, *way, tiles, self.streaming),
                 Method::Strided(strided) => strided.copy::<V>(tiles, self.streaming),
             }
         }

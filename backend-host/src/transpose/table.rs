@@ -21,8 +21,8 @@ impl<'a, T> Table<'a, T> {
     }
 
     #[inline(always)]
-    pub fn finish(self) -> &'a [T] {
+    pub fn finish(self) -> &'a mut [T] {
         // SAFETY: `push` wrote these entries.
-        unsafe { self.room[..self.len].assume_init_ref() }
+        unsafe { self.room[..self.len].assume_init_mut() }
     }
 }

@@ -7,6 +7,7 @@ use std::num::NonZero;
 use devmath_hal::{Axis, Backend, InstructionSet, MAX_RANK, Memory, Transpose};
 use fastrand::Rng;
 
+use super::boxed::Way;
 use super::boxes::BOX_BYTES;
 use super::lines::LINE;
 use super::matrix::Plan;
@@ -168,6 +169,7 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
     let matrix = match &tiles.method {
         Method::Matrix(matrix) => matrix,
         Method::Boxes(boxes, _) if boxes.count() == 1 => return "one box",
+        Method::Boxes(_, Way::Gathered) => return "gathered boxes",
         Method::Boxes(boxes, _) if boxes.has_long_runs() && boxes.count() > 2 => return "boxes in place",
         Method::Boxes(boxes, _) => return if boxes.rows() > 1 { "turned boxes" } else { "moved boxes" },
         Method::Strided(_) => return "strided",
@@ -268,6 +270,11 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &[rows, columns], &[1, 0], true));
             methods.extend(check(&mut rng, size, &[rows, 8, columns / 8 + spare], &[1, 0, 2], true));
         }
+        // The destination's fastest axis is the source's slowest, and its next one the source's fastest.
+        for tidy in [true, true, false, false, false] {
+            let extents = [rng.usize(3..7), rng.usize(40..90), rng.usize(5..12), rng.usize(16..24)];
+            methods.extend(check(&mut rng, size, &extents, &[3, 0, 2, 1], tidy));
+        }
         // A gap in the destination cuts a turned row into several runs.
         for _ in 0..20 {
             methods.extend(check(&mut rng, size, &[3, 80 / size, 30], &[1, 2, 0], false));
@@ -290,7 +297,12 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &extents, &order, tidy));
         }
         let applies = |method: &str| match method {
-            "cached" | "turned boxes" | "piped" | "piped, ragged" | "piped, ragged, in bands" => size < 16,
+            "cached"
+            | "turned boxes"
+            | "gathered boxes"
+            | "piped"
+            | "piped, ragged"
+            | "piped, ragged, in bands" => size < 16,
             "direct" | "direct, shifted" => size >= 4,
             // Long rows of these are streamed directly.
             "staged, shifted" => size < 16,
@@ -299,6 +311,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
         for method in [
             "strided",
             "boxes in place",
+            "gathered boxes",
             "turned boxes",
             "moved boxes",
             "cached",

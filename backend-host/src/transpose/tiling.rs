@@ -21,7 +21,7 @@ pub const MAX_CELL_BYTES: usize = 2048;
 const STAGED_TILE_BYTES: usize = 64 << 10;
 
 /// A smaller matrix takes longer to list than to stage.
-pub const LEAST_STAGED_BYTES: usize = 2 << 10;
+pub const LEAST_STAGED_BYTES: usize = 4 << 10;
 
 /// The contiguous bytes that a tile aims for on each side.
 pub const RUN_BYTES: usize = 8 * LINE;
