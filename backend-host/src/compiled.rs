@@ -234,7 +234,7 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
     }
 }
 
-/// The CPU's gathers are slower than single loads, so a launch with a mask keeps to a set whose loops have none.
+/// The CPU's gathers are slower than single loads, so a cheap loop with a mask keeps to a set whose loops have none.
 #[inline(always)]
 fn without_gathers(frame: &Frame, instructions: InstructionSet) -> InstructionSet {
     if frame.addresses().1.is_empty() { instructions } else { narrowed(instructions) }

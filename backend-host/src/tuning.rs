@@ -14,7 +14,8 @@ pub struct Tuning {
     pub weaves: bool,
     /// Whether kernels, and loops that do little but store, use all of AVX-512.
     pub has_wide_stores: bool,
-    /// Whether the first cache can wait for a hundred lines at once, so that a transpose may prefetch into it from memory.
+    /// Whether the first cache can wait for a hundred lines at once, so that a transpose's bands are best prefetched
+    /// straight into it. Columns that collide there are then piped instead.
     pub prefetches_deeply: bool,
 }
 
@@ -40,7 +41,7 @@ impl Tuning {
         ..Self::PLAIN
     };
 
-    /// Every path, on any CPU and at any size. It is for tests.
+    /// Every choice that [`PLAIN`](Self::PLAIN) lacks, on any CPU and at any size. It is for tests.
     pub const EVERYTHING: Self = Self {
         usual_arrays: 4,
         backward_bytes: 0..usize::MAX,

@@ -13,7 +13,7 @@ pub const STREAMING_STEP: usize = 16;
 pub const STREAMING_ALIGNMENT: usize = 64;
 
 /// The vector instructions that a [`HostLoop`] may use. It is not public API, so the host matches it exhaustively.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InstructionSet {
     /// What the compilation target always has, such as SSE2 or NEON.
     Baseline,

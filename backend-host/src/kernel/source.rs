@@ -7,6 +7,7 @@ use devmath_hal::{Form, InstructionSet, Parameter, UserKernel};
 use super::built_ins::{self, needs_math_library};
 use super::{Order, SHARED_BYTES, Variant};
 use crate::jit::Job;
+use crate::simd;
 
 pub fn job(variant: &Variant, instructions: InstructionSet, order: Order) -> Job {
     let text = variant.kernel.text();
@@ -27,17 +28,18 @@ pub fn job(variant: &Variant, instructions: InstructionSet, order: Order) -> Job
         Order::Backward => ["-O1"],
     });
     options.extend(text.outside_names.iter().any(|name| needs_math_library(name)).then_some("-lm"));
-    // Where wide stores are slow, so are a stencil's wide loads, each of which straddles cache lines.
     let source = source(variant, order);
-    let instructions = if devmath_codegen::math::uses_fma(&source) {
-        instructions
-    } else {
-        crate::simd::for_stores(instructions)
-    };
-    let mut job = Job::new(source, &options, instructions);
+    let usual =
+        if devmath_codegen::math::uses_fma(&source) { instructions } else { simd::narrowed(instructions) };
+    let mut job = Job::new(source, &options, usual);
     // Without it, gcc vectorises few choices between values. `user.h` fails this attempt where it would change a bit.
     if !matches!(instructions, InstructionSet::Baseline) {
         job.attempts.insert(0, [&job.attempts[0][..], &["-fno-trapping-math"]].concat());
+    }
+    // Where wide stores are slow, so are a stencil's wide loads, each of which straddles cache lines.
+    if usual != instructions && simd::for_stores(instructions) == instructions {
+        let wide = simd::c_attempts(instructions, &job.source).swap_remove(0);
+        job.attempts.insert(0, [&job.attempts[0][..], &wide].concat());
     }
     job
 }

@@ -1,8 +1,8 @@
 //! Copies [`Boxes`] through two buffers in the cache.
 //!
 //! A box is read in as it lies, turned, moved into the destination's order, and written out. Within the buffers, vectors may
-//! read and write past a short row's end, and one table of offsets serves every box. Some boxes skip steps: one that is a single
-//! run of the source is not read in, one whose turned rows are the destination's runs is not moved, and one that is
+//! read and write past a short row's end, and one table of offsets serves every box. Some boxes skip steps: a single run of
+//! the source that the next box continues is not read in, one whose turned rows are the destination's runs is not moved, and one that is
 //! [`gathered`] needs neither.
 
 use std::hint::black_box;
@@ -10,7 +10,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::axes::Axes;
-use super::boxes::{BOX_BYTES, Boxes, Layout, MAX_ENTRIES, MAX_RUNS, Place, Runs};
+use super::boxes::{BOX_BYTES, Boxes, Form, MAX_ENTRIES, MAX_RUNS, Place, Runs};
 use super::gathered;
 use super::lines::{self, LINE, Lookahead};
 use super::table::Table;
@@ -18,8 +18,9 @@ use super::turn::{load_turned, written_out};
 use crate::compiled::Aligned;
 use crate::simd::bytes::Vector;
 
-/// A box, with room for its turned rows to be padded.
+/// A box, with room for its turned rows to be padded, and one that is packed.
 const BUFFER_BYTES: usize = 2 * BOX_BYTES;
+const PACKED_BYTES: usize = BOX_BYTES + LINE;
 const _: () = assert!(BUFFER_BYTES <= 1 << u16::BITS);
 
 /// What happens to each box between its buffers.
@@ -55,7 +56,7 @@ pub enum Way {
 impl Way {
     /// Gives `None` if the turned rows would not fit in a buffer with a vector to spare.
     pub fn of(boxes: &Boxes) -> Option<Self> {
-        if gathered::suits(&boxes.layout(None).strips, boxes.cell) {
+        if gathered::suits(&boxes.form(None).strips, boxes.cell) {
             return Some(Self::Gathered);
         }
         let pitch = (boxes.cells() / boxes.rows() * boxes.cell).next_multiple_of(LINE) | LINE;
@@ -69,11 +70,11 @@ impl Way {
 #[inline(never)]
 pub unsafe fn copy<V: Vector>(boxes: &Boxes, way: Way, range: Range<usize>, streaming: bool) {
     // Vectors carry bytes that belong to no cell, so those must be initialised.
-    let mut buffers = Aligned([[0_u8; BUFFER_BYTES]; 2]);
+    let mut buffers = Aligned([0_u8; PACKED_BYTES + BUFFER_BYTES]);
     let [mut column_room, mut move_room] = [[MaybeUninit::uninit(); MAX_ENTRIES + LINE]; 2];
     let mut next_room = [MaybeUninit::uninit(); MAX_RUNS];
     let (cell, rows, move_bytes) = (boxes.cell, boxes.rows(), boxes.move_cells() * boxes.cell);
-    let whole = boxes.layout(None);
+    let whole = boxes.form(None);
     let steps = match way {
         Way::Gathered => None,
         Way::Stepped { pitch } => Some(Steps {
@@ -86,22 +87,22 @@ pub unsafe fn copy<V: Vector>(boxes: &Boxes, way: Way, range: Range<usize>, stre
             skips_moves: rows > 1 && whole.to.bytes <= move_bytes,
         }),
     };
-    let [first, second] = buffers.0.each_mut().map(|buffer| buffer.as_mut_ptr());
-    // Working out a layout takes as long as turning a tenth of a box, so the whole ones share theirs.
-    let mut layouts: [Option<Layout>; 2] = [None, None];
-    let [mut own_layout, mut next_layout] = layouts.each_mut();
-    let locate = |index: usize, layout: &mut Option<Layout>| {
+    let first = buffers.0.as_mut_ptr();
+    let second = first.wrapping_add(PACKED_BYTES);
+    // Working out a form takes as long as turning a tenth of a box, so the whole ones share theirs.
+    let mut forms: [Option<Form>; 2] = [None, None];
+    let [mut own_form, mut next_form] = forms.each_mut();
+    let locate = |index: usize, form: &mut Option<Form>| {
         let Place { dst, src, cut } = boxes.place(index);
-        *layout = cut.map(|cut| boxes.layout(Some(&cut)));
+        *form = cut.map(|cut| boxes.form(Some(&cut)));
         (dst, src)
     };
-    let mut next_box = locate(range.start, next_layout);
+    let mut next_box = locate(range.start, next_form);
     for index in range.clone() {
-        std::mem::swap(&mut own_layout, &mut next_layout);
-        let (dst, src) =
-            std::mem::replace(&mut next_box, locate((index + 1).min(range.end - 1), next_layout));
-        let [Layout { to, from, strips }, Layout { from: next, .. }] =
-            [&*own_layout, &*next_layout].map(|layout| layout.as_ref().unwrap_or(&whole));
+        std::mem::swap(&mut own_form, &mut next_form);
+        let (dst, src) = std::mem::replace(&mut next_box, locate((index + 1).min(range.end - 1), next_form));
+        let [Form { to, from, strips }, Form { from: next, .. }] =
+            [&*own_form, &*next_form].map(|form| form.as_ref().unwrap_or(&whole));
         let mut starts = Table::new(&mut next_room);
         next.starts.for_each(0, next.starts.len(), |_, at| starts.push(next_box.1.wrapping_offset(at)));
         let starts = starts.finish();
@@ -109,7 +110,7 @@ pub unsafe fn copy<V: Vector>(boxes: &Boxes, way: Way, range: Range<usize>, stre
         let is_in_place = from.bytes == boxes.cells() * cell
             && next_box.1 == src.wrapping_add(from.bytes)
             && next.bytes >= LINE;
-        // SAFETY: the CPU has `V`, the runs are the box's, and a whole box with its padding fits in each buffer.
+        // SAFETY: the CPU has `V`, the runs are the box's, and each buffer has room for what it is given.
         unsafe {
             V::enabled(
                 #[inline(always)]
@@ -177,7 +178,7 @@ unsafe fn write_out<V: Vector>(
     );
 }
 
-/// Each of the methods needs a CPU that has `V`, and buffers of [`BUFFER_BYTES`].
+/// Each of the methods needs a CPU that has `V`, [`BUFFER_BYTES`] for turned rows, and [`PACKED_BYTES`] for anything else.
 impl Steps<'_> {
     /// Takes a box that lies packed, with a line to spare, through the buffers in turn. Gives where it then is.
     #[inline(always)]

@@ -20,6 +20,9 @@ pub const MAX_RUNS: usize = BOX_BYTES / LINE;
 /// A longer cell is a long enough run by itself.
 const LONGEST_CELL: usize = 4 * LINE;
 
+/// The ragged ends of such a run cost little.
+const LONG_RUN_BYTES: usize = 16 * LINE;
+
 type PerAxis<T> = ArrayVec<T, MAX_RANK>;
 
 /// The source's or the destination's view of the axes.
@@ -57,7 +60,7 @@ pub struct Place {
 }
 
 /// How a box's cells lie from its first.
-pub struct Layout {
+pub struct Form {
     pub to: Runs,
     pub from: Runs,
     pub strips: BoxStrips,
@@ -180,9 +183,9 @@ impl Boxes {
     }
 
     /// Whether a box is one run of the source, and has long ones in the destination.
-    pub fn has_long_runs(&self) -> bool {
+    pub fn is_one_run_to_long_ones(&self) -> bool {
         let [to, from] = [DST, SRC].map(|side| self.run(side, &self.lengths).0);
-        from == self.cells() * self.cell && to >= 16 * LINE
+        from == self.cells() * self.cell && to >= LONG_RUN_BYTES
     }
 
     /// 1 if nothing is turned.
@@ -288,7 +291,7 @@ impl Boxes {
     }
 
     /// That of a box with these extents, or else of a whole one.
-    pub fn layout(&self, cut: Option<&[usize]>) -> Layout {
+    pub fn form(&self, cut: Option<&[usize]>) -> Form {
         let lengths = cut.unwrap_or(&self.lengths);
         let [(to, adjacent), (from, down)] = [DST, SRC].map(|side| {
             let (bytes, count) = self.run(side, lengths);
@@ -299,6 +302,6 @@ impl Boxes {
         let rest = self.sides[SRC].order[down.len()..].iter().copied().filter(|axis| !across.contains(axis));
         let [rows, columns, starts] = [down, across, &PerAxis::from_iter(rest)]
             .map(|axes| self.packed_and_own(axes, lengths, [DST, SRC]));
-        Layout { to, from, strips: BoxStrips { rows, columns, starts } }
+        Form { to, from, strips: BoxStrips { rows, columns, starts } }
     }
 }

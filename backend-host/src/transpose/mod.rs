@@ -89,7 +89,7 @@ impl<'a> Tiles<'a> {
         let boxes = repays_boxes
             .then(|| Boxes::new(transpose))
             .flatten()
-            .filter(|boxes| is_awkward || boxes.has_long_runs());
+            .filter(|boxes| is_awkward || boxes.is_one_run_to_long_ones());
         let method = match (boxes.and_then(|boxes| Some((Way::of(&boxes)?, boxes))), matrix) {
             (Some((way, boxes)), _) => Method::Boxes(boxes, way),
             (_, Some(matrix)) => Method::Matrix(matrix),

@@ -170,7 +170,9 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
         Method::Matrix(matrix) => matrix,
         Method::Boxes(boxes, _) if boxes.count() == 1 => return "one box",
         Method::Boxes(_, Way::Gathered) => return "gathered boxes",
-        Method::Boxes(boxes, _) if boxes.has_long_runs() && boxes.count() > 2 => return "boxes in place",
+        Method::Boxes(boxes, _) if boxes.is_one_run_to_long_ones() && boxes.count() > 2 => {
+            return "boxes of one run";
+        }
         Method::Boxes(boxes, _) => return if boxes.rows() > 1 { "turned boxes" } else { "moved boxes" },
         Method::Strided(_) => return "strided",
     };
@@ -310,7 +312,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
         };
         for method in [
             "strided",
-            "boxes in place",
+            "boxes of one run",
             "gathered boxes",
             "turned boxes",
             "moved boxes",
@@ -350,6 +352,22 @@ fn threads_share_a_copy_that_is_long_enough_to_stream() {
             assert!(found == &src[(number % columns * rows + number / columns) * cell..][..cell], "{number}");
         }
     }
+}
+
+/// musl gives a thread 128 KiB.
+#[test]
+fn a_copy_in_boxes_leaves_its_caller_room_on_a_small_stack() {
+    let copy = || {
+        let mut rng = Rng::with_seed(3);
+        let methods = [
+            (&[38, 96, 18][..], &[1, 2, 0][..]),
+            (&[5, 44, 9, 16], &[3, 0, 2, 1]),
+            (&[5, 13, 15, 31], &[1, 3, 0, 2]),
+        ]
+        .map(|(extents, order)| check(&mut rng, 1, extents, order, true));
+        assert!(["gathered boxes", "turned boxes"].iter().all(|method| methods.concat().contains(method)));
+    };
+    std::thread::Builder::new().stack_size((128 - 16) << 10).spawn(copy).unwrap().join().unwrap();
 }
 
 /// [`Watched`] shows how much a route asks for, and this that a real vector takes no more.

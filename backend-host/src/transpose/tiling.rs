@@ -137,6 +137,7 @@ impl Tiling {
         let (is_ragged, width, row) = (alignment.phase != Some(0), piped_lines(cell) * LINE, columns * cell);
         let is_short = row < CHAINED_ROW_BYTES || columns <= CHAINED_COLUMNS;
         let has_width = row >= RUN_BYTES && !(is_short && Self::chained(cell, rows, columns).is_some());
+        // A CPU that needs deep prefetches for bands has none where columns collide, and is then better off with tiles.
         let favours_direct = if alignment.columns_collide { !prefetches_deeply } else { row <= width };
         let is_direct_quicker = (cell == 8 || favours_direct)
             && alignment.phase.is_some_and(|phase| suits_direct(cell, rows.len(), columns, phase));
