@@ -214,6 +214,8 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
         let is_piped = matches!(plan, Plan::Piped { .. });
         let watched = if is_piped { Turner::WatchedLine } else { Turner::WatchedLane };
         let turners = crate::simd::available(true).map(Turner::Real).chain([watched]);
+        // CPUs differ in their turners, and must still draw the same cases.
+        let mut cuts = rng.fork();
         for turner in turners.filter(|turner| !is_piped || turner.has_lines()) {
             dst.bytes.copy_from_slice(&before);
             let to = Memory(dst.bytes.as_mut_ptr().expose_provenance()).at(dst.origin);
@@ -222,7 +224,7 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
             let instructions = if let Turner::Real(set) = turner { set } else { InstructionSet::Baseline };
             let tiles = Tiles::planned(&transpose, instructions, plan, boxing);
             // The later share goes first, as another thread's might.
-            let cut = rng.usize(..=tiles.count());
+            let cut = cuts.usize(..=tiles.count());
             for share in [cut..tiles.count(), 0..cut] {
                 // SAFETY: both sides lie in their own vectors, and the CPU has the instructions.
                 unsafe {
@@ -359,13 +361,19 @@ fn threads_share_a_copy_that_is_long_enough_to_stream() {
 fn a_copy_in_boxes_leaves_its_caller_room_on_a_small_stack() {
     let copy = || {
         let mut rng = Rng::with_seed(3);
-        let methods = [
+        let shapes = [
             (&[38, 96, 18][..], &[1, 2, 0][..]),
             (&[5, 44, 9, 16], &[3, 0, 2, 1]),
             (&[5, 13, 15, 31], &[1, 3, 0, 2]),
-        ]
-        .map(|(extents, order)| check(&mut rng, 1, extents, order, true));
-        assert!(["gathered boxes", "turned boxes"].iter().all(|method| methods.concat().contains(method)));
+        ];
+        // Whether a shape goes to boxes depends on the plan that is drawn for it.
+        let methods = BTreeSet::from_iter(
+            shapes
+                .repeat(6)
+                .into_iter()
+                .flat_map(|(extents, order)| check(&mut rng, 1, extents, order, true)),
+        );
+        assert!(methods.contains("gathered boxes") && methods.contains("turned boxes"), "{methods:?}");
     };
     std::thread::Builder::new().stack_size((128 - 16) << 10).spawn(copy).unwrap().join().unwrap();
 }
