@@ -204,11 +204,11 @@ impl Steps<'_> {
             }
             match self.move_bytes {
                 // A piece that is longer than it need be straddles more lines.
-                ..=16 => self.move_all::<V::Narrow>(to, from, 1, ahead),
-                17..=32 => self.move_all::<[V::Narrow; 2]>(to, from, 1, ahead),
-                bytes if bytes <= V::BYTES => self.move_all::<V>(to, from, 1, ahead),
-                bytes if bytes <= 2 * V::BYTES => self.move_all::<V>(to, from, 2, ahead),
-                bytes => self.move_all::<V>(to, from, bytes.div_ceil(V::BYTES), ahead),
+                ..=16 => self.move_all::<V, V::Narrow>(to, from, 1, ahead),
+                17..=32 => self.move_all::<V, [V::Narrow; 2]>(to, from, 1, ahead),
+                bytes if bytes <= V::BYTES => self.move_all::<V, V>(to, from, 1, ahead),
+                bytes if bytes <= 2 * V::BYTES => self.move_all::<V, V>(to, from, 2, ahead),
+                bytes => self.move_all::<V, V>(to, from, bytes.div_ceil(V::BYTES), ahead),
             }
         }
         to
@@ -254,13 +254,13 @@ impl Steps<'_> {
                     }
                 }
             }
-            ahead.turned(rows * V::BYTES);
+            ahead.turned::<V>(rows * V::BYTES);
         }
     }
 
     /// What a move writes past its end, the next one overwrites.
     #[inline(always)]
-    unsafe fn move_all<Piece>(
+    unsafe fn move_all<V: Vector, Piece>(
         &self,
         mut to: *mut u8,
         from: *const u8,
@@ -279,7 +279,7 @@ impl Steps<'_> {
                 }
             }
             if rows == 1 {
-                ahead.turned(moves.len() * move_bytes);
+                ahead.turned::<V>(moves.len() * move_bytes);
             }
         }
     }

@@ -20,7 +20,10 @@ pub fn prefetch(address: *const u8) {
     prefetch_into::<2>(address.addr());
 }
 
-/// Prefetches columns of the source one after another, in step with the work on as many other bytes.
+/// The columns that take turns in a [`Lookahead`] with AVX2. Zen 3 fetches them a tenth faster than one after another.
+const ABREAST: usize = 8;
+
+/// Prefetches columns of the source, in step with the work on as many other bytes.
 ///
 /// The CPU drops prefetches that come in bursts, so they are shared between turning and writing.
 #[derive(Clone, Default)]
@@ -31,6 +34,9 @@ pub struct Lookahead<'a> {
     /// What is left of the current column.
     next: *const u8,
     end: *const u8,
+    may_go_abreast: bool,
+    /// The bytes that have been fetched of each of the first [`ABREAST`] columns.
+    abreast_bytes: usize,
     /// How many quarters of the prefetches are made while turning.
     turning_quarters: usize,
     /// The quarters of a byte that are due.
@@ -39,28 +45,35 @@ pub struct Lookahead<'a> {
 
 impl<'a> Lookahead<'a> {
     pub fn new(columns: &'a [*const u8], column_bytes: usize, turning_quarters: usize) -> Self {
-        Self { columns: columns.iter(), column_bytes, turning_quarters, ..Self::default() }
+        // The hardware follows a few columns by itself, and those that make one run.
+        let may_go_abreast =
+            columns.len() > 2 * ABREAST && columns[0].wrapping_add(column_bytes) != columns[1];
+        Self { columns: columns.iter(), column_bytes, turning_quarters, may_go_abreast, ..Self::default() }
     }
 
     /// For some bytes of each column, which are all prefetched while turning.
     pub fn within(columns: &'a [*const u8], bytes: Range<usize>) -> Self {
-        Self { skipped: bytes.start, ..Self::new(columns, bytes.len(), 4) }
+        Self { skipped: bytes.start, may_go_abreast: true, ..Self::new(columns, bytes.len(), 4) }
     }
 
     #[inline(always)]
-    pub fn turned(&mut self, bytes: usize) {
-        self.advance(bytes * self.turning_quarters);
+    pub fn turned<V: Vector>(&mut self, bytes: usize) {
+        self.advance::<V>(bytes * self.turning_quarters);
     }
 
     #[inline(always)]
-    fn written(&mut self, bytes: usize) {
-        self.advance(bytes * (4 - self.turning_quarters));
+    fn written<V: Vector>(&mut self, bytes: usize) {
+        self.advance::<V>(bytes * (4 - self.turning_quarters));
     }
 
     #[inline(always)]
-    fn advance(&mut self, quarters: usize) {
+    fn advance<V: Vector>(&mut self, quarters: usize) {
         self.due += quarters as isize;
         while self.due > 0 {
+            if V::Line::IS_SPLIT && self.may_go_abreast && self.columns.len() >= ABREAST {
+                self.fetch_abreast();
+                continue;
+            }
             if self.next >= self.end {
                 let Some(&column) = self.columns.next() else {
                     self.due = isize::MIN;
@@ -74,6 +87,21 @@ impl<'a> Lookahead<'a> {
             }
             // For narrow elements, counting each line would be a good part of all the work.
             if self.next.wrapping_add(3 * LINE) < self.end { self.fetch::<4>() } else { self.fetch::<1>() }
+        }
+    }
+
+    #[inline(always)]
+    fn fetch_abreast(&mut self) {
+        let (columns, rest) = self.columns.as_slice().split_at(ABREAST);
+        let fetch = |at| columns.iter().for_each(|column| prefetch(column.wrapping_add(self.skipped + at)));
+        if self.abreast_bytes < self.column_bytes {
+            fetch(self.abreast_bytes);
+            self.abreast_bytes += LINE;
+            self.due -= (4 * ABREAST * LINE) as isize;
+        } else {
+            // A column that starts inside a line may end in one more.
+            fetch(self.column_bytes.saturating_sub(1));
+            (self.columns, self.abreast_bytes) = (rest.iter(), 0);
         }
     }
 
@@ -157,7 +185,7 @@ pub unsafe fn stream<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize, ahea
         copy::<V>(dst, src, done);
         while bytes - done >= LINE {
             stream_line::<V>(dst.add(done), src.add(done));
-            ahead.written(LINE);
+            ahead.written::<V>(LINE);
             done += LINE;
         }
         copy::<V>(dst.add(done), src.add(done), bytes - done);

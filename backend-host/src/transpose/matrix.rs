@@ -10,8 +10,8 @@ use super::axes::Axes;
 use super::lines::LINE;
 use super::table::Table;
 use super::tiling::{
-    Alignment, COLLIDING_STRIDE, LEAST_STAGED_BYTES, MAX_CELL_BYTES, MIN_CELLS, RUN_BYTES, Route, Tiling,
-    chain_length,
+    Alignment, COLLIDING_ROW_CELLS, COLLIDING_STRIDE, LEAST_STAGED_BYTES, MAX_CELL_BYTES, MIN_CELLS, Piping,
+    RUN_BYTES, Route, Tiling, chain_length,
 };
 use crate::memory::pointer;
 use crate::simd::bytes::LANE;
@@ -32,6 +32,8 @@ pub struct Matrix {
     pub tiling: Tiling,
     /// As [`Tuning::prefetches_deeply`](crate::tuning::Tuning::prefetches_deeply), unless the first cache would not hold the columns.
     pub prefetches_deeply: bool,
+    /// As [`Alignment::columns_collide`].
+    pub columns_collide: bool,
 }
 
 /// A part of one matrix.
@@ -51,11 +53,8 @@ type Unclaimed = SmallVec<[Axis; MAX_RANK]>;
 pub enum Plan {
     Cached,
     Streamed,
-    /// Streamed, by the piped route if it suits, in tiles of about `tile_bytes` at most.
-    Piped {
-        tile_bytes: usize,
-        prefetches_deeply: bool,
-    },
+    /// Streamed, by the piped route if it suits.
+    Piped(Piping),
 }
 
 impl Matrix {
@@ -66,8 +65,7 @@ impl Matrix {
         let chaining = Self::joined(transpose, plan, |cell, rows, columns| {
             rows <= columns || is_streamed && chain_length(cell, rows, columns).is_some()
         });
-        if !matches!(plan, Plan::Piped { .. }) || chaining.as_ref().is_some_and(|matrix| !matrix.is_awkward())
-        {
+        if !matches!(plan, Plan::Piped(_)) || chaining.as_ref().is_some_and(|matrix| !matrix.is_awkward()) {
             return chaining;
         }
         // Where that leaves short runs, the columns may take it instead: the piped route needs only a line of each.
@@ -139,19 +137,34 @@ impl Matrix {
                 .as_slice()
                 .first()
                 .is_some_and(|axis| axis.src_stride % COLLIDING_STRIDE == 0),
+            rows_collide: matches!(plan, Plan::Piped(Piping { is_split: true, .. }))
+                && cell < LANE
+                && rows
+                    .as_slice()
+                    .first()
+                    .is_some_and(|axis| axis.dst_stride % (COLLIDING_ROW_CELLS * cell) as isize == 0),
         };
         let streamed = || Tiling::streamed(cell, &rows, columns.len(), alignment);
         let tiling = match plan {
             Plan::Cached => Tiling::cached(cell, rows.len(), columns.len()),
             Plan::Streamed => streamed(),
-            Plan::Piped { tile_bytes, prefetches_deeply } => {
-                Tiling::piped(cell, &rows, columns.len(), alignment, tile_bytes, prefetches_deeply)
-                    .or_else(streamed)
+            Plan::Piped(piping) => {
+                Tiling::piped(cell, &rows, columns.len(), alignment, piping).or_else(streamed)
             }
         }?;
-        let prefetches_deeply = matches!(plan, Plan::Piped { prefetches_deeply: true, .. })
+        let prefetches_deeply = matches!(plan, Plan::Piped(Piping { prefetches_deeply: true, .. }))
             && (cell >= LINE || !alignment.columns_collide);
-        Some(Self { dst, src, cell, rows, columns, planes, tiling, prefetches_deeply })
+        Some(Self {
+            dst,
+            src,
+            cell,
+            rows,
+            columns,
+            planes,
+            tiling,
+            prefetches_deeply,
+            columns_collide: alignment.columns_collide,
+        })
     }
 
     /// Whether its cells suit no vector, or a side is so short that its tables cost more than its cells.

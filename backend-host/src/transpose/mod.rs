@@ -1,8 +1,8 @@
 //! Transposed copies on the host.
 //!
 //! A copy that is contiguous along some axis on each side is seen as a [`Matrix`] and turned in vector
-//! registers. If it fits in the caches, ordinary stores write it ([`cached`]). If not, streaming stores do: from vectors that are
-//! whole lines ([`piped`]), from narrower ones ([`direct`]), or through a buffer ([`staged`]). Cells that no vector turns are
+//! registers. If it fits in the caches, ordinary stores write it ([`cached`]). If not, streaming stores do: from tiles that pass
+//! in whole lines ([`piped`]), from narrow bands ([`direct`]), or through a buffer ([`staged`]). Cells that no vector turns are
 //! [`moved`]. A copy whose axes are too short for all that is cut into [`Boxes`]. Any other, and any that is too small to repay the
 //! set-up, goes through [`Strided`].
 
@@ -36,7 +36,7 @@ use self::boxes::Boxes;
 use self::lines::LINE;
 use self::matrix::{Matrix, Plan};
 use self::strided::Strided;
-use self::tiling::Route;
+use self::tiling::{Piping, Route};
 pub use self::turn::turn_strip;
 use crate::simd::bytes::Vector;
 use crate::simd::{Simd, with_simd};
@@ -66,6 +66,11 @@ enum Method<'a> {
     Strided(Strided<'a>),
 }
 
+/// Gives `None` unless such vectors make up lines.
+fn piping<V: Vector>(tile_bytes: usize, prefetches_deeply: bool) -> Option<Piping> {
+    (V::Line::BYTES == LINE).then_some(Piping { tile_bytes, prefetches_deeply, is_split: V::Line::IS_SPLIT })
+}
+
 impl<'a> Tiles<'a> {
     pub fn new(
         transpose: &'a Transpose,
@@ -74,10 +79,11 @@ impl<'a> Tiles<'a> {
         prefetches_deeply: bool,
     ) -> Self {
         let bytes = transpose.element_count() * transpose.element_size();
-        let plan = match with_simd!(instructions, S => <S as Simd>::Bytes::BYTES) {
+        let tile_bytes = bytes / threads / TILES_PER_THREAD;
+        let plan = match with_simd!(instructions, S => piping::<<S as Simd>::Bytes>(tile_bytes, prefetches_deeply))
+        {
             _ if bytes < STREAM_FROM_BYTES => Plan::Cached,
-            LINE => Plan::Piped { tile_bytes: bytes / threads / TILES_PER_THREAD, prefetches_deeply },
-            _ => Plan::Streamed,
+            piping => piping.map_or(Plan::Streamed, Plan::Piped),
         };
         Self::planned(transpose, instructions, plan, bytes >= BOXED_FROM_BYTES)
     }
@@ -124,10 +130,10 @@ impl<'a> Tiles<'a> {
                     Route::Cached => cached::copy::<V>(matrix, tiles),
                     Route::Direct => direct::copy::<V>(matrix, tiles),
                     Route::Moved => moved::copy::<V>(matrix, tiles),
-                    Route::Piped { is_ragged } if const { V::BYTES == LINE } => {
+                    Route::Piped { is_ragged } if const { V::Line::BYTES == LINE } => {
                         piped::copy::<V>(matrix, is_ragged, tiles)
                     }
-                    Route::Piped { .. } => unreachable!("only vectors that are lines are piped"),
+                    Route::Piped { .. } => unreachable!("only vectors that make up lines are piped"),
                     Route::Staged(strips) => staged::copy::<V>(matrix, strips, tiles),
                 },
                 Method::Boxes(boxes, way) => boxed::copy::<V>(boxes, *way, tiles, self.streaming),

@@ -115,7 +115,7 @@ unsafe fn copy_in<V: Vector, P: Vector>(matrix: &Matrix, tiles: Range<usize>, pi
                         }
                         done += cell;
                     }
-                    ahead.turned(columns.len() * cell);
+                    ahead.turned::<V>(columns.len() * cell);
                     leaving.stream_down_to::<V>(bytes - done);
                 }
                 leaving.finish::<V>();

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use super::lines::{self, LINE};
 use super::turn::written_out;
-use crate::simd::bytes::{LINE_LANES, Vector};
+use crate::simd::bytes::{LANE, LINE_LANES, Vector};
 
 /// A strip whose lanes have been turned, as `N` groups of [`LINE_LANES`] rows that are `LINES` vectors long. Lane `l` of entry
 /// `[g][v][k]` is lane `k` of vector `v` of row `l * N + g`.
@@ -24,7 +24,7 @@ pub struct Span {
 
 /// Where a staged strip goes.
 pub struct Outlet<V> {
-    /// Where each row starts in its matrix. A strip at the matrix's end has fewer than its stage.
+    /// Where each row starts in its matrix. A strip at the matrix's end has only the last rows of its stage.
     pub rows: *const [*mut u8],
     /// A place for each row of the stage, if the span carries anything.
     pub carries: *mut V,
@@ -59,9 +59,8 @@ impl<V: Vector> Outlet<V> {
         group: usize,
     ) {
         let Span { start, bytes, is_ragged, is_first, is_last } = self.span;
-        let is_plain = self.rows.len() == LINE_LANES * N
-            && bytes == LINES * LINE
-            && !(is_ragged && (is_first || is_last));
+        let skipped = LINE_LANES * N - self.rows.len();
+        let is_plain = skipped == 0 && bytes == LINES * LINE && !(is_ragged && (is_first || is_last));
         // SAFETY: the caller vouches for the stage, the rows and the carries. Only a plain strip goes unchecked.
         unsafe {
             let turned = |vector: usize| {
@@ -69,15 +68,26 @@ impl<V: Vector> Outlet<V> {
             };
             let mut vectors = [turned(0); LINES];
             written_out!(vector < LINES - 1 => vectors[vector + 1] = turned(vector + 1));
-            let place = |lane: usize| (*self.rows.cast::<*mut u8>().add(lane * N + group)).add(start);
+            let place =
+                |lane: usize| (*self.rows.cast::<*mut u8>().add(lane * N + group - skipped)).add(start);
             let carry = |lane: usize| self.carries.wrapping_add(group * LINE_LANES + lane);
+            let lane_of = |vector: usize, k: usize, lane: usize| {
+                stage.get_unchecked(group)[vector][k].as_ptr().cast::<u8>().add(lane * LANE)
+            };
             macro_rules! each_row {
                 ($lane:ident, $row:ident => $body:expr) => {
-                    written_out!(@ $lane, LINE_LANES, { let $row = vectors.map(|lanes| lanes[$lane]); $body }, 0 1 2 3)
+                    written_out!(@ $lane, LINE_LANES, {
+                        let mut $row = vectors.map(|lanes| lanes[$lane]);
+                        // The registers would not hold all four rows, so each is fetched when its turn comes.
+                        if V::IS_SPLIT {
+                            written_out!(vector < LINES => $row[vector] = V::gather(|k| lane_of(vector, k, $lane)));
+                        }
+                        $body
+                    }, 0 1 2 3)
                 };
             }
             if !is_plain {
-                each_row!(lane, row => if lane * N + group < self.rows.len() {
+                each_row!(lane, row => if lane * N + group >= skipped {
                     write_edge::<V, CELL, LINES>(place(lane), row, carry(lane), self.span);
                 });
             } else if is_ragged {

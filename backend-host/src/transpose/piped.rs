@@ -1,4 +1,4 @@
-//! Streams the tiles of a [`Matrix`] with vectors that are whole lines, so that each line is loaded once and stored once.
+//! Streams the tiles of a [`Matrix`] with vectors that make up whole lines, so that each line is loaded once and stored once.
 //!
 //! A strip is a line of each of a tile's columns. Its lanes are turned into a small stage while the strip before it leaves
 //! through its [`Outlet`], so that memory is never idle. Tiles are tall and narrow, and follow each other along the rows.
@@ -17,12 +17,12 @@ use crate::pieces::even;
 use crate::room;
 use crate::simd::bytes::{LINE_LANES, Vector};
 
-const WIDEST: usize = piped_lines(1) * LINE;
+const WIDEST: usize = piped_lines(1, true) * LINE;
 
 type ColumnRoom = [MaybeUninit<*const u8>; WIDEST];
 
 /// # Safety
-/// The matrix is of a valid transpose and takes the piped route, the CPU has `V`, which is a line, and `tiles` lie below the
+/// The matrix is of a valid transpose and takes the piped route, the CPU has `V`, which makes up a line, and `tiles` lie below the
 /// matrix's count. The thread then calls [`crate::streaming::fence`].
 #[inline(never)]
 pub unsafe fn copy<V: Vector>(matrix: &Matrix, is_ragged: bool, tiles: Range<usize>) {
@@ -31,15 +31,21 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, is_ragged: bool, tiles: Range<usi
             V::enabled(
                 #[inline(always)]
                 || {
-                    copy_cells::<V, $cell, { 16 / $cell }, { piped_lines($cell) }>(
-                        matrix, is_ragged, $carries, $tiles,
-                    )
+                    if const { V::Line::IS_SPLIT } {
+                        copy_cells::<V, $cell, { 16 / $cell }, { piped_lines($cell, true) }>(
+                            matrix, is_ragged, $carries, $tiles,
+                        )
+                    } else {
+                        copy_cells::<V, $cell, { 16 / $cell }, { piped_lines($cell, false) }>(
+                            matrix, is_ragged, $carries, $tiles,
+                        )
+                    }
                 },
             )
         };
     }
     // The carries are too many for a small stack. A tile that is copied by itself needs none.
-    let mut room = room::reserved::<V>(if is_ragged { matrix.tiling.rows } else { 0 });
+    let mut room = room::reserved::<V::Line>(if is_ragged { matrix.tiling.rows } else { 0 });
     let (carries, at_once) =
         room.as_mut().map_or((std::ptr::null_mut(), 1), |room| (room.as_mut_ptr(), tiles.len().max(1)));
     for tiles in tiles.step_by(at_once).map(|first| first..first + at_once) {
@@ -55,12 +61,12 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, is_ragged: bool, tiles: Range<usi
     }
 }
 
-/// Some bytes of each column of a tile that is padded to its whole width.
+/// A line of each column of a tile that is padded to its whole width.
 #[derive(Clone, Copy)]
 struct Strip<'a> {
     columns: &'a [*const u8],
-    down: usize,
-    bytes: usize,
+    /// The last strip of a column overlaps the one before, which may be in the tile above.
+    down: isize,
 }
 
 /// # Safety
@@ -70,10 +76,10 @@ struct Strip<'a> {
 unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: usize>(
     matrix: &Matrix,
     is_ragged: bool,
-    carries: *mut V,
+    carries: *mut V::Line,
     tiles: Range<usize>,
 ) {
-    let mut stages: [Stage<V, N, LINES>; 2] = [[[[MaybeUninit::uninit(); LINE_LANES]; LINES]; N]; 2];
+    let mut stages: [Stage<V::Line, N, LINES>; 2] = [[[[MaybeUninit::uninit(); LINE_LANES]; LINES]; N]; 2];
     // The last strip of a band of rows is still leaving when the next band is listed.
     let mut row_rooms = [[MaybeUninit::uninit(); MAX_PIPED_ROWS]; 2];
     let mut column_rooms: [ColumnRoom; 2] = [[MaybeUninit::uninit(); WIDEST]; 2];
@@ -81,6 +87,8 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
     let [mut row_room, mut other_row_room] = row_rooms.each_mut().map(std::ptr::from_mut);
     let [mut column_room, mut next_column_room] = column_rooms.each_mut();
     let (width, mut rows, mut outlet) = (LINES * LINE / CELL, &[][..], None);
+    // On Zen 3, a step's lines would push each other out before they were used.
+    let prefetches_steps = !(V::Line::IS_SPLIT && matrix.columns_collide);
 
     let mut next = matrix.tile(tiles.start);
     list_padded(matrix, &next, width, next_column_room);
@@ -121,13 +129,14 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
                 }
             };
             for down in (top..end).step_by(LINE) {
-                let strip = Strip { columns, down, bytes: (height - down).min(LINE) };
+                let bytes = (height - down).min(LINE);
+                let strip = Strip { columns, down: (down + bytes) as isize - LINE as isize };
                 let following = match down + LINE < height {
-                    true => Strip { down: down + LINE, ..strip },
-                    false => Strip { columns: next_columns, down: 0, ..strip },
+                    true => Strip { columns, down: (down + LINE) as isize },
+                    false => Strip { columns: next_columns, down: 0 },
                 };
                 let own = Outlet {
-                    rows: &rows[down / CELL..][..strip.bytes / CELL],
+                    rows: &rows[down / CELL..][..bytes / CELL],
                     carries: carries.wrapping_add(down / CELL),
                     span,
                 };
@@ -141,6 +150,7 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
                         outlet.as_ref(),
                         leaving,
                         &mut ahead,
+                        prefetches_steps,
                     );
                 }
                 std::mem::swap(&mut filling, &mut leaving);
@@ -163,18 +173,19 @@ fn list_padded(matrix: &Matrix, tile: &Tile, width: usize, room: &mut ColumnRoom
     room[tile.columns.len()..width].fill(MaybeUninit::new(first));
 }
 
-/// Turns a strip into one stage while the other leaves. Each step takes in as many lines as it gives out, and prefetches those
+/// Turns a strip into one stage while the other leaves. Each step takes in as many lines as it gives out, and may prefetch those
 /// of the next step into the first cache: a load that misses there would queue behind the streaming stores.
 ///
 /// # Safety
-/// As for [`copy_cells`] and for [`Outlet::write`], and the strip's bytes can be read.
+/// As for [`copy_cells`] and for [`Outlet::write`], and the strip's lines can be read.
 #[inline(always)]
 unsafe fn pass<V: Vector, const CELL: usize, const N: usize, const LINES: usize>(
-    [Strip { columns, down, bytes }, following]: [Strip<'_>; 2],
-    filling: &mut Stage<V, N, LINES>,
-    outlet: Option<&Outlet<V>>,
-    leaving: &Stage<V, N, LINES>,
+    [Strip { columns, down }, following]: [Strip<'_>; 2],
+    filling: &mut Stage<V::Line, N, LINES>,
+    outlet: Option<&Outlet<V::Line>>,
+    leaving: &Stage<V::Line, N, LINES>,
     ahead: &mut Lookahead<'_>,
+    prefetches_steps: bool,
 ) {
     let (blocks, groups) = const { ((LINE_LANES * LINES).div_ceil(N), N.div_ceil(LINE_LANES * LINES)) };
     for step in 0..N / groups {
@@ -182,20 +193,24 @@ unsafe fn pass<V: Vector, const CELL: usize, const N: usize, const LINES: usize>
         unsafe {
             for block in step * blocks..(step + 1) * blocks {
                 let own = columns.get_unchecked(block * N..(block + 1) * N);
-                let turned = turn_lanes::<V, CELL, N, true>(
-                    #[inline(always)]
-                    |column| V::load_part(own[column].add(down), bytes),
-                );
                 let (soon, at) = match (block + blocks).checked_sub(LINE_LANES * LINES) {
                     None => (columns.as_ptr().add((block + blocks) * N), down),
                     Some(block) => (following.columns.as_ptr().add(block * N), following.down),
                 };
-                // Left in sight, each address below would be chosen and kept by itself.
-                let (soon, place) = black_box((soon, filling.as_mut_ptr().cast::<V>().add(block)));
-                written_out!(column < N => prefetch((*soon.add(column)).addr() + at + LINE - 1));
-                written_out!(row < N => place.add(row * LINE_LANES * LINES).write(turned[row]));
+                written_out!(@ part, LINE / V::BYTES, {
+                    let turned = turn_lanes::<V, CELL, N, true>(
+                        #[inline(always)]
+                        |column| V::load(own[column].offset(down).add(part * V::BYTES)),
+                    );
+                    // Left in sight, each address below would be chosen and kept by itself.
+                    let (soon, place) = black_box((soon, filling.as_mut_ptr().cast::<V::Line>().add(block)));
+                    if part == 0 && prefetches_steps {
+                        written_out!(column < N => prefetch((*soon.add(column)).wrapping_offset(at).addr() + LINE - 1));
+                    }
+                    written_out!(row < N => place.add(row * LINE_LANES * LINES).cast::<V>().add(part).write(turned[row]));
+                }, 0 1 2 3);
             }
-            ahead.turned(blocks * N * LINE);
+            ahead.turned::<V>(blocks * N * LINE);
             if let Some(outlet) = outlet {
                 for group in step * groups..(step + 1) * groups {
                     outlet.write::<CELL, N, LINES>(leaving, group);

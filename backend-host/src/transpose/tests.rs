@@ -11,8 +11,8 @@ use super::boxed::Way;
 use super::boxes::BOX_BYTES;
 use super::lines::LINE;
 use super::matrix::Plan;
-use super::tiling::{MAX_PIPED_ROWS, Route};
-use super::{Method, STREAM_FROM_BYTES, Tiles};
+use super::tiling::{MAX_PIPED_ROWS, Piping, RUN_BYTES, Route, piped_lines};
+use super::{Method, STREAM_FROM_BYTES, Tiles, piping};
 use crate::Host;
 use crate::simd::bytes::{LANE, LINE_LANES, Portable, Vector};
 use crate::simd::{Simd, with_simd};
@@ -29,7 +29,7 @@ thread_local! {
 
 /// So many portable lanes, which refuse to load from the source's gaps and guards, or to stream unaligned.
 #[derive(Clone, Copy)]
-struct Watched<const COUNT: usize>([Portable; COUNT]);
+struct Watched<const COUNT: usize, const IS_SPLIT: bool>([Portable; COUNT]);
 
 fn check_readable(src: *const u8, bytes: usize) {
     READABLE.with_borrow(|(start, readable)| {
@@ -38,22 +38,14 @@ fn check_readable(src: *const u8, bytes: usize) {
     });
 }
 
-impl<const COUNT: usize> Vector for Watched<COUNT> {
-    type Narrow = Watched<1>;
+impl<const COUNT: usize, const IS_SPLIT: bool> Vector for Watched<COUNT, IS_SPLIT> {
+    type Narrow = Watched<1, IS_SPLIT>;
+    type Line = Watched<LINE_LANES, IS_SPLIT>;
+    const IS_SPLIT: bool = IS_SPLIT;
 
     unsafe fn load(src: *const u8) -> Self {
         // SAFETY: each lane can be read.
         unsafe { Self::gather(|lane| src.add(lane * LANE)) }
-    }
-
-    unsafe fn load_part(src: *const u8, bytes: usize) -> Self {
-        check_readable(src, bytes);
-        let mut line = [0; LINE];
-        // SAFETY: these bytes can be read, and the line holds a vector.
-        unsafe {
-            line.as_mut_ptr().copy_from(src, bytes);
-            Self::load(line.as_ptr())
-        }
     }
 
     unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
@@ -85,18 +77,19 @@ impl<const COUNT: usize> Vector for Watched<COUNT> {
 #[derive(Clone, Copy, Debug)]
 enum Turner {
     Real(InstructionSet),
+    /// With these, any CPU runs the piped route, with split lines and with whole ones.
     WatchedLane,
-    /// With this, any CPU runs the piped route.
     WatchedLine,
 }
 
 impl Turner {
-    fn has_lines(self) -> bool {
-        match self {
-            Self::Real(instructions) => with_simd!(instructions, S => <S as Simd>::Bytes::BYTES == LINE),
-            Self::WatchedLane => false,
-            Self::WatchedLine => true,
-        }
+    fn piping(self, tile_bytes: usize, prefetches_deeply: bool) -> Option<Piping> {
+        let piping = match self {
+            Self::Real(instructions) => with_simd!(instructions, S => piping::<<S as Simd>::Bytes>),
+            Self::WatchedLane => piping::<Watched<1, true>>,
+            Self::WatchedLine => piping::<Watched<LINE_LANES, false>>,
+        };
+        piping(tile_bytes, prefetches_deeply)
     }
 }
 
@@ -179,6 +172,15 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
     match matrix.tiling.route {
         Route::Cached => "cached",
         Route::Moved => "moved",
+        Route::Piped { is_ragged }
+            if matrix.tiling.columns * matrix.cell == piped_lines(matrix.cell, true) * LINE =>
+        {
+            if is_ragged {
+                "piped, split, ragged"
+            } else {
+                "piped, split"
+            }
+        }
         Route::Piped { is_ragged: false } => "piped",
         Route::Piped { .. } if matrix.rows.len() > matrix.tiling.rows => "piped, ragged, in bands",
         Route::Piped { .. } => "piped, ragged",
@@ -208,15 +210,17 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
     let axes: Vec<Axis> = (0..extents.len()).map(axis).collect();
 
     let mut methods = Vec::new();
-    let piped = Plan::Piped { tile_bytes: 1 << rng.u32(10..20), prefetches_deeply: rng.bool() };
-    let last = [Plan::Cached, Plan::Streamed, piped][rng.usize(..3)];
-    for (plan, boxing) in [(Plan::Cached, false), (Plan::Streamed, false), (piped, false), (last, true)] {
-        let is_piped = matches!(plan, Plan::Piped { .. });
-        let watched = if is_piped { Turner::WatchedLine } else { Turner::WatchedLane };
-        let turners = crate::simd::available(true).map(Turner::Real).chain([watched]);
+    let (tile_bytes, prefetches_deeply) = (1 << rng.u32(10..20), rng.bool());
+    // No plan stands for the turner's piped one.
+    let plans = [Some(Plan::Cached), Some(Plan::Streamed), None];
+    for (plan, boxing) in plans.map(|plan| (plan, false)).into_iter().chain([(plans[rng.usize(..3)], true)]) {
+        let watched = [Turner::WatchedLane].into_iter().chain(plan.is_none().then_some(Turner::WatchedLine));
         // CPUs differ in their turners, and must still draw the same cases.
         let mut cuts = rng.fork();
-        for turner in turners.filter(|turner| !is_piped || turner.has_lines()) {
+        for turner in crate::simd::available(true).map(Turner::Real).chain(watched) {
+            let Some(plan) = plan.or(turner.piping(tile_bytes, prefetches_deeply).map(Plan::Piped)) else {
+                continue;
+            };
             dst.bytes.copy_from_slice(&before);
             let to = Memory(dst.bytes.as_mut_ptr().expose_provenance()).at(dst.origin);
             let from = Memory(src.bytes.as_ptr().expose_provenance()).at(src.origin);
@@ -230,8 +234,8 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
                 unsafe {
                     match turner {
                         Turner::Real(_) => tiles.copy(share),
-                        Turner::WatchedLane => tiles.copy_with::<Watched<1>>(share),
-                        Turner::WatchedLine => tiles.copy_with::<Watched<LINE_LANES>>(share),
+                        Turner::WatchedLane => tiles.copy_with::<Watched<1, true>>(share),
+                        Turner::WatchedLine => tiles.copy_with::<Watched<LINE_LANES, false>>(share),
                     }
                 }
             }
@@ -285,9 +289,16 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
         }
         // One start in two is aligned.
         for _ in 0..12 {
-            methods.extend(check(&mut rng, size, &[144 / size, 512 / size], &[1, 0], true));
+            for extents in [[144 / size, 512 / size], [528 / size, 1024 / size]] {
+                methods.extend(check(&mut rng, size, &extents, &[1, 0], true));
+            }
         }
-        methods.extend(check(&mut rng, size, &[MAX_PIPED_ROWS + 1, 777 / size], &[1, 0], true));
+        // The last band of rows may be less than a line high.
+        for (rows, bytes) in
+            [(MAX_PIPED_ROWS + 1, 777), (2 * RUN_BYTES / size + 1, 1001), (LINE / size + 1, 1001)]
+        {
+            methods.extend(check(&mut rng, size, &[rows, bytes / size], &[1, 0], true));
+        }
         // Nor does it give runs that are streamed in parts, and are longer than a tile.
         for (extents, tidy) in [([33_000 / size, 3], false), ([100_003 / size, 3], true)] {
             check(&mut rng, size, &extents, &[0, 1], tidy);
@@ -305,6 +316,8 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             | "turned boxes"
             | "gathered boxes"
             | "piped"
+            | "piped, split"
+            | "piped, split, ragged"
             | "piped, ragged"
             | "piped, ragged, in bands" => size < 16,
             "direct" | "direct, shifted" => size >= 4,
@@ -325,6 +338,8 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "staged, joined cells",
             "moved",
             "piped",
+            "piped, split",
+            "piped, split, ragged",
             "piped, ragged",
             "piped, ragged, in bands",
             "direct",
@@ -358,13 +373,14 @@ fn threads_share_a_copy_that_is_long_enough_to_stream() {
 
 /// musl gives a thread 128 KiB.
 #[test]
-fn a_copy_in_boxes_leaves_its_caller_room_on_a_small_stack() {
+fn a_copy_leaves_its_caller_room_on_a_small_stack() {
     let copy = || {
         let mut rng = Rng::with_seed(3);
         let shapes = [
             (&[38, 96, 18][..], &[1, 2, 0][..]),
             (&[5, 44, 9, 16], &[3, 0, 2, 1]),
             (&[5, 13, 15, 31], &[1, 3, 0, 2]),
+            (&[70, 1001], &[1, 0]),
         ];
         // Whether a shape goes to boxes depends on the plan that is drawn for it.
         let methods = BTreeSet::from_iter(
@@ -373,21 +389,8 @@ fn a_copy_in_boxes_leaves_its_caller_room_on_a_small_stack() {
                 .into_iter()
                 .flat_map(|(extents, order)| check(&mut rng, 1, extents, order, true)),
         );
-        assert!(methods.contains("gathered boxes") && methods.contains("turned boxes"), "{methods:?}");
+        let largest = ["gathered boxes", "turned boxes", "piped, split, ragged", "staged"];
+        assert!(methods.is_superset(&largest.into()), "{methods:?}");
     };
     std::thread::Builder::new().stack_size((128 - 16) << 10).spawn(copy).unwrap().join().unwrap();
-}
-
-/// [`Watched`] shows how much a route asks for, and this that a real vector takes no more.
-#[test]
-fn a_part_of_a_line_is_loaded_without_the_bytes_after_it() {
-    for instructions in crate::simd::available(true) {
-        let vector = with_simd!(instructions, S => <S as Simd>::Bytes::BYTES);
-        for bytes in 1..=vector {
-            let (src, mut found) = ([1; LINE], [0; LINE]);
-            // SAFETY: the CPU has the instructions, and both arrays hold a vector.
-            with_simd!(instructions, S => unsafe { <S as Simd>::Bytes::load_part(src.as_ptr(), bytes).store(found.as_mut_ptr()) });
-            assert_eq!(found, std::array::from_fn(|at| u8::from(at < bytes)));
-        }
-    }
 }

@@ -36,9 +36,10 @@ const CHAINED_STRIP_BYTES: usize = 24 << 10;
 /// has little of each of its pages.
 pub const MAX_PIPED_ROWS: usize = 2048;
 
-/// The width of a piped tile. The first-level cache has to hold two strips, and two lines of each column.
-pub const fn piped_lines(cell: usize) -> usize {
-    if cell <= 2 { 2 } else { 4 }
+/// The width of a piped tile. The first-level cache has to hold two strips, and two lines of each column. With split lines,
+/// it matters more that a row reaches all the banks of [`COLLIDING_ROW_CELLS`].
+pub const fn piped_lines(cell: usize, is_split: bool) -> usize {
+    (if cell <= 2 { 2 } else { 4 }) << is_split as usize
 }
 
 /// Rows that are this short in either way are better chained than piped, which would leave each with two ragged ends.
@@ -51,6 +52,10 @@ pub const MAX_MOVED_ROW_BYTES: usize = 4096;
 
 /// Half of the bytes after which the first-level cache's sets repeat.
 pub const COLLIDING_STRIDE: isize = 2048;
+
+/// Zen 3 streams a line through one of several banks, which its address picks. Where rows are a multiple of so many cells apart,
+/// a band of the direct route uses few of them, and has half of its speed or less.
+pub const COLLIDING_ROW_CELLS: usize = 128;
 
 /// Where columns collide, a line is fetched again for each of its cells. Smaller ones than this are quicker in boxes.
 const LEAST_COLLIDING_CELL: usize = 12;
@@ -73,6 +78,19 @@ pub struct Alignment {
     pub is_whole_words: bool,
     /// Whether neighbouring columns fall into one or two of the cache's sets, which then hold few of them.
     pub columns_collide: bool,
+    /// Whether lines are split, and narrow cells' rows lie as [`COLLIDING_ROW_CELLS`] says.
+    pub rows_collide: bool,
+}
+
+/// What the piped route is tuned by.
+#[derive(Clone, Copy, Debug)]
+pub struct Piping {
+    /// About the most bytes of a tile.
+    pub tile_bytes: usize,
+    /// As [`Tuning::prefetches_deeply`](crate::tuning::Tuning::prefetches_deeply).
+    pub prefetches_deeply: bool,
+    /// As [`Vector::IS_SPLIT`](crate::simd::bytes::Vector::IS_SPLIT) for a line.
+    pub is_split: bool,
 }
 
 /// The size of a tile, and the way that it is copied.
@@ -122,27 +140,39 @@ impl Tiling {
         })
     }
 
-    /// For a copy that does not, with vectors that are lines. A tile has about `tile_bytes` at most.
+    /// For a copy that does not, with vectors that make up lines.
     pub fn piped(
         cell: usize,
         rows: &Axes,
         columns: usize,
         alignment: Alignment,
-        tile_bytes: usize,
-        prefetches_deeply: bool,
+        piping: Piping,
     ) -> Option<Self> {
         if !(matches!(cell, 1 | 2) || matches!(cell, 4 | 8) && alignment.is_whole_words) {
             return None;
         }
-        let (is_ragged, width, row) = (alignment.phase != Some(0), piped_lines(cell) * LINE, columns * cell);
-        let is_short = row < CHAINED_ROW_BYTES || columns <= CHAINED_COLUMNS;
-        let has_width = row >= RUN_BYTES && !(is_short && Self::chained(cell, rows, columns).is_some());
-        // A CPU that needs deep prefetches for bands has none where columns collide, and is then better off with tiles.
-        let favours_direct = if alignment.columns_collide { !prefetches_deeply } else { row <= width };
-        let is_direct_quicker = (cell == 8 || favours_direct)
-            && alignment.phase.is_some_and(|phase| suits_direct(cell, rows.len(), columns, phase));
-        let fills_tiles = rows.len() * cell >= LINE && (has_width || !is_ragged && row.is_multiple_of(width));
-        (fills_tiles && !is_direct_quicker).then(|| {
+        let Piping { tile_bytes, prefetches_deeply, is_split } = piping;
+        let (is_ragged, width) = (alignment.phase != Some(0), piped_lines(cell, is_split) * LINE);
+        let (row, column) = (columns * cell, rows.len() * cell);
+        let (is_whole, can_chain) =
+            (!is_ragged && row.is_multiple_of(width), Self::chained(cell, rows, columns).is_some());
+        let fills_tiles = if is_split {
+            // Split lines take longer to turn and to shift, so little may be turned in vain, and most chains are quicker.
+            let has_width = is_whole || row >= RUN_BYTES && 4 * row > 3 * row.next_multiple_of(width);
+            let has_height = cell < 4 || column >= RUN_BYTES / 2 || column.is_multiple_of(LINE);
+            has_height && if can_chain { is_whole && cell > 1 } else { has_width }
+        } else {
+            let is_short = row < CHAINED_ROW_BYTES || columns <= CHAINED_COLUMNS;
+            is_whole || row >= RUN_BYTES && !(is_short && can_chain)
+        };
+        let favours_direct = match alignment {
+            _ if is_split || cell == 8 => true,
+            // A CPU that needs deep prefetches for bands has none where columns collide, and is then better off with tiles.
+            Alignment { columns_collide: true, .. } => !prefetches_deeply,
+            _ => row <= width,
+        };
+        let is_direct_quicker = favours_direct && suits_direct(cell, rows.len(), columns, alignment);
+        (column >= LINE && fills_tiles && !is_direct_quicker).then(|| {
             let rows = even(rows.len(), (tile_bytes / width).clamp(RUN_BYTES / cell, MAX_PIPED_ROWS));
             let route = Route::Piped { is_ragged };
             Self { rows: rows.next_multiple_of(LINE / cell), columns: width / cell, shift: 0, route }
@@ -160,16 +190,14 @@ impl Tiling {
         if columns == 1 || !(repays || wide) {
             return None;
         }
-        let mut tiling = match phase {
-            Some(phase) if suits_direct(cell, rows.len(), columns, phase) => Self::direct(cell, rows.len()),
-            _ => match Self::chained(cell, rows, columns) {
-                // Long cells stage well, and a chain has fewer ragged ends.
-                Some(chained) if cell >= 2 * LINE => chained,
-                _ if suits_moving(cell, rows.len(), columns, columns_collide) => {
-                    return Some(Self::moved(cell, rows.len(), columns));
-                }
-                chained => chained.unwrap_or_else(|| Self::unchained(cell, columns)),
-            },
+        let mut tiling = match Self::chained(cell, rows, columns) {
+            _ if suits_direct(cell, rows.len(), columns, alignment) => Self::direct(cell, rows.len()),
+            // Long cells stage well, and a chain has fewer ragged ends.
+            Some(chained) if cell >= 2 * LINE => chained,
+            _ if suits_moving(cell, rows.len(), columns, columns_collide) => {
+                return Some(Self::moved(cell, rows.len(), columns));
+            }
+            chained => chained.unwrap_or_else(|| Self::unchained(cell, columns)),
         };
         if columns > tiling.columns && cell.is_power_of_two() {
             tiling.shift = phase.unwrap_or(0) / cell;
@@ -232,7 +260,8 @@ fn suits_moving(cell: usize, rows: usize, columns: usize, columns_collide: bool)
 }
 
 /// Whether nearly all of the matrix can be streamed in whole lines from a band of few columns.
-fn suits_direct(cell: usize, rows: usize, columns: usize, phase: usize) -> bool {
+fn suits_direct(cell: usize, rows: usize, columns: usize, alignment: Alignment) -> bool {
+    let Alignment { phase: Some(phase), rows_collide: false, .. } = alignment else { return false };
     let whole_lines = phase == 0 && (columns * cell).is_multiple_of(LINE);
     match cell {
         4 | 8 | 16 => {

@@ -99,11 +99,11 @@ impl Strip<'_> {
                 }
                 // Small blocks are too quick to report one by one.
                 if N >= 8 {
-                    ahead.turned(N * V::BYTES);
+                    ahead.turned::<V>(N * V::BYTES);
                 }
             }
             if N < 8 {
-                ahead.turned(rows.len() * V::BYTES);
+                ahead.turned::<V>(rows.len() * V::BYTES);
             }
         }
     }
@@ -140,7 +140,7 @@ impl Strip<'_> {
                     let place = |row: usize| rows[row].add(column * CELL);
                     written_out!(index < N => block[index].scatter(|lane| place(lane * N + index)));
                 }
-                ahead.turned(N * V::BYTES);
+                ahead.turned::<V>(N * V::BYTES);
             }
         }
     }
@@ -155,11 +155,11 @@ impl Strip<'_> {
                 // SAFETY: the CPU has `V`, and the strip holds this cell on both sides.
                 unsafe { lines::copy::<V>(dst.add(column * cell), src.add(skipped + row * cell), cell) };
                 if cell > LANE {
-                    ahead.turned(cell);
+                    ahead.turned::<V>(cell);
                 }
             }
             if cell <= LANE {
-                ahead.turned(columns.len() * cell);
+                ahead.turned::<V>(columns.len() * cell);
             }
         }
     }
