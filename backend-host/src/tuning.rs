@@ -33,13 +33,10 @@ impl Tuning {
     /// a tenth slower than AVX2's.
     const INTEL: Self = Self { usual_arrays: 4, backward_bytes: BACKWARD_BYTES, weaves: true, ..Self::PLAIN };
 
-    /// Weaving would lose up to a fifth.
-    const ZEN_5: Self = Self {
-        backward_bytes: BACKWARD_BYTES,
-        has_wide_stores: true,
-        prefetches_deeply: true,
-        ..Self::PLAIN
-    };
+    /// Weaving would lose a tenth, and on Zen 5 up to a fifth. Zen 4 is of the same family.
+    const ZEN_3: Self = Self { backward_bytes: BACKWARD_BYTES, ..Self::PLAIN };
+
+    const ZEN_5: Self = Self { has_wide_stores: true, prefetches_deeply: true, ..Self::ZEN_3 };
 
     /// Every choice that [`PLAIN`](Self::PLAIN) lacks, on any CPU and at any size. It is for tests.
     pub const EVERYTHING: Self = Self {
@@ -53,6 +50,7 @@ impl Tuning {
     pub fn of_this_cpu() -> Self {
         match maker_and_family() {
             ([b'G', b'e', b'n', b'u'], _) => Self::INTEL,
+            ([b'A', b'u', b't', b'h'], 0x19) => Self::ZEN_3,
             ([b'A', b'u', b't', b'h'], 0x1a..) => Self::ZEN_5,
             _ => Self::PLAIN,
         }
