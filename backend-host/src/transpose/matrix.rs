@@ -190,7 +190,7 @@ impl Matrix {
         }
     }
 
-    /// Whether it is piped, and a quarter of what is turned lies past the columns' ends.
+    /// Whether it is piped, and a quarter of the turning is in vain, where the last strip overlaps.
     pub fn has_hollow_strips(&self) -> bool {
         let column = self.rows.len() * self.cell;
         matches!(self.tiling.route, Route::Piped { .. }) && 4 * column <= 3 * column.next_multiple_of(LINE)

@@ -71,17 +71,20 @@ impl<V: Vector> Outlet<V> {
             let place =
                 |lane: usize| (*self.rows.cast::<*mut u8>().add(lane * N + group - skipped)).add(start);
             let carry = |lane: usize| self.carries.wrapping_add(group * LINE_LANES + lane);
-            let lane_of = |vector: usize, k: usize, lane: usize| {
-                stage.get_unchecked(group)[vector][k].as_ptr().cast::<u8>().add(lane * LANE)
+            let gathered = |vector: usize, lane: usize| {
+                V::gather(|k| stage.get_unchecked(group)[vector][k].as_ptr().cast::<u8>().add(lane * LANE))
             };
             macro_rules! each_row {
                 ($lane:ident, $row:ident => $body:expr) => {
                     written_out!(@ $lane, LINE_LANES, {
-                        let mut $row = vectors.map(|lanes| lanes[$lane]);
-                        // The registers would not hold all four rows, so each is fetched when its turn comes.
-                        if V::IS_SPLIT {
-                            written_out!(vector < LINES => $row[vector] = V::gather(|k| lane_of(vector, k, $lane)));
-                        }
+                        // Split lines would not all fit in the registers, so each row is gathered when its turn comes.
+                        let $row = if V::IS_SPLIT {
+                            let mut row = [gathered(0, $lane); LINES];
+                            written_out!(vector < LINES - 1 => row[vector + 1] = gathered(vector + 1, $lane));
+                            row
+                        } else {
+                            vectors.map(|lanes| lanes[$lane])
+                        };
                         $body
                     }, 0 1 2 3)
                 };

@@ -140,8 +140,8 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
                     carries: carries.wrapping_add(down / CELL),
                     span,
                 };
-                // SAFETY: the strip lies in its tile, and the outlet is that of the strip in the other stage. Tiles are whole
-                // strips high, so the carries have room for the last.
+                // SAFETY: the strip lies in its matrix, whose columns have a line at least, and the outlet is that of the strip in
+                // the other stage. Tiles are whole strips high, so the carries have room for the last.
                 unsafe {
                     own.prefetch_ends();
                     pass::<V, CELL, N, LINES>(

@@ -169,18 +169,15 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
         Method::Boxes(boxes, _) => return if boxes.rows() > 1 { "turned boxes" } else { "moved boxes" },
         Method::Strided(_) => return "strided",
     };
+    let is_split = matrix.tiling.columns * matrix.cell == piped_lines(matrix.cell, true) * LINE;
+    let has_low_band = (1..LINE).contains(&(matrix.rows.len() % matrix.tiling.rows * matrix.cell));
     match matrix.tiling.route {
         Route::Cached => "cached",
         Route::Moved => "moved",
-        Route::Piped { is_ragged }
-            if matrix.tiling.columns * matrix.cell == piped_lines(matrix.cell, true) * LINE =>
-        {
-            if is_ragged {
-                "piped, split, ragged"
-            } else {
-                "piped, split"
-            }
-        }
+        Route::Piped { .. } if has_low_band && is_split => "piped, split, with a low band",
+        Route::Piped { .. } if has_low_band => "piped, with a low band",
+        Route::Piped { is_ragged: false } if is_split => "piped, split",
+        Route::Piped { .. } if is_split => "piped, split, ragged",
         Route::Piped { is_ragged: false } => "piped",
         Route::Piped { .. } if matrix.rows.len() > matrix.tiling.rows => "piped, ragged, in bands",
         Route::Piped { .. } => "piped, ragged",
@@ -211,7 +208,7 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
 
     let mut methods = Vec::new();
     let (tile_bytes, prefetches_deeply) = (1 << rng.u32(10..20), rng.bool());
-    // No plan stands for the turner's piped one.
+    // `None` stands for the turner's piped plan.
     let plans = [Some(Plan::Cached), Some(Plan::Streamed), None];
     for (plan, boxing) in plans.map(|plan| (plan, false)).into_iter().chain([(plans[rng.usize(..3)], true)]) {
         let watched = [Turner::WatchedLane].into_iter().chain(plan.is_none().then_some(Turner::WatchedLine));
@@ -293,11 +290,11 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
                 methods.extend(check(&mut rng, size, &extents, &[1, 0], true));
             }
         }
-        // The last band of rows may be less than a line high.
-        for (rows, bytes) in
-            [(MAX_PIPED_ROWS + 1, 777), (2 * RUN_BYTES / size + 1, 1001), (LINE / size + 1, 1001)]
-        {
-            methods.extend(check(&mut rng, size, &[rows, bytes / size], &[1, 0], true));
+        methods.extend(check(&mut rng, size, &[MAX_PIPED_ROWS + 1, 777 / size], &[1, 0], true));
+        methods.extend(check(&mut rng, size, &[LINE / size + 1, 1001], &[1, 0], true));
+        // With small tiles, the last band of these rows is less than a line high.
+        for _ in 0..6 {
+            methods.extend(check(&mut rng, size, &[7 * RUN_BYTES / size + 1, 1001], &[1, 0], true));
         }
         // Nor does it give runs that are streamed in parts, and are longer than a tile.
         for (extents, tidy) in [([33_000 / size, 3], false), ([100_003 / size, 3], true)] {
@@ -312,14 +309,8 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &extents, &order, tidy));
         }
         let applies = |method: &str| match method {
-            "cached"
-            | "turned boxes"
-            | "gathered boxes"
-            | "piped"
-            | "piped, split"
-            | "piped, split, ragged"
-            | "piped, ragged"
-            | "piped, ragged, in bands" => size < 16,
+            "cached" | "turned boxes" | "gathered boxes" => size < 16,
+            _ if method.starts_with("piped") => size < 16,
             "direct" | "direct, shifted" => size >= 4,
             // Long rows of these are streamed directly.
             "staged, shifted" => size < 16,
@@ -338,7 +329,9 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "staged, joined cells",
             "moved",
             "piped",
+            "piped, with a low band",
             "piped, split",
+            "piped, split, with a low band",
             "piped, split, ragged",
             "piped, ragged",
             "piped, ragged, in bands",

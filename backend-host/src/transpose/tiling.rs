@@ -54,7 +54,7 @@ pub const MAX_MOVED_ROW_BYTES: usize = 4096;
 pub const COLLIDING_STRIDE: isize = 2048;
 
 /// Zen 3 streams a line through one of several banks, which its address picks. Where rows are a multiple of so many cells apart,
-/// a band of the direct route uses few of them, and has half of its speed or less.
+/// a band of the direct route uses few of them, and has a third to a half of its speed.
 pub const COLLIDING_ROW_CELLS: usize = 128;
 
 /// Where columns collide, a line is fetched again for each of its cells. Smaller ones than this are quicker in boxes.
@@ -172,6 +172,7 @@ impl Tiling {
             _ => row <= width,
         };
         let is_direct_quicker = favours_direct && suits_direct(cell, rows.len(), columns, alignment);
+        // A strip reads a whole line of each column.
         (column >= LINE && fills_tiles && !is_direct_quicker).then(|| {
             let rows = even(rows.len(), (tile_bytes / width).clamp(RUN_BYTES / cell, MAX_PIPED_ROWS));
             let route = Route::Piped { is_ragged };

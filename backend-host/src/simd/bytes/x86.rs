@@ -71,7 +71,7 @@ impl Vector for __m256i {
     }
 }
 
-/// A line in two of AVX2's registers.
+/// A line in two of AVX2's registers. It is used within their [`Vector::enabled`].
 impl Vector for [__m256i; 2] {
     type Narrow = __m128i;
     type Line = Self;
