@@ -11,7 +11,7 @@ use super::lines::LINE;
 use super::table::Table;
 use super::tiling::{
     Alignment, COLLIDING_ROW_CELLS, COLLIDING_STRIDE, LEAST_STAGED_BYTES, MAX_CELL_BYTES, MIN_CELLS, Piping,
-    RUN_BYTES, Route, Tiling, chain_length,
+    RUN_BYTES, Route, Tiling, chain_length, is_hollow,
 };
 use crate::memory::pointer;
 use crate::simd::bytes::LANE;
@@ -192,8 +192,7 @@ impl Matrix {
 
     /// Whether it is piped, and a quarter of the turning is in vain, where the last strip overlaps.
     pub fn has_hollow_strips(&self) -> bool {
-        let column = self.rows.len() * self.cell;
-        matches!(self.tiling.route, Route::Piped { .. }) && 4 * column <= 3 * column.next_multiple_of(LINE)
+        matches!(self.tiling.route, Route::Piped { .. }) && is_hollow(self.rows.len() * self.cell, LINE)
     }
 
     pub fn tile_count(&self) -> usize {

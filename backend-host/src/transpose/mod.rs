@@ -79,11 +79,12 @@ impl<'a> Tiles<'a> {
         prefetches_deeply: bool,
     ) -> Self {
         let bytes = transpose.element_count() * transpose.element_size();
-        let tile_bytes = bytes / threads / TILES_PER_THREAD;
-        let plan = match with_simd!(instructions, S => piping::<<S as Simd>::Bytes>(tile_bytes, prefetches_deeply))
-        {
-            _ if bytes < STREAM_FROM_BYTES => Plan::Cached,
-            piping => piping.map_or(Plan::Streamed, Plan::Piped),
+        let plan = if bytes < STREAM_FROM_BYTES {
+            Plan::Cached
+        } else {
+            let tile_bytes = bytes / threads / TILES_PER_THREAD;
+            with_simd!(instructions, S => piping::<<S as Simd>::Bytes>(tile_bytes, prefetches_deeply))
+                .map_or(Plan::Streamed, Plan::Piped)
         };
         Self::planned(transpose, instructions, plan, bytes >= BOXED_FROM_BYTES)
     }

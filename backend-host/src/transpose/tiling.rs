@@ -158,7 +158,7 @@ impl Tiling {
             (!is_ragged && row.is_multiple_of(width), Self::chained(cell, rows, columns).is_some());
         let fills_tiles = if is_split {
             // Split lines take longer to turn and to shift, so little may be turned in vain, and most chains are quicker.
-            let has_width = is_whole || row >= RUN_BYTES && 4 * row > 3 * row.next_multiple_of(width);
+            let has_width = is_whole || row >= RUN_BYTES && !is_hollow(row, width);
             let has_height = cell < 4 || column >= RUN_BYTES / 2 || column.is_multiple_of(LINE);
             has_height && if can_chain { is_whole && cell > 1 } else { has_width }
         } else {
@@ -252,6 +252,11 @@ impl Tiling {
         let rows = (column_bytes / cell).max(1).next_multiple_of(strips.rows);
         Self { rows, columns, shift: 0, route: Route::Staged(strips) }
     }
+}
+
+/// Whether a quarter of the work is in vain, if these bytes are turned in whole steps.
+pub fn is_hollow(bytes: usize, step: usize) -> bool {
+    4 * bytes <= 3 * bytes.next_multiple_of(step)
 }
 
 /// Whether no vector turns these cells, and both sides have long runs of them.
