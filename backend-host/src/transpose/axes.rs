@@ -24,6 +24,11 @@ impl Axes {
         &self.axes[..self.rank]
     }
 
+    /// If there is none, it has one index.
+    pub fn fastest(&self) -> Axis {
+        self.axes[0]
+    }
+
     /// The number of indices.
     pub fn len(&self) -> usize {
         self.len
@@ -74,5 +79,13 @@ impl Axes {
                 }
             }
         }
+    }
+}
+
+impl FromIterator<Axis> for Axes {
+    fn from_iter<I: IntoIterator<Item = Axis>>(axes: I) -> Self {
+        let mut all = Self::new();
+        axes.into_iter().for_each(|axis| all.push(axis));
+        all
     }
 }

@@ -14,13 +14,13 @@ use crate::lookahead::prefetch_into;
 use crate::simd::bytes::{LANE, Vector};
 
 /// The columns of a band. With twice as many, the hardware's prefetcher loses track and the speed halves.
-const BAND: usize = 16;
+pub const BAND: usize = 16;
 
 /// The columns of a band of cells that are whole lines.
 const WIDE_BAND: usize = 8;
 
 /// How far down a column the prefetches run ahead of the loads, and how far if they are deep.
-const AHEAD_BYTES: usize = 4 * LINE;
+pub const AHEAD_BYTES: usize = 4 * LINE;
 const DEEP_AHEAD_BYTES: usize = 8 * LINE;
 
 /// # Safety
@@ -39,6 +39,7 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
             columns: matrix.list_columns(&tile, &mut column_room),
             next_band: matrix.list_columns(&next, &mut next_room),
             prefetches_deeply: matrix.prefetches_deeply,
+            columns_adjoin: matrix.columns_adjoin,
         };
         // SAFETY: the CPU has `V`, the tables name a valid tile's cells, and the route has only these sizes.
         unsafe {
@@ -55,6 +56,15 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
     }
 }
 
+/// Prefetches so many `LINES` of a band from its `first`, where most of its columns [adjoin](Matrix::columns_adjoin).
+#[inline(always)]
+pub fn prefetch_in_order<const LINES: usize>(band: &[*const u8], column_bytes: usize, first: usize) {
+    if let Some(column) = band.get(first * LINE / column_bytes) {
+        let start = column.wrapping_add(first * LINE % column_bytes);
+        (0..LINES).for_each(|line| lines::prefetch(start.wrapping_add(line * LINE)));
+    }
+}
+
 /// The cells of a tile.
 #[derive(Clone, Copy)]
 struct Cells<'a> {
@@ -65,6 +75,7 @@ struct Cells<'a> {
     /// The same for the first columns of the next tile.
     next_band: &'a [*const u8],
     prefetches_deeply: bool,
+    columns_adjoin: bool,
 }
 
 impl<'a> Cells<'a> {
@@ -96,7 +107,7 @@ impl<'a> Cells<'a> {
     /// The CPU has `V`, the cells are valid, `N` cells of `CELL` bytes fill a lane, and `CELL` is 4 or more.
     #[inline(always)]
     unsafe fn stream<V: Vector, const CELL: usize, const N: usize>(self) {
-        let (Self { rows, columns, .. }, per_line) = (self, LINE / CELL);
+        let (Self { rows, columns, .. }, per_line, height) = (self, LINE / CELL, self.rows.len() * CELL);
         let first = (lines::to_boundary(rows[0]) / CELL).min(columns.len());
         let end = first + (columns.len() - first) / per_line * per_line;
         let band = |index: usize| end.min(first + index * BAND)..end.min(first + (index + 1) * BAND);
@@ -105,8 +116,13 @@ impl<'a> Cells<'a> {
         for pass in 0..(end - first).div_ceil(BAND) {
             // A group of rows uses up one line of each column.
             for (group, blocks) in blocks.chunks(LINE / LANE).enumerate() {
-                let (wanted, ahead) = self.wanted([band(pass), band(pass + 1)], group * LINE + lead, CELL);
-                wanted.iter().for_each(|column| self.prefetch(column.wrapping_add(ahead)));
+                let bands = [band(pass), band(pass + 1)];
+                if V::Line::IS_SPLIT && self.columns_adjoin {
+                    prefetch_in_order::<BAND>(self.wanted(bands, height, CELL).0, height, group * BAND);
+                } else {
+                    let (wanted, ahead) = self.wanted(bands, group * LINE + lead, CELL);
+                    wanted.iter().for_each(|column| self.prefetch(column.wrapping_add(ahead)));
+                }
 
                 for (line, columns) in columns[band(pass)].chunks_exact(per_line).enumerate() {
                     let along = band(pass).start * CELL + line * LINE;

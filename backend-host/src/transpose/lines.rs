@@ -8,6 +8,14 @@ use crate::simd::bytes::Vector;
 /// The bytes of a cache line.
 pub const LINE: usize = 64;
 
+/// The bytes of a small page. On Zen 3, a store that crosses one waits for all streaming stores before it, which takes as long as
+/// copying thirty lines.
+pub const PAGE: usize = 4096;
+
+/// A stage that starts on a [`PAGE`].
+#[repr(align(4096))]
+pub struct Paged<T>(pub T);
+
 /// The bytes from an address up to the start of a line.
 #[inline(always)]
 pub fn to_boundary(address: *const u8) -> usize {

@@ -7,7 +7,7 @@ use devmath_hal::{Axis, Location, MAX_RANK, Transpose};
 use smallvec::SmallVec;
 
 use super::axes::Axes;
-use super::lines::LINE;
+use super::lines::{LINE, PAGE};
 use super::table::Table;
 use super::tiling::{
     Alignment, COLLIDING_ROW_CELLS, COLLIDING_STRIDE, LEAST_STAGED_BYTES, MAX_CELL_BYTES, MIN_CELLS, Piping,
@@ -34,6 +34,9 @@ pub struct Matrix {
     pub prefetches_deeply: bool,
     /// As [`Alignment::columns_collide`].
     pub columns_collide: bool,
+    /// Whether lines are split, and a tile's columns are so short that several of them lie end to end in a page. The hardware then
+    /// prefetches none of them, unless they are asked for in that order.
+    pub columns_adjoin: bool,
 }
 
 /// A part of one matrix.
@@ -53,7 +56,7 @@ type Unclaimed = SmallVec<[Axis; MAX_RANK]>;
 pub enum Plan {
     Cached,
     Streamed,
-    /// Streamed, by the piped route if it suits.
+    /// Streamed, by a route that needs whole lines if one suits.
     Piped(Piping),
 }
 
@@ -68,8 +71,8 @@ impl Matrix {
         if !matches!(plan, Plan::Piped(_)) || chaining.as_ref().is_some_and(|matrix| !matrix.is_awkward()) {
             return chaining;
         }
-        // Where that leaves short runs, the columns may take it instead: the piped route needs only a line of each.
-        let is_piped = |matrix: &Self| matches!(matrix.tiling.route, Route::Piped { .. });
+        // Where that leaves short runs, the columns may take it instead: the piped and carried routes need only a line of each.
+        let is_piped = |matrix: &Self| matches!(matrix.tiling.route, Route::Carried(_) | Route::Piped { .. });
         Self::joined(transpose, plan, |cell, rows, _| rows * cell < LINE).filter(is_piped).or(chaining)
     }
 
@@ -130,6 +133,7 @@ impl Matrix {
 
         let (first, outer) = (pointer::<u8>(dst).addr(), rows.as_slice().iter().chain(planes.as_slice()));
         let steps = outer.fold(0, |bits, axis| bits | axis.dst_stride.unsigned_abs());
+        let is_split = matches!(plan, Plan::Piped(Piping { is_split: true, .. }));
         let alignment = Alignment {
             phase: steps.is_multiple_of(LINE).then_some(first % LINE),
             is_whole_words: (first | steps).is_multiple_of(4),
@@ -137,7 +141,7 @@ impl Matrix {
                 .as_slice()
                 .first()
                 .is_some_and(|axis| axis.src_stride % COLLIDING_STRIDE == 0),
-            rows_collide: matches!(plan, Plan::Piped(Piping { is_split: true, .. }))
+            rows_collide: is_split
                 && cell < LANE
                 && rows
                     .as_slice()
@@ -148,12 +152,17 @@ impl Matrix {
         let tiling = match plan {
             Plan::Cached => Tiling::cached(cell, rows.len(), columns.len()),
             Plan::Streamed => streamed(),
-            Plan::Piped(piping) => {
-                Tiling::piped(cell, &rows, columns.len(), alignment, piping).or_else(streamed)
-            }
+            Plan::Piped(piping) => Tiling::carried(cell, &rows, &columns, alignment, piping)
+                .or_else(|| Tiling::piped(cell, &rows, columns.len(), alignment, piping))
+                .or_else(streamed),
         }?;
         let prefetches_deeply = matches!(plan, Plan::Piped(Piping { prefetches_deeply: true, .. }))
             && (cell >= LINE || !alignment.columns_collide);
+        let column = rows.len() * cell;
+        let columns_adjoin = is_split
+            && rows.len() <= tiling.rows
+            && column < PAGE
+            && columns.fastest().src_stride == column as isize;
         Some(Self {
             dst,
             src,
@@ -164,6 +173,7 @@ impl Matrix {
             tiling,
             prefetches_deeply,
             columns_collide: alignment.columns_collide,
+            columns_adjoin,
         })
     }
 
@@ -171,7 +181,7 @@ impl Matrix {
     pub fn is_awkward(&self) -> bool {
         let Tiling { route, columns, .. } = self.tiling;
         let (least_column, written_run) = match route {
-            Route::Direct | Route::Moved | Route::Piped { .. } => return false,
+            Route::Carried(_) | Route::Direct | Route::Moved | Route::Piped { .. } => return false,
             Route::Cached => (2 * LANE, usize::MAX),
             Route::Staged(_) if self.rows.len() * self.columns.len() * self.cell < LEAST_STAGED_BYTES => {
                 return true;

@@ -2,16 +2,20 @@
 //!
 //! A copy that is contiguous along some axis on each side is seen as a [`Matrix`] and turned in vector
 //! registers. If it fits in the caches, ordinary stores write it ([`cached`]). If not, streaming stores do: from tiles that pass
-//! in whole lines ([`piped`]), from narrow bands ([`direct`]), or through a buffer ([`staged`]). Cells that no vector turns are
-//! [`moved`]. A copy whose axes are too short for all that is cut into [`Boxes`]. Any other, and any that is too small to repay the
-//! set-up, goes through [`Strided`].
+//! in whole lines ([`piped`]), from narrow bands ([`direct`], [`carried`]), or through a buffer ([`staged`]). Cells that no vector
+//! turns are [`moved`]. A copy whose axes are too short for all that is cut into [`Flows`] or [`Boxes`]. Any other, and any that is
+//! too small to repay the set-up, goes through [`Strided`].
 
 mod axes;
 mod bands;
+mod blocks;
 mod boxed;
 mod boxes;
 mod cached;
+mod carried;
 mod direct;
+mod flowed;
+mod flows;
 mod gathered;
 mod lines;
 mod matrix;
@@ -33,6 +37,7 @@ use devmath_hal::{InstructionSet, Transpose};
 pub use self::bands::Block;
 use self::boxed::Way;
 use self::boxes::Boxes;
+use self::flows::Flows;
 use self::lines::LINE;
 use self::matrix::{Matrix, Plan};
 use self::strided::Strided;
@@ -51,6 +56,9 @@ const BOXED_FROM_BYTES: usize = 256 << 10;
 /// The tiles that each thread should have at least, so that all have about as much to do.
 const TILES_PER_THREAD: usize = 16;
 
+/// The [cycles](flows::Cut::cycles) below which flows are quicker than a stage or boxes, and than the other routes.
+const FLOW_CYCLES: [f32; 2] = [36.0, 16.0];
+
 /// A copy cut into tiles that threads can take in any order.
 pub struct Tiles<'a> {
     method: Method<'a>,
@@ -63,6 +71,7 @@ pub struct Tiles<'a> {
 enum Method<'a> {
     Matrix(Matrix),
     Boxes(Boxes, Way),
+    Flows(Flows),
     Strided(Strided<'a>),
 }
 
@@ -102,13 +111,21 @@ impl<'a> Tiles<'a> {
             (_, Some(matrix)) => Method::Matrix(matrix),
             _ => Method::Strided(Strided::new(transpose)),
         };
-        Self { method, instructions, streaming }
+        let most_cycles = match &method {
+            Method::Matrix(matrix) if !matches!(matrix.tiling.route, Route::Staged(_)) => FLOW_CYCLES[1],
+            _ => FLOW_CYCLES[0],
+        };
+        let may_flow = boxing && matches!(plan, Plan::Piped(Piping { is_split: true, .. }));
+        let flows =
+            may_flow.then(|| Flows::new(transpose)).flatten().filter(|flows| flows.cut.cycles < most_cycles);
+        Self { method: flows.map_or(method, Method::Flows), instructions, streaming }
     }
 
     pub fn count(&self) -> usize {
         match &self.method {
             Method::Matrix(matrix) => matrix.tile_count(),
             Method::Boxes(boxes, _) => boxes.count(),
+            Method::Flows(flows) => flows.count(),
             Method::Strided(strided) => strided.count(),
         }
     }
@@ -129,6 +146,10 @@ impl<'a> Tiles<'a> {
             match &self.method {
                 Method::Matrix(matrix) => match matrix.tiling.route {
                     Route::Cached => cached::copy::<V>(matrix, tiles),
+                    Route::Carried(chains) if const { V::Line::IS_SPLIT } => {
+                        carried::copy::<V>(matrix, chains, tiles)
+                    }
+                    Route::Carried(_) => unreachable!("only vectors that split lines are carried"),
                     Route::Direct => direct::copy::<V>(matrix, tiles),
                     Route::Moved => moved::copy::<V>(matrix, tiles),
                     Route::Piped { is_ragged } if const { V::Line::BYTES == LINE } => {
@@ -138,6 +159,8 @@ impl<'a> Tiles<'a> {
                     Route::Staged(strips) => staged::copy::<V>(matrix, strips, tiles),
                 },
                 Method::Boxes(boxes, way) => boxed::copy::<V>(boxes, *way, tiles, self.streaming),
+                Method::Flows(flows) if const { V::Line::IS_SPLIT } => flowed::copy::<V>(flows, tiles),
+                Method::Flows(_) => unreachable!("only vectors that split lines take flows"),
                 Method::Strided(strided) => strided.copy::<V>(tiles, self.streaming),
             }
         }

@@ -5,10 +5,9 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::lines::{self, LINE, Lookahead};
+use super::lines::{self, LINE, Lookahead, Paged};
 use super::matrix::Matrix;
 use super::tiling::{MAX_MOVED_COLUMNS, MAX_MOVED_ROW_BYTES, MAX_ROWS};
-use crate::compiled::Aligned;
 use crate::lookahead::prefetch;
 use crate::simd::bytes::{LANE, Vector};
 
@@ -85,7 +84,7 @@ impl Leaving {
 #[inline(always)]
 unsafe fn copy_in<V: Vector, P: Vector>(matrix: &Matrix, tiles: Range<usize>, pieces: usize) {
     // A row starts as far into a line as it does in the destination, and its last piece may go past its end.
-    let mut stages = Aligned([[MaybeUninit::<u8>::uninit(); MAX_MOVED_ROW_BYTES + 2 * LINE]; 2]);
+    let mut stages = Paged([[MaybeUninit::<u8>::uninit(); MAX_MOVED_ROW_BYTES + 2 * LINE]; 2]);
     let [mut filling, mut other] = stages.0.each_mut().map(|stage| stage.as_mut_ptr().cast::<u8>());
     let mut row_room = [MaybeUninit::uninit(); MAX_ROWS];
     let [mut column_room, mut next_column_room] = [[MaybeUninit::uninit(); MAX_MOVED_COLUMNS]; 2];

@@ -20,6 +20,10 @@ impl<'a, T> Table<'a, T> {
         self.len += 1;
     }
 
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
     #[inline(always)]
     pub fn finish(self) -> &'a mut [T] {
         // SAFETY: `push` wrote these entries.

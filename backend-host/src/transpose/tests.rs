@@ -9,7 +9,8 @@ use fastrand::Rng;
 
 use super::boxed::Way;
 use super::boxes::BOX_BYTES;
-use super::lines::LINE;
+use super::flows::{Flows, WIDE};
+use super::lines::{LINE, PAGE};
 use super::matrix::Plan;
 use super::tiling::{MAX_PIPED_ROWS, Piping, RUN_BYTES, Route, piped_lines};
 use super::{Method, STREAM_FROM_BYTES, Tiles, piping};
@@ -77,8 +78,9 @@ impl<const COUNT: usize, const IS_SPLIT: bool> Vector for Watched<COUNT, IS_SPLI
 #[derive(Clone, Copy, Debug)]
 enum Turner {
     Real(InstructionSet),
-    /// With these, any CPU runs the piped route, with split lines and with whole ones.
     WatchedLane,
+    /// With these, any CPU runs the routes for split lines and for whole ones.
+    WatchedPair,
     WatchedLine,
 }
 
@@ -86,11 +88,21 @@ impl Turner {
     fn piping(self, tile_bytes: usize, prefetches_deeply: bool) -> Option<Piping> {
         let piping = match self {
             Self::Real(instructions) => with_simd!(instructions, S => piping::<<S as Simd>::Bytes>),
-            Self::WatchedLane => piping::<Watched<1, true>>,
+            Self::WatchedLane => return None,
+            Self::WatchedPair => piping::<Watched<2, true>>,
             Self::WatchedLine => piping::<Watched<LINE_LANES, false>>,
         };
         piping(tile_bytes, prefetches_deeply)
     }
+}
+
+/// Which methods a copy may take.
+#[derive(Clone, Copy, PartialEq)]
+enum Choice {
+    Unboxed,
+    Planned,
+    /// However slow they would be.
+    Flows,
 }
 
 /// One side of a copy, with random bytes in its elements, its gaps and its guards.
@@ -158,6 +170,18 @@ fn random_extents(rng: &mut Rng) -> Vec<usize> {
     extents
 }
 
+fn flows_name(flows: &Flows) -> &'static str {
+    let (column, row) = (flows.rows.len() * flows.cell, flows.columns.len() * flows.cell);
+    let width = if flows.cut.is_wide { WIDE } else { LANE };
+    match flows.outlets.len() {
+        _ if column < LANE => "flows of short columns",
+        _ if row < width => "flows of short rows",
+        outlets if outlets * flows.cut.pitch > PAGE && !row.is_multiple_of(width) => "flows over pages",
+        1 => "flows",
+        _ => "flows to several outlets",
+    }
+}
+
 fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
     let matrix = match &tiles.method {
         Method::Matrix(matrix) => matrix,
@@ -167,12 +191,18 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
             return "boxes of one run";
         }
         Method::Boxes(boxes, _) => return if boxes.rows() > 1 { "turned boxes" } else { "moved boxes" },
+        Method::Flows(flows) => return flows_name(flows),
         Method::Strided(_) => return "strided",
     };
     let is_split = matrix.tiling.columns * matrix.cell == piped_lines(matrix.cell, true) * LINE;
     let has_low_band = (1..LINE).contains(&(matrix.rows.len() % matrix.tiling.rows * matrix.cell));
     match matrix.tiling.route {
         Route::Cached => "cached",
+        Route::Carried(chains) if chains.links == 1 => "carried, unchained",
+        Route::Carried(_) if matrix.columns_adjoin => "carried, adjoining",
+        Route::Carried(_) if matrix.columns.len() > matrix.tiling.columns => "carried, in parts",
+        Route::Carried(chains) if chains.count > 1 => "carried, several chains",
+        Route::Carried(_) => "carried",
         Route::Moved => "moved",
         Route::Piped { .. } if has_low_band && is_split => "piped, split, with a low band",
         Route::Piped { .. } if has_low_band => "piped, with a low band",
@@ -210,8 +240,11 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
     let (tile_bytes, prefetches_deeply) = (1 << rng.u32(10..20), rng.bool());
     // `None` stands for the turner's piped plan.
     let plans = [Some(Plan::Cached), Some(Plan::Streamed), None];
-    for (plan, boxing) in plans.map(|plan| (plan, false)).into_iter().chain([(plans[rng.usize(..3)], true)]) {
-        let watched = [Turner::WatchedLane].into_iter().chain(plan.is_none().then_some(Turner::WatchedLine));
+    let choices = [(plans[rng.usize(..3)], Choice::Planned), (None, Choice::Flows)];
+    for (plan, choice) in plans.map(|plan| (plan, Choice::Unboxed)).into_iter().chain(choices) {
+        let watched = [Turner::WatchedLane].into_iter();
+        let watched =
+            watched.chain([Turner::WatchedPair, Turner::WatchedLine].into_iter().filter(|_| plan.is_none()));
         // CPUs differ in their turners, and must still draw the same cases.
         let mut cuts = rng.fork();
         for turner in crate::simd::available(true).map(Turner::Real).chain(watched) {
@@ -223,7 +256,12 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
             let from = Memory(src.bytes.as_ptr().expose_provenance()).at(src.origin);
             let transpose = Transpose::new(to, from, size, &axes).unwrap();
             let instructions = if let Turner::Real(set) = turner { set } else { InstructionSet::Baseline };
-            let tiles = Tiles::planned(&transpose, instructions, plan, boxing);
+            let mut tiles = Tiles::planned(&transpose, instructions, plan, choice == Choice::Planned);
+            if choice == Choice::Flows {
+                let is_split = matches!(plan, Plan::Piped(Piping { is_split: true, .. }));
+                let Some(flows) = Flows::new(&transpose).filter(|_| is_split) else { continue };
+                tiles.method = Method::Flows(flows);
+            }
             // The later share goes first, as another thread's might.
             let cut = cuts.usize(..=tiles.count());
             for share in [cut..tiles.count(), 0..cut] {
@@ -231,7 +269,8 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
                 unsafe {
                     match turner {
                         Turner::Real(_) => tiles.copy(share),
-                        Turner::WatchedLane => tiles.copy_with::<Watched<1, true>>(share),
+                        Turner::WatchedLane => tiles.copy_with::<Watched<1, false>>(share),
+                        Turner::WatchedPair => tiles.copy_with::<Watched<2, true>>(share),
                         Turner::WatchedLine => tiles.copy_with::<Watched<LINE_LANES, false>>(share),
                     }
                 }
@@ -292,9 +331,24 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
         }
         methods.extend(check(&mut rng, size, &[MAX_PIPED_ROWS + 1, 777 / size], &[1, 0], true));
         methods.extend(check(&mut rng, size, &[LINE / size + 1, 1001], &[1, 0], true));
-        // With small tiles, the last band of these rows is less than a line high.
+        // With small tiles, the last band of these rows is less than a line high. They lie too alike to be carried.
         for _ in 0..6 {
-            methods.extend(check(&mut rng, size, &[7 * RUN_BYTES / size + 1, 1001], &[1, 0], true));
+            methods.extend(check(&mut rng, size, &[7 * RUN_BYTES / size + 1, 1025], &[1, 0], true));
+        }
+        // Chains of an odd number of long rows, whose last block overlaps. Some take turns, and some break at a gap.
+        for tidy in [true, true, false, false, false, false] {
+            let (rows, columns) = (rng.usize(40..300) | 1, rng.usize(520..1500) / size);
+            methods.extend(check(&mut rng, size, &[rows, 2100 / size], &[1, 0], tidy));
+            methods.extend(check(&mut rng, size, &[5, 7, 3, columns], &[3, 1, 2, 0], tidy));
+            methods.extend(check(&mut rng, size, &[19, 5, 3, columns], &[3, 0, 2, 1], tidy));
+            methods.extend(check(&mut rng, size, &[33, 3, 2100 / size], &[2, 1, 0], tidy));
+        }
+        // Components that are interleaved or parted, and stacks of small matrices.
+        for few in [2, 3, 5, 9, 17] {
+            let many = rng.usize(300..900);
+            methods.extend(check(&mut rng, size, &[many, few], &[1, 0], true));
+            methods.extend(check(&mut rng, size, &[few, many], &[1, 0], true));
+            methods.extend(check(&mut rng, size, &[few + 14, 301 / size, 5], &[1, 0, 2], true));
         }
         // Nor does it give runs that are streamed in parts, and are longer than a tile.
         for (extents, tidy) in [([33_000 / size, 3], false), ([100_003 / size, 3], true)] {
@@ -311,17 +365,30 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
         let applies = |method: &str| match method {
             "cached" | "turned boxes" | "gathered boxes" => size < 16,
             _ if method.starts_with("piped") => size < 16,
+            _ if method.starts_with("carried") => matches!(size, 4 | 8),
+            "flows of short columns" => size < 8,
+            "flows of short rows" => size < 16,
             "direct" | "direct, shifted" => size >= 4,
             // Long rows of these are streamed directly.
             "staged, shifted" => size < 16,
             _ => true,
         };
-        for method in [
+        let expected = [
             "strided",
             "boxes of one run",
             "gathered boxes",
             "turned boxes",
             "moved boxes",
+            "flows",
+            "flows of short columns",
+            "flows of short rows",
+            "flows over pages",
+            "flows to several outlets",
+            "carried",
+            "carried, adjoining",
+            "carried, in parts",
+            "carried, several chains",
+            "carried, unchained",
             "cached",
             "staged",
             "staged, shifted",
@@ -338,9 +405,11 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "direct",
             "direct, shifted",
             "direct, wide cells",
-        ] {
-            assert!(!applies(method) || methods.contains(method), "no case of {size} bytes was {method}");
-        }
+        ];
+        let missing = Vec::from_iter(
+            expected.into_iter().filter(|method| applies(method) && !methods.contains(method)),
+        );
+        assert!(missing.is_empty(), "no case of {size} bytes was any of {missing:?}");
     }
 }
 
@@ -374,6 +443,7 @@ fn a_copy_leaves_its_caller_room_on_a_small_stack() {
             (&[5, 44, 9, 16], &[3, 0, 2, 1]),
             (&[5, 13, 15, 31], &[1, 3, 0, 2]),
             (&[70, 1001], &[1, 0]),
+            (&[4, 70, 301], &[0, 2, 1]),
         ];
         // Whether a shape goes to boxes depends on the plan that is drawn for it.
         let methods = BTreeSet::from_iter(
@@ -382,7 +452,14 @@ fn a_copy_leaves_its_caller_room_on_a_small_stack() {
                 .into_iter()
                 .flat_map(|(extents, order)| check(&mut rng, 1, extents, order, true)),
         );
-        let largest = ["gathered boxes", "turned boxes", "piped, split, ragged", "staged"];
+        let largest = [
+            "gathered boxes",
+            "turned boxes",
+            "piped, split, ragged",
+            "staged",
+            "flows over pages",
+            "carried, adjoining",
+        ];
         assert!(methods.is_superset(&largest.into()), "{methods:?}");
     };
     std::thread::Builder::new().stack_size((128 - 16) << 10).spawn(copy).unwrap().join().unwrap();

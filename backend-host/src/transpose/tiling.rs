@@ -1,7 +1,8 @@
 //! Chooses how a [`Matrix`](super::matrix::Matrix) is cut up, from its sizes and strides.
 
 use super::axes::Axes;
-use super::lines::LINE;
+use super::direct::BAND;
+use super::lines::{LINE, PAGE};
 use crate::pieces::even;
 use crate::simd::bytes::LANE;
 
@@ -29,6 +30,10 @@ pub const RUN_BYTES: usize = 8 * LINE;
 /// The most bytes of a direct tile's column, so that wide cells still give tiles for many threads.
 const DIRECT_COLUMN_BYTES: usize = 32 << 10;
 
+/// The most bytes of a carried tile's column, and the least of the tile. A smaller one would mostly turn the columns before it.
+const CARRIED_COLUMN_BYTES: usize = 4 << 10;
+const LEAST_CARRIED_BYTES: usize = 256 << 10;
+
 /// The most bytes of a strip of chains. It has to share the first-level cache with the source.
 const CHAINED_STRIP_BYTES: usize = 24 << 10;
 
@@ -46,15 +51,18 @@ pub const fn piped_lines(cell: usize, is_split: bool) -> usize {
 const CHAINED_ROW_BYTES: usize = 12 * LINE;
 const CHAINED_COLUMNS: usize = 128;
 
-/// The most columns of a moved tile, each of which keeps a line in the first-level cache, and the most bytes of its row.
+/// The most columns of a moved tile, each of which keeps a line in the first-level cache, and the most bytes of its row. With a
+/// line on either side, the row's stage is one [`PAGE`].
 pub const MAX_MOVED_COLUMNS: usize = 128;
-pub const MAX_MOVED_ROW_BYTES: usize = 4096;
+pub const MAX_MOVED_ROW_BYTES: usize = PAGE - 2 * LINE;
 
 /// Half of the bytes after which the first-level cache's sets repeat.
 pub const COLLIDING_STRIDE: isize = 2048;
 
-/// Zen 3 streams a line through one of several banks, which its address picks. Where rows are a multiple of so many cells apart,
-/// a band of the direct route uses few of them, and has a third to a half of its speed.
+/// Zen 3 moves a line through one of several banks, which its address picks. They repeat after so many bytes.
+pub const BANKS_BYTES: usize = 8 * LINE;
+
+/// Where rows are a multiple of so many cells apart, a band of the direct route uses few banks, and has a third to a half of its speed.
 pub const COLLIDING_ROW_CELLS: usize = 128;
 
 /// Where columns collide, a line is fetched again for each of its cells. Smaller ones than this are quicker in boxes.
@@ -106,6 +114,7 @@ pub struct Tiling {
 #[derive(Clone, Copy)]
 pub enum Route {
     Cached,
+    Carried(Chains),
     Direct,
     Moved,
     /// It is ragged unless every row starts on a line.
@@ -115,8 +124,26 @@ pub enum Route {
     Staged(Strips),
 }
 
-/// The rows that are staged at once. Short rows that follow each other in the destination form a chain,
-/// which lies end to end in the stage too and is written as one run. Any other row is a chain by itself.
+/// Rows that follow each other in the destination form a chain. Any other row is a chain by itself.
+#[derive(Clone, Copy)]
+pub struct Chains {
+    /// They take turns: row `r + count` follows row `r`.
+    pub count: usize,
+    /// The number of rows after which a chain breaks.
+    pub links: usize,
+}
+
+impl Chains {
+    fn of(rows: &Axes, row_bytes: usize) -> Self {
+        let axes = rows.as_slice();
+        let faster = axes.iter().take_while(|axis| axis.dst_stride != row_bytes as isize).count();
+        let count = axes[..faster].iter().map(|axis| axis.extent).product();
+        Self { count, links: axes.get(faster).map_or(1, |axis| axis.extent) }
+    }
+}
+
+/// The rows that are staged at once. Short ones are staged as their [`Chains`], each of which lies end to end in the stage too
+/// and is written as one run.
 #[derive(Clone, Copy)]
 pub struct Strips {
     /// A multiple of `chains`.
@@ -140,7 +167,29 @@ impl Tiling {
         })
     }
 
-    /// For a copy that does not, with vectors that make up lines.
+    /// For a copy that does not, with split lines. Gives `None` unless a band would be read and written at full speed.
+    pub fn carried(
+        cell: usize,
+        rows: &Axes,
+        columns: &Axes,
+        alignment: Alignment,
+        piping: Piping,
+    ) -> Option<Self> {
+        let (row, chains) = (columns.len() * cell, Chains::of(rows, columns.len() * cell));
+        let turns = piping.is_split && matches!(cell, 4 | 8) && alignment.is_whole_words;
+        let has_runs = rows.len() * cell >= LINE && row >= RUN_BYTES && chains.links * row >= 4 * RUN_BYTES;
+        let is_direct = suits_direct(cell, rows.len(), columns.len(), alignment);
+        (turns && has_runs && !is_direct && !is_crowded(cell, rows, columns)).then(|| {
+            let (bytes, per_line) = (piping.tile_bytes.max(LEAST_CARRIED_BYTES), LINE / cell);
+            let columns =
+                even(columns.len(), (2 * bytes / CARRIED_COLUMN_BYTES).clamp(MAX_COLUMNS / 2, MAX_COLUMNS));
+            let rows = even(rows.len(), (bytes / columns).min(CARRIED_COLUMN_BYTES) / cell);
+            let [rows, columns] = [rows, columns].map(|cells| cells.next_multiple_of(per_line));
+            Self { rows, columns, shift: 0, route: Route::Carried(chains) }
+        })
+    }
+
+    /// The same with any vectors that make up lines.
     pub fn piped(
         cell: usize,
         rows: &Axes,
@@ -224,17 +273,11 @@ impl Tiling {
     }
 
     fn chained(cell: usize, rows: &Axes, columns: usize) -> Option<Self> {
-        let mut chains = 1;
-        for axis in rows.as_slice() {
-            if axis.dst_stride == (columns * cell) as isize {
-                let length = chain_length(cell, chains, columns)?;
-                let pitch = pitch(length * columns * cell);
-                let strips = Strips { rows: chains * length, chains, links: axis.extent, pitch };
-                return Some(Self::staged(cell, columns, strips));
-            }
-            chains *= axis.extent;
-        }
-        None
+        let Chains { count, links } = Chains::of(rows, columns * cell);
+        let length = chain_length(cell, count, columns).filter(|_| links > 1)?;
+        let strips =
+            Strips { rows: count * length, chains: count, links, pitch: pitch(length * columns * cell) };
+        Some(Self::staged(cell, columns, strips))
     }
 
     fn unchained(cell: usize, columns: usize) -> Self {
@@ -257,6 +300,20 @@ impl Tiling {
 /// Whether a quarter of the work is in vain, if these bytes are turned in whole steps.
 pub fn is_hollow(bytes: usize, step: usize) -> bool {
     4 * bytes <= 3 * bytes.next_multiple_of(step)
+}
+
+/// Whether most columns of a band lie alike in their pages, and so push each other out of the first cache, or neighbouring rows
+/// lie alike in their banks or nearly so in their pages. Each of these halves the speed of a band on Zen 3.
+fn is_crowded(cell: usize, rows: &Axes, columns: &Axes) -> bool {
+    let is_near = |offset: isize, period: usize| (offset.unsigned_abs() + LINE) % period <= 2 * LINE;
+    let mut alike = 0;
+    columns.for_each(0, BAND.min(columns.len()), |_, at| {
+        alike += usize::from(is_near(at, PAGE) && at.unsigned_abs() > LINE);
+    });
+    // A band gives each row one line of 4-byte cells, or two of 8-byte ones. Those take the rows twice as far apart.
+    let is_alike = |stride: isize| stride % BANKS_BYTES as isize == 0 || is_near(stride, PAGE * cell / 8);
+    let neighbours = if rows.fastest().extent < 4 { 2 } else { 1 };
+    alike >= BAND / 2 || rows.as_slice().iter().take(neighbours).any(|axis| is_alike(axis.dst_stride))
 }
 
 /// Whether no vector turns these cells, and both sides have long runs of them.

@@ -100,41 +100,71 @@ impl Vector for [__m256i; 2] {
         }
     }
 
-    /// AVX2 moves single bytes only within a lane. So each lane is rotated, and then each byte is picked from one of the five
-    /// lanes up to its own.
+    /// What is wanted of the two lines is merged into one, which is then rotated. Each register is rotated, and then some of its bytes
+    /// go on to the other. AVX2 moves single bytes only within a lane, so for those it is each lane, and some go on by a lane too.
     #[inline(always)]
     unsafe fn shift<const CELL: usize>(bytes: usize) -> impl Fn(Self, Self) -> Self {
-        /// For each shift: the rotation, and which bytes go back by a register, else by a lane, and then by another register.
-        static STEPS: Aligned<[[[u8; LANE]; 4]; LINE_LANES * LANE]> = {
-            let (mut steps, mut at) = ([[[0; LANE]; 4]; LINE_LANES * LANE], 0);
+        const HALF: usize = 2 * LANE;
+        /// For each shift by single bytes: the rotation, and which bytes then go on by a register, and by a lane.
+        static BY_BYTES: Aligned<[[[u8; LANE]; 4]; 2 * HALF]> = {
+            let (mut steps, mut at) = ([[[0; LANE]; 4]; 2 * HALF], 0);
             while at < steps.len() * LANE {
                 let (bytes, byte) = (at / LANE, at % LANE);
-                let (is_odd, wraps) = (bytes / LANE % 2 == 1, byte < bytes % LANE);
+                let lanes = bytes / LANE + (byte < bytes % LANE) as usize;
                 steps[bytes][0][byte] = (byte.wrapping_sub(bytes) % LANE) as u8;
-                steps[bytes][1][byte] = u8::MAX * (is_odd && wraps) as u8;
-                steps[bytes][2][byte] = u8::MAX * (is_odd != wraps) as u8;
-                steps[bytes][3][byte] = u8::MAX * (bytes >= 2 * LANE) as u8;
+                steps[bytes][1][byte] = u8::MAX * (lanes & 2 != 0) as u8;
+                steps[bytes][2][byte] = u8::MAX * (lanes & 1 != 0) as u8;
                 at += 1;
             }
             Aligned(steps)
         };
-        // SAFETY: the CPU has AVX2, and each entry is a lane.
-        let [rotation, by_register, by_lane, by_another] = unsafe {
-            let step =
-                |step: usize| _mm256_broadcastsi128_si256(__m128i::load(STEPS.0[bytes][step].as_ptr()));
-            [step(0), step(1), step(2), step(3)]
+        /// From entry `k`, it marks the last `k` bytes of a line.
+        static LAST: Aligned<[[u8; 2 * HALF]; 2]> = Aligned([[0; _], [u8::MAX; _]]);
+        /// For each shift by words: the rotation, which words then go on by a register, and what [`LAST`] has, but aligned.
+        static BY_WORDS: Aligned<[[[i32; 8]; 4]; 16]> = {
+            let (mut steps, mut at) = ([[[0; 8]; 4]; 16], 0);
+            while at < steps.len() * 8 {
+                let (words, word) = (at / 8, at % 8);
+                steps[words][0][word] = (word.wrapping_sub(words) % 8) as i32;
+                steps[words][1][word] = -((word.wrapping_sub(words) % 16 >= 8) as i32);
+                steps[words][2][word] = -((word + words >= 16) as i32);
+                steps[words][3][word] = -((word + words >= 8) as i32);
+                at += 1;
+            }
+            Aligned(steps)
+        };
+        // SAFETY: the CPU has AVX2, and the tables have these entries for any shift that is less than a line.
+        let (last, [rotation, by_register, by_lane]) = unsafe {
+            if CELL.is_multiple_of(4) {
+                let entry = BY_WORDS.0.as_ptr().cast::<u8>().add(bytes * HALF);
+                let [rotation, by_register] = Self::load(entry);
+                (Self::load(entry.add(2 * HALF)), [rotation, by_register, _mm256_setzero_si256()])
+            } else {
+                let step = |step: usize| {
+                    _mm256_broadcastsi128_si256(__m128i::load(BY_BYTES.0[bytes][step].as_ptr()))
+                };
+                (Self::load(LAST.0.as_ptr().cast::<u8>().add(bytes)), [step(0), step(1), step(2)])
+            }
         };
         #[inline(always)]
         // SAFETY: the CPU has AVX2.
-        move |[a, b]: Self, [c, d]: Self| unsafe {
-            let picked = |before, own| {
-                let (before, own) =
-                    (_mm256_shuffle_epi8(before, rotation), _mm256_shuffle_epi8(own, rotation));
-                let between = _mm256_permute2x128_si256::<0x21>(before, own);
-                _mm256_blendv_epi8(_mm256_blendv_epi8(own, before, by_register), between, by_lane)
+        move |before: Self, own: Self| unsafe {
+            let (a, b) = (
+                _mm256_blendv_epi8(own[0], before[0], last[0]),
+                _mm256_blendv_epi8(own[1], before[1], last[1]),
+            );
+            let (a, b) = match CELL.is_multiple_of(4) {
+                true => (_mm256_permutevar8x32_epi32(a, rotation), _mm256_permutevar8x32_epi32(b, rotation)),
+                false => (_mm256_shuffle_epi8(a, rotation), _mm256_shuffle_epi8(b, rotation)),
             };
-            let [b, c, d] = [picked(a, b), picked(b, c), picked(c, d)];
-            [_mm256_blendv_epi8(c, b, by_another), _mm256_blendv_epi8(d, c, by_another)]
+            let (a, b) = (_mm256_blendv_epi8(a, b, by_register), _mm256_blendv_epi8(b, a, by_register));
+            if CELL.is_multiple_of(4) {
+                return [a, b];
+            }
+            [
+                _mm256_blendv_epi8(a, _mm256_permute2x128_si256::<0x21>(b, a), by_lane),
+                _mm256_blendv_epi8(b, _mm256_permute2x128_si256::<0x21>(a, b), by_lane),
+            ]
         }
     }
 }

@@ -1,0 +1,167 @@
+//! The tables that turn a step of [`Flows`] into its stage. All steps are alike, so they are listed once.
+
+use std::mem::MaybeUninit;
+
+use super::flows::{FOLLOWED_RUNS, Flows, MAX_LANES, MAX_RUNS, STAGE_BYTES, WIDE};
+use super::lines::{self, LINE, PAGE};
+use super::table::Table;
+use super::tiling::BANKS_BYTES;
+use super::turn::{load_turned, written_out};
+use crate::lookahead::prefetch;
+use crate::simd::bytes::{LANE, Vector};
+
+/// The most rows that are stored aside. Any more cross their pages, which is only slower.
+const MAX_ASIDE: usize = 31;
+
+/// The bytes after a stage: a place for the rows that a block lacks, and then one for each that is stored aside.
+pub const SPARE_BYTES: usize = (1 + MAX_ASIDE) * WIDE;
+
+pub struct Room {
+    from: [MaybeUninit<isize>; MAX_LANES],
+    to: [MaybeUninit<u16>; MAX_LANES],
+    aside: [MaybeUninit<u16>; MAX_ASIDE],
+    early: [MaybeUninit<isize>; MAX_LANES],
+    lines: [MaybeUninit<isize>; 2 * MAX_RUNS],
+}
+
+impl Room {
+    #[inline(always)]
+    pub fn new() -> Self {
+        let [from, early] = [[MaybeUninit::uninit(); _]; 2];
+        Self {
+            from,
+            to: [MaybeUninit::uninit(); _],
+            aside: [MaybeUninit::uninit(); _],
+            early,
+            lines: [MaybeUninit::uninit(); _],
+        }
+    }
+}
+
+/// A step's blocks, each of which is a lane of rows that are one vector long.
+#[derive(Clone, Copy)]
+pub struct Blocks<'a> {
+    /// Where each column starts in the source, and each row in the stage.
+    from: &'a [isize],
+    to: &'a [u16],
+    /// Where the rows belong that are stored aside, since their vectors would cross a [`PAGE`] of the stage.
+    aside: &'a [u16],
+    /// The bytes of a row that are cells.
+    row_bytes: usize,
+    /// The rows of a block that the source has.
+    rows: usize,
+    /// The source's lines that are prefetched while turning, with a [`share`] for each block, and those that are left for the writing.
+    early: &'a [isize],
+    pub late: &'a [isize],
+}
+
+/// The lines of a block.
+const fn share<B: Vector>(cell: usize) -> usize {
+    (LANE / cell * B::BYTES).div_ceil(LINE)
+}
+
+/// The starts of blocks that cover so many cells. At a ragged edge the last overlaps the one before.
+fn cover(count: usize, edge: usize) -> impl Iterator<Item = usize> {
+    (0..count).step_by(edge).map(move |first| first.min(count.saturating_sub(edge)))
+}
+
+/// A byte of each line that a step reads, but for one that it shares with the step before.
+fn list_lines<'a>(flows: &Flows, room: &'a mut [MaybeUninit<isize>]) -> &'a [isize] {
+    let (inlets, run, mut lines) = (&flows.inlets, flows.run_bytes(), Table::new(room));
+    let ends = || (0..run).step_by(LINE).map(|at| (at + LINE).min(run) as isize - 1);
+    // The inlets take turns, unless they are many and would all ask the same one or two banks.
+    if inlets.len() > FOLLOWED_RUNS && inlets.fastest().src_stride % (BANKS_BYTES / 2) as isize == 0 {
+        inlets.for_each(0, inlets.len(), |_, inlet| ends().for_each(|end| lines.push(inlet + end)));
+    } else {
+        ends().for_each(|end| inlets.for_each(0, inlets.len(), |_, inlet| lines.push(inlet + end)));
+    }
+    lines.finish()
+}
+
+impl<'a> Blocks<'a> {
+    /// For vectors that are no wider than the flows' cut says.
+    pub fn list<B: Vector>(flows: &Flows, room: &'a mut Room) -> Self {
+        let (mut from, mut to) = (Table::new(&mut room.from), Table::new(&mut room.to));
+        let (mut aside, mut early) = (Table::new(&mut room.aside), Table::new(&mut room.early));
+        let (cell, rows, columns) = (flows.cell, flows.rows.len(), flows.columns.len());
+        let (height, width) = (LANE / cell, B::BYTES / cell);
+        let mut place = |mut at: usize| {
+            if at % PAGE + B::BYTES > PAGE && aside.len() < MAX_ASIDE {
+                aside.push(at as u16);
+                at = STAGE_BYTES + aside.len() * WIDE;
+            }
+            at as u16
+        };
+        for left in cover(columns, width) {
+            flows.starts.for_each(0, flows.starts.len(), |staged, src| {
+                for top in cover(rows, height) {
+                    let (staged, src) = (staged as usize + LINE + left * cell, src + (top * cell) as isize);
+                    flows.columns.for_each(left, width.min(columns), |_, at| from.push(src + at));
+                    flows.rows.for_each(top, height.min(rows), |at, _| to.push(place(staged + at as usize)));
+                    (columns..width).for_each(|_| from.push(src));
+                    (rows..height).for_each(|_| to.push(STAGE_BYTES as u16));
+                }
+            });
+        }
+        // Memory is kept busiest if each part of the work prefetches for as long as it takes.
+        let (lines, slots) = (list_lines(flows, &mut room.lines), to.len() / height * share::<B>(cell));
+        let (own, late) = lines.split_at((3 * lines.len()).div_ceil(5).min(slots));
+        (0..slots).for_each(|slot| early.push(own[slot * own.len() / slots]));
+        Self {
+            from: from.finish(),
+            to: to.finish(),
+            aside: aside.finish(),
+            row_bytes: width.min(columns) * cell,
+            rows: height.min(rows),
+            early: early.finish(),
+            late,
+        }
+    }
+
+    /// Turns the step at `src` into the stage, and prefetches the early lines of the one at `soon`.
+    ///
+    /// # Safety
+    /// The CPU has `B`, for which these are listed, and `N` cells of `CELL` bytes fill a lane. The step is valid, and its runs go
+    /// on for `spare` bytes. The stage has [`STAGE_BYTES`] and [`SPARE_BYTES`].
+    #[inline(always)]
+    pub unsafe fn turn<B: Vector, const CELL: usize, const N: usize>(
+        self,
+        stage: *mut u8,
+        src: *const u8,
+        spare: usize,
+        soon: *const u8,
+    ) {
+        let blocks = self.from.chunks_exact(B::BYTES / CELL).zip(self.to.chunks_exact(N));
+        let blocks = blocks.zip(self.early.chunks_exact(share::<B>(CELL)));
+        let fetch = |lines: &[isize]| lines.iter().for_each(|&at| prefetch(soon.wrapping_offset(at).addr()));
+        // SAFETY: each column has its rows, or a lane where one is loaded, and each row has room for a vector.
+        unsafe {
+            if self.rows == N || spare >= LANE {
+                for ((from, to), lines) in blocks {
+                    fetch(lines);
+                    let turned = load_turned::<B, CELL, N, true>(
+                        #[inline(always)]
+                        |column| src.offset(from[column]),
+                    );
+                    written_out!(row < N => turned[row].store(stage.add(to[row].into())));
+                }
+            } else {
+                for ((from, to), lines) in blocks {
+                    fetch(lines);
+                    for (row, &to) in to[..self.rows].iter().enumerate() {
+                        for (column, &from) in from.iter().enumerate() {
+                            let cell = src.offset(from).add(row * CELL);
+                            stage.add(usize::from(to) + column * CELL).copy_from_nonoverlapping(cell, CELL);
+                        }
+                    }
+                }
+            }
+            for (number, at) in (1..).zip(self.aside.iter().map(|&at| usize::from(at))) {
+                let (row, before) =
+                    (stage.add(STAGE_BYTES + number * WIDE), (PAGE - at % PAGE).min(self.row_bytes));
+                lines::copy::<B>(stage.add(at), row, before);
+                lines::copy::<B>(stage.add(at + before), row.add(before), self.row_bytes - before);
+            }
+        }
+    }
+}
