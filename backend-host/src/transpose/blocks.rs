@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::flows::{FOLLOWED_RUNS, Flows, MAX_LANES, MAX_RUNS, STAGE_BYTES, WIDE};
+use super::flows::{FOLLOWED_RUNS, Flows, MAX_LANES, STAGE_BYTES, WIDE};
 use super::lines::{self, LINE, PAGE};
 use super::table::Table;
 use super::tiling::BANKS_BYTES;
@@ -20,21 +20,18 @@ pub struct Room {
     from: [MaybeUninit<isize>; MAX_LANES],
     to: [MaybeUninit<u16>; MAX_LANES],
     aside: [MaybeUninit<u16>; MAX_ASIDE],
-    early: [MaybeUninit<isize>; MAX_LANES],
-    lines: [MaybeUninit<isize>; 2 * MAX_RUNS],
+    early: [MaybeUninit<isize>; MAX_LANES / 2],
+    /// An inlet gives a line at least, and so has at most twice as many as its bytes fill.
+    lines: [MaybeUninit<isize>; 2 * STAGE_BYTES / LINE],
 }
 
 impl Room {
     #[inline(always)]
     pub fn new() -> Self {
-        let [from, early] = [[MaybeUninit::uninit(); _]; 2];
-        Self {
-            from,
-            to: [MaybeUninit::uninit(); _],
-            aside: [MaybeUninit::uninit(); _],
-            early,
-            lines: [MaybeUninit::uninit(); _],
+        const fn table<T, const LEN: usize>() -> [MaybeUninit<T>; LEN] {
+            [const { MaybeUninit::uninit() }; LEN]
         }
+        Self { from: table(), to: table(), aside: table(), early: table(), lines: table() }
     }
 }
 
@@ -79,7 +76,7 @@ fn list_lines<'a>(flows: &Flows, room: &'a mut [MaybeUninit<isize>]) -> &'a [isi
 }
 
 impl<'a> Blocks<'a> {
-    /// For vectors that are no wider than the flows' cut says.
+    /// For vectors that are as wide as the flows' cut says.
     pub fn list<B: Vector>(flows: &Flows, room: &'a mut Room) -> Self {
         let (mut from, mut to) = (Table::new(&mut room.from), Table::new(&mut room.to));
         let (mut aside, mut early) = (Table::new(&mut room.aside), Table::new(&mut room.early));
@@ -136,15 +133,23 @@ impl<'a> Blocks<'a> {
         let fetch = |lines: &[isize]| lines.iter().for_each(|&at| prefetch(soon.wrapping_offset(at).addr()));
         // SAFETY: each column has its rows, or a lane where one is loaded, and each row has room for a vector.
         unsafe {
-            if self.rows == N || spare >= LANE {
-                for ((from, to), lines) in blocks {
-                    fetch(lines);
-                    let turned = load_turned::<B, CELL, N, true>(
-                        #[inline(always)]
-                        |column| src.offset(from[column]),
-                    );
-                    written_out!(row < N => turned[row].store(stage.add(to[row].into())));
-                }
+            macro_rules! turn_rows {
+                ($count:expr) => {
+                    for ((from, to), lines) in blocks {
+                        fetch(lines);
+                        let turned = load_turned::<B, CELL, N, true>(
+                            #[inline(always)]
+                            |column| src.offset(from[column]),
+                        );
+                        written_out!(row < $count => turned[row].store(stage.add(to[row].into())));
+                    }
+                };
+            }
+            if const { N >= 8 } && self.rows <= N / 2 && spare >= LANE {
+                // Half of the rows take half of the interleaving.
+                turn_rows!(N / 2);
+            } else if self.rows == N || spare >= LANE {
+                turn_rows!(N);
             } else {
                 for ((from, to), lines) in blocks {
                     fetch(lines);

@@ -12,6 +12,7 @@ use crate::simd::bytes::Vector;
 /// # Safety
 /// The matrix is of a valid transpose and takes the cached route, the CPU has `V`, and `tiles` lie below
 /// the matrix's count.
+#[inline(never)]
 pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
     let mut row_room = [MaybeUninit::uninit(); CACHED_EDGE];
     let mut column_room = [MaybeUninit::uninit(); CACHED_EDGE];

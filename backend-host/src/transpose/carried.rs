@@ -10,7 +10,7 @@ use std::ops::Range;
 use super::direct::{AHEAD_BYTES, BAND, prefetch_in_order};
 use super::lines::LINE;
 use super::matrix::{Matrix, Tile};
-use super::tiling::{Chains, MAX_COLUMNS, MAX_ROWS};
+use super::tiling::{Chains, MAX_CARRIED_ROWS, MAX_COLUMNS};
 use super::turn::{load_turned, written_out};
 use crate::lookahead::prefetch;
 use crate::simd::bytes::{LANE, LINE_LANES, Vector};
@@ -23,8 +23,9 @@ type ColumnRoom = [MaybeUninit<*const u8>; BAND + MAX_COLUMNS];
 /// `tiles` lie below the matrix's count. The thread then calls [`crate::streaming::fence`].
 #[inline(never)]
 pub unsafe fn copy<V: Vector>(matrix: &Matrix, chains: Chains, tiles: Range<usize>) {
-    let mut carries = [MaybeUninit::<V::Line>::uninit(); MAX_ROWS];
-    let (mut row_room, mut break_room) = ([MaybeUninit::uninit(); MAX_ROWS], [Breaks::default(); MAX_ROWS]);
+    let mut carries = [MaybeUninit::<V::Line>::uninit(); MAX_CARRIED_ROWS];
+    let (mut row_room, mut break_room) =
+        ([MaybeUninit::uninit(); MAX_CARRIED_ROWS], [Breaks::default(); MAX_CARRIED_ROWS]);
     let [mut column_room, mut next_room]: [ColumnRoom; 2] = [[MaybeUninit::uninit(); _]; 2];
     for index in tiles.clone() {
         let (tile, mut next) = (matrix.tile(index), matrix.tile((index + 1).min(tiles.end - 1)));

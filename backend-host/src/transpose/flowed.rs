@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::blocks::{Blocks, Room, SPARE_BYTES};
-use super::flows::{Flows, MAX_RUNS, STAGE_BYTES, WIDE};
+use super::flows::{Flows, MAX_OUTLETS, STAGE_BYTES, WIDE};
 use super::lines::{self, LINE, Paged};
 use super::table::Table;
 use crate::lookahead::prefetch;
@@ -20,7 +20,7 @@ const ALL_AHEAD_BYTES: usize = 32 * LINE;
 /// The flows are of a valid transpose, the CPU has `V`, and `steps` lie below their count. The thread then calls
 /// [`crate::streaming::fence`].
 pub unsafe fn copy<V: Vector>(flows: &Flows, steps: Range<usize>) {
-    assert!(V::BYTES <= WIDE);
+    assert_eq!(V::BYTES, WIDE);
     macro_rules! with_cell {
         ($cell:literal) => {
             match flows.cut.is_wide {
@@ -42,7 +42,7 @@ pub unsafe fn copy<V: Vector>(flows: &Flows, steps: Range<usize>) {
 }
 
 /// # Safety
-/// As for [`copy`]. `B` is no wider than the cut says, and `N` cells of `CELL` bytes fill a lane.
+/// As for [`copy`]. `B` is as wide as the cut says, and `N` cells of `CELL` bytes fill a lane.
 #[inline(never)]
 unsafe fn copy_cells<V: Vector, B: Vector, const CELL: usize, const N: usize>(
     flows: &Flows,
@@ -50,7 +50,7 @@ unsafe fn copy_cells<V: Vector, B: Vector, const CELL: usize, const N: usize>(
 ) {
     // Vectors carry bytes that belong to no cell, so those must be initialised.
     let mut stage = Paged([0_u8; STAGE_BYTES + SPARE_BYTES]);
-    let (mut room, mut outlet_room) = (Room::new(), [MaybeUninit::uninit(); MAX_RUNS]);
+    let (mut room, mut outlet_room) = (Room::new(), [MaybeUninit::uninit(); MAX_OUTLETS]);
     let (blocks, mut outlets) = (Blocks::list::<B>(flows, &mut room), Table::new(&mut outlet_room));
     flows.outlets.for_each(0, flows.outlets.len(), |offset, _| outlets.push(Outlet { offset, held: 0 }));
     // SAFETY: the caller promises it all, and the tables are these flows' own.
@@ -91,12 +91,23 @@ unsafe fn copy_steps<V: Vector, B: Vector, const CELL: usize, const N: usize>(
         let mut late = blocks.late.iter().map(|&at| soon.wrapping_offset(at).addr());
         // SAFETY: a whole step lies in its flow, and the outlets have held back only what comes before it there.
         unsafe {
-            blocks.turn::<B, CELL, N>(
-                stage,
-                own.src.add(own.start * from),
-                (extent - own.start) * from - run,
-                soon,
-            );
+            let end = if flows.adjoin && own.beside > 0 { 2 * extent } else { extent };
+            let (mut src, mut spare) = (own.src.add(own.start * from), (end - own.start) * from - run);
+            if let Some(inlet_pitch) = flows.cut.inlet_pitch {
+                let copy = stage.add(outlets.len() * pitch);
+                let mut piece = copy;
+                flows.inlets.for_each(
+                    0,
+                    flows.inlets.len(),
+                    #[inline(always)]
+                    |_, at| {
+                        lines::copy::<V>(piece, src.offset(at), run);
+                        piece = piece.add(inlet_pitch);
+                    },
+                );
+                (src, spare) = (copy, SPARE_BYTES);
+            }
+            blocks.turn::<B, CELL, N>(stage, src, spare, soon);
             let (dst, bytes) = (own.dst.add(own.start * to), (own.end - own.start) * to);
             let is_last = own.end == extent || left == 0;
             for (number, outlet) in outlets.iter_mut().enumerate() {

@@ -17,17 +17,20 @@ use crate::simd::bytes::LANE;
 /// The most bytes of a step's stage.
 pub const STAGE_BYTES: usize = 24 << 10;
 
-/// The most lanes that a step turns.
+/// The most lanes that a step turns. A block counts as two at least.
 pub const MAX_LANES: usize = 2048;
 
 /// The bytes of a wide block's row.
 pub const WIDE: usize = 2 * LANE;
 
-/// The most inlets or outlets, each of which has a line at least.
-pub const MAX_RUNS: usize = STAGE_BYTES / LINE;
+/// The most outlets, each of which has three lines of the stage at least.
+pub const MAX_OUTLETS: usize = STAGE_BYTES / (3 * LINE);
 
 /// The most runs that the hardware follows by itself.
 pub const FOLLOWED_RUNS: usize = 20;
+
+/// The lines of one set that the first cache holds.
+const WAYS: usize = 8;
 
 type PerAxis<T> = ArrayVec<T, MAX_RANK>;
 
@@ -40,8 +43,8 @@ pub struct Flows {
     /// The axis that the steps go along.
     pub along: Axis,
     pub cut: Cut,
-    /// A step's cells are numbered by these three, with their offsets in the stage and in the source. The source is contiguous along
-    /// the rows, and the stage along the columns.
+    /// A step's cells are numbered by these three, with their offsets in the stage and in the source, or in its copy. The source is
+    /// contiguous along the rows, and the stage along the columns.
     pub rows: Axes,
     pub columns: Axes,
     pub starts: Axes,
@@ -49,6 +52,8 @@ pub struct Flows {
     pub outlets: Axes,
     /// The axes that number the flows, in the source's order.
     pub outer: Axes,
+    /// Whether the source's runs go on along the fastest of those.
+    pub adjoin: bool,
 }
 
 /// One way of cutting the steps.
@@ -60,6 +65,9 @@ pub struct Cut {
     pub pitch: usize,
     /// Whether a block's rows are [`WIDE`], or else a lane.
     pub is_wide: bool,
+    /// The bytes from one inlet's piece to the next, if they are first copied to the stage, after the outlets' pieces. A block's
+    /// columns would otherwise push each other out of the first cache.
+    pub inlet_pitch: Option<usize>,
     /// So many of the source's fastest axes number the rows, and so many of the destination's the columns.
     row_axes: usize,
     column_axes: usize,
@@ -107,9 +115,13 @@ impl Flows {
         for axis in step.outlet_axes() {
             (staged[axis].dst_stride, pitch) = (pitch as isize, pitch * axes[axis].extent);
         }
+        if let Some(mut pitch) = cut.inlet_pitch {
+            for axis in step.inlet_axes() {
+                (staged[axis].src_stride, pitch) = (pitch as isize, pitch * axes[axis].extent);
+            }
+        }
         let (rows, columns) = (&step.from[..cut.row_axes], &step.to[..cut.column_axes]);
-        let (inner, outer): (PerAxis<_>, PerAxis<_>) =
-            (0..axes.len()).partition(|axis| step.to.contains(axis) || step.from.contains(axis));
+        let (inner, outer): (PerAxis<_>, PerAxis<_>) = (0..axes.len()).partition(|&axis| step.has(axis));
         let starts = inner.iter().filter(|axis| !rows.contains(axis) && !columns.contains(axis));
         Some(Self {
             dst: transpose.dst,
@@ -123,6 +135,7 @@ impl Flows {
             inlets: step.inlet_axes().map(|axis| axes[axis]).collect(),
             outlets: step.outlet_axes().map(|axis| axes[axis]).collect(),
             outer: outer.iter().map(|&axis| axes[axis]).collect(),
+            adjoin: step.flows_adjoin(),
         })
     }
 
@@ -171,6 +184,22 @@ impl Step<'_> {
         self.from.iter().copied().filter(move |axis| !self.to.contains(axis))
     }
 
+    /// Whether each inlet goes on in the next flow.
+    fn flows_adjoin(self) -> bool {
+        let along = self.axes[self.along()];
+        let next = (0..self.axes.len()).find(|&axis| !self.has(axis));
+        next.is_some_and(|axis| self.axes[axis].src_stride == along.src_stride * along.extent as isize)
+    }
+
+    fn has(self, axis: usize) -> bool {
+        self.to.contains(&axis) || self.from.contains(&axis)
+    }
+
+    /// The bytes between neighbouring inlets.
+    fn inlet_stride(self) -> isize {
+        self.inlet_axes().next().map_or(0, |axis| self.axes[axis].src_stride)
+    }
+
     fn product(self, axes: impl Iterator<Item = usize>, length: usize) -> usize {
         axes.map(|axis| if axis == self.along() { length } else { self.axes[axis].extent }).product()
     }
@@ -198,7 +227,10 @@ impl Step<'_> {
         }
         let (outlets, pitch) =
             (self.product(self.outlet_axes(), length), (LINE + piece + WIDE).next_multiple_of(LINE) | LINE);
-        if outlets * pitch > STAGE_BYTES {
+        let inlets = self.product(self.inlet_axes(), length);
+        let collides = inlets.min(WIDE / cell) > WAYS && self.inlet_stride() % COLLIDING_STRIDE == 0;
+        let inlet_pitch = collides.then(|| run.next_multiple_of(LINE) | LINE);
+        if outlets * pitch + inlets * inlet_pitch.unwrap_or(0) > STAGE_BYTES {
             return None;
         }
         let column_axes = to.iter().take_while(|axis| !from[..row_axes].contains(axis)).count();
@@ -207,30 +239,33 @@ impl Step<'_> {
         let (height, width, bytes) = (LANE / cell, if is_wide { WIDE } else { LANE } / cell, outlets * piece);
         let blocks = bytes / cell / (rows * columns) * rows.div_ceil(height) * columns.div_ceil(width);
         // What a block writes past a short row must belong to later places along the flow, which then overwrite it.
-        if blocks * width > MAX_LANES || columns < width && column_axes + 1 != to.len() {
+        if blocks * width.max(2) > MAX_LANES || columns < width && column_axes + 1 != to.len() {
             return None;
         }
 
-        let turning = blocks * (2 + height * (3 + usize::from(is_wide)) / 2);
+        let turned = if height >= 8 && rows <= height / 2 { 5 * height / 8 } else { height };
+        let turning = blocks * (2 + turned * (3 + usize::from(is_wide)) / 2);
         let flow_bytes = along.dst_stride as usize * along.extent;
         let ends = 60 + outlets * if flow_bytes.is_multiple_of(LINE) { 10 } else { 60 };
-        let moving = if rows < height { 2 * bytes / cell } else { 0 };
+        // Short columns are moved cell by cell where the source's runs end.
+        let is_moved = rows < height && inlet_pitch.is_none() && !self.flows_adjoin();
+        let moving = if is_moved { 2 * bytes / cell } else { 0 };
         let work = along.extent.div_ceil(length) * (40 + turning + 15 * outlets) + ends + moving;
-        let cycles = (work * LINE) as f32 / (outlets * flow_bytes) as f32 + self.waiting(bytes, piece, run);
-        Some(Cut { length, pitch, is_wide, row_axes, column_axes, cycles })
+        let cycles = (work * LINE) as f32 / (outlets * flow_bytes) as f32
+            + self.waiting(bytes, piece, run, inlet_pitch.is_some());
+        Some(Cut { length, pitch, is_wide, inlet_pitch, row_axes, column_axes, cycles })
     }
 
     /// The cycles that a line waits for memory, in a step of so many `bytes`.
-    fn waiting(self, bytes: usize, piece: usize, run: usize) -> f32 {
+    fn waiting(self, bytes: usize, piece: usize, run: usize, is_read_in: bool) -> f32 {
         let (inlets, outlets) = (bytes / run, bytes / piece);
-        let from = self.inlet_axes().next().map_or(0, |axis| self.axes[axis].src_stride);
         let to = self.outlet_axes().next().map_or(0, |axis| self.axes[axis].dst_stride);
         // The longer a step is, the less its reading and its writing overlap.
         let mut cycles = (bytes as f32 / 512.0).min(6.0 + bytes as f32 / 2048.0);
         if inlets > FOLLOWED_RUNS {
             cycles += 4.0 + (inlets - FOLLOWED_RUNS).min(24) as f32 * 42.0 / run as f32;
         }
-        if inlets > FOLLOWED_RUNS && from % COLLIDING_STRIDE == 0
+        if inlets > FOLLOWED_RUNS && !is_read_in && self.inlet_stride() % COLLIDING_STRIDE == 0
             || outlets > 32 && to % COLLIDING_STRIDE == 0
         {
             cycles += 12.0;

@@ -56,9 +56,6 @@ const BOXED_FROM_BYTES: usize = 256 << 10;
 /// The tiles that each thread should have at least, so that all have about as much to do.
 const TILES_PER_THREAD: usize = 16;
 
-/// The [cycles](flows::Cut::cycles) below which flows are quicker than a stage or boxes, and than the other routes.
-const FLOW_CYCLES: [f32; 2] = [36.0, 16.0];
-
 /// A copy cut into tiles that threads can take in any order.
 pub struct Tiles<'a> {
     method: Method<'a>,
@@ -71,8 +68,21 @@ pub struct Tiles<'a> {
 enum Method<'a> {
     Matrix(Matrix),
     Boxes(Boxes, Way),
-    Flows(Flows),
+    Flows(Box<Flows>),
     Strided(Strided<'a>),
+}
+
+impl Method<'_> {
+    /// The [cycles](flows::Cut::cycles) below which flows are mostly quicker, as timed on some hundred drawn shapes on Zen 3.
+    fn most_flow_cycles(&self, cell: usize) -> f32 {
+        let route = if let Self::Matrix(matrix) = self { Some(matrix.tiling.route) } else { None };
+        match route {
+            Some(Route::Direct) => 14.0,
+            Some(Route::Carried(_) | Route::Piped { .. }) => 22.0,
+            _ if cell >= 4 => 36.0,
+            _ => 48.0,
+        }
+    }
 }
 
 /// Gives `None` unless such vectors make up lines.
@@ -111,14 +121,14 @@ impl<'a> Tiles<'a> {
             (_, Some(matrix)) => Method::Matrix(matrix),
             _ => Method::Strided(Strided::new(transpose)),
         };
-        let most_cycles = match &method {
-            Method::Matrix(matrix) if !matches!(matrix.tiling.route, Route::Staged(_)) => FLOW_CYCLES[1],
-            _ => FLOW_CYCLES[0],
-        };
-        let may_flow = boxing && matches!(plan, Plan::Piped(Piping { is_split: true, .. }));
-        let flows =
-            may_flow.then(|| Flows::new(transpose)).flatten().filter(|flows| flows.cut.cycles < most_cycles);
-        Self { method: flows.map_or(method, Method::Flows), instructions, streaming }
+        if boxing
+            && matches!(plan, Plan::Piped(Piping { is_split: true, .. }))
+            && let Some(flows) = Flows::new(transpose)
+            && flows.cut.cycles < method.most_flow_cycles(flows.cell)
+        {
+            return Self { method: Method::Flows(flows.into()), instructions, streaming };
+        }
+        Self { method, instructions, streaming }
     }
 
     pub fn count(&self) -> usize {

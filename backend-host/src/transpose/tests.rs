@@ -174,6 +174,8 @@ fn flows_name(flows: &Flows) -> &'static str {
     let (column, row) = (flows.rows.len() * flows.cell, flows.columns.len() * flows.cell);
     let width = if flows.cut.is_wide { WIDE } else { LANE };
     match flows.outlets.len() {
+        _ if flows.cut.inlet_pitch.is_some() => "flows that are read in",
+        _ if column <= LANE / 2 => "flows of half columns",
         _ if column < LANE => "flows of short columns",
         _ if row < width => "flows of short rows",
         outlets if outlets * flows.cut.pitch > PAGE && !row.is_multiple_of(width) => "flows over pages",
@@ -199,9 +201,9 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
     match matrix.tiling.route {
         Route::Cached => "cached",
         Route::Carried(chains) if chains.links == 1 => "carried, unchained",
-        Route::Carried(_) if matrix.columns_adjoin => "carried, adjoining",
         Route::Carried(_) if matrix.columns.len() > matrix.tiling.columns => "carried, in parts",
         Route::Carried(chains) if chains.count > 1 => "carried, several chains",
+        Route::Carried(_) if matrix.columns_adjoin => "carried, adjoining",
         Route::Carried(_) => "carried",
         Route::Moved => "moved",
         Route::Piped { .. } if has_low_band && is_split => "piped, split, with a low band",
@@ -260,7 +262,7 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
             if choice == Choice::Flows {
                 let is_split = matches!(plan, Plan::Piped(Piping { is_split: true, .. }));
                 let Some(flows) = Flows::new(&transpose).filter(|_| is_split) else { continue };
-                tiles.method = Method::Flows(flows);
+                tiles.method = Method::Flows(flows.into());
             }
             // The later share goes first, as another thread's might.
             let cut = cuts.usize(..=tiles.count());
@@ -315,7 +317,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &[rows, 8, columns / 8 + spare], &[1, 0, 2], true));
         }
         // The destination's fastest axis is the source's slowest, and its next one the source's fastest.
-        for tidy in [true, true, false, false, false] {
+        for tidy in [true, true, true, true, true, false, false, false] {
             let extents = [rng.usize(3..7), rng.usize(40..90), rng.usize(5..12), rng.usize(16..24)];
             methods.extend(check(&mut rng, size, &extents, &[3, 0, 2, 1], tidy));
         }
@@ -343,12 +345,18 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &[19, 5, 3, columns], &[3, 0, 2, 1], tidy));
             methods.extend(check(&mut rng, size, &[33, 3, 2100 / size], &[2, 1, 0], tidy));
         }
+        for extents in [[71, 777 / size], [601, 777 / size], [71, 4841 / size], [601, 4841 / size.max(4)]] {
+            methods.extend(check(&mut rng, size, &extents, &[1, 0], true));
+        }
         // Components that are interleaved or parted, and stacks of small matrices.
-        for few in [2, 3, 5, 9, 17] {
+        for few in [2, 3, 5, 7, 9, 17] {
             let many = rng.usize(300..900);
             methods.extend(check(&mut rng, size, &[many, few], &[1, 0], true));
             methods.extend(check(&mut rng, size, &[few, many], &[1, 0], true));
             methods.extend(check(&mut rng, size, &[few + 14, 301 / size, 5], &[1, 0, 2], true));
+            methods.extend(check(&mut rng, size, &[few, 150, 3, 2], &[1, 0, 3, 2], few > 3));
+            methods.extend(check(&mut rng, size, &[2048 / size, few + 8], &[1, 0], true));
+            methods.extend(check(&mut rng, size, &[few, 2048 / size, 9 + few % 8], &[2, 1, 0], true));
         }
         // Nor does it give runs that are streamed in parts, and are longer than a tile.
         for (extents, tidy) in [([33_000 / size, 3], false), ([100_003 / size, 3], true)] {
@@ -366,7 +374,8 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "cached" | "turned boxes" | "gathered boxes" => size < 16,
             _ if method.starts_with("piped") => size < 16,
             _ if method.starts_with("carried") => matches!(size, 4 | 8),
-            "flows of short columns" => size < 8,
+            "flows of half columns" | "flows of short columns" => size < 8,
+            "flows that are read in" => size < 4,
             "flows of short rows" => size < 16,
             "direct" | "direct, shifted" => size >= 4,
             // Long rows of these are streamed directly.
@@ -380,7 +389,9 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "turned boxes",
             "moved boxes",
             "flows",
+            "flows of half columns",
             "flows of short columns",
+            "flows that are read in",
             "flows of short rows",
             "flows over pages",
             "flows to several outlets",
@@ -458,7 +469,7 @@ fn a_copy_leaves_its_caller_room_on_a_small_stack() {
             "piped, split, ragged",
             "staged",
             "flows over pages",
-            "carried, adjoining",
+            "carried, in parts",
         ];
         assert!(methods.is_superset(&largest.into()), "{methods:?}");
     };

@@ -30,8 +30,10 @@ pub const RUN_BYTES: usize = 8 * LINE;
 /// The most bytes of a direct tile's column, so that wide cells still give tiles for many threads.
 const DIRECT_COLUMN_BYTES: usize = 32 << 10;
 
-/// The most bytes of a carried tile's column, and the least of the tile. A smaller one would mostly turn the columns before it.
-const CARRIED_COLUMN_BYTES: usize = 4 << 10;
+/// The most rows of a carried tile, each of which has a line on the stack.
+pub const MAX_CARRIED_ROWS: usize = 512;
+
+/// With fewer bytes, a carried tile would have short columns, or turn those before it for little.
 const LEAST_CARRIED_BYTES: usize = 256 << 10;
 
 /// The most bytes of a strip of chains. It has to share the first-level cache with the source.
@@ -177,13 +179,16 @@ impl Tiling {
     ) -> Option<Self> {
         let (row, chains) = (columns.len() * cell, Chains::of(rows, columns.len() * cell));
         let turns = piping.is_split && matches!(cell, 4 | 8) && alignment.is_whole_words;
-        let has_runs = rows.len() * cell >= LINE && row >= RUN_BYTES && chains.links * row >= 4 * RUN_BYTES;
+        let (column, across) = (rows.len() * cell, columns.fastest());
+        let is_one_run = across.src_stride == column as isize && across.extent >= BAND;
+        let has_height = column >= if is_one_run { LINE } else { RUN_BYTES / 2 };
+        let has_runs = has_height && row >= RUN_BYTES && chains.links * row >= 4 * RUN_BYTES;
         let is_direct = suits_direct(cell, rows.len(), columns.len(), alignment);
         (turns && has_runs && !is_direct && !is_crowded(cell, rows, columns)).then(|| {
             let (bytes, per_line) = (piping.tile_bytes.max(LEAST_CARRIED_BYTES), LINE / cell);
             let columns =
-                even(columns.len(), (2 * bytes / CARRIED_COLUMN_BYTES).clamp(MAX_COLUMNS / 2, MAX_COLUMNS));
-            let rows = even(rows.len(), (bytes / columns).min(CARRIED_COLUMN_BYTES) / cell);
+                even(columns.len(), (bytes / cell / MAX_CARRIED_ROWS).clamp(MAX_COLUMNS / 2, MAX_COLUMNS));
+            let rows = even(rows.len(), (bytes / cell / columns).min(MAX_CARRIED_ROWS));
             let [rows, columns] = [rows, columns].map(|cells| cells.next_multiple_of(per_line));
             Self { rows, columns, shift: 0, route: Route::Carried(chains) }
         })
