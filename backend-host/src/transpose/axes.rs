@@ -24,7 +24,7 @@ impl Axes {
         &self.axes[..self.rank]
     }
 
-    /// If there is none, it has one index.
+    /// The first axis, or one of extent 1 if there are none.
     pub fn fastest(&self) -> Axis {
         self.axes[0]
     }

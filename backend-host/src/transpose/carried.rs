@@ -111,16 +111,17 @@ struct Cells<'a, L> {
     columns_adjoin: bool,
 }
 
-/// A lane of rows.
+/// A block's rows, which fill a lane of each column.
 #[derive(Clone, Copy)]
-struct Block {
+struct RowLane {
     /// The last block overlaps the one before, which may be in the tile above.
     top: isize,
     /// The rows that the block before had.
     overlap: usize,
 }
 
-/// Each of the methods needs a CPU that has `V`, valid cells, and `N` cells of `CELL` bytes to fill a lane.
+/// Each of the methods needs a CPU that has `V`, valid cells, and `N` cells of `CELL` bytes to fill a lane. The matrix has `N` rows at
+/// least, and a tile that starts a row has a line of it.
 impl<L: Vector> Cells<'_, L> {
     /// Makes a pass down the rows for each band.
     #[inline(always)]
@@ -166,7 +167,11 @@ impl<L: Vector> Cells<'_, L> {
 
     /// Visits a band's blocks, and prefetches what follows in it and in the next.
     #[inline(always)]
-    fn pass<const CELL: usize, const N: usize>(self, [own, next]: [&[*const u8]; 2], visit: impl Fn(Block)) {
+    fn pass<const CELL: usize, const N: usize>(
+        self,
+        [own, next]: [&[*const u8]; 2],
+        visit: impl Fn(RowLane),
+    ) {
         const SHARE: usize = BAND / LINE_LANES;
         let (count, height) = (self.rows.len(), self.rows.len() * CELL);
         for block in 0..count / N {
@@ -180,19 +185,20 @@ impl<L: Vector> Cells<'_, L> {
                     wanted.iter().for_each(|column| prefetch(column.addr().wrapping_add(down)));
                 }
             }
-            visit(Block { top: (block * N) as isize, overlap: 0 });
+            visit(RowLane { top: (block * N) as isize, overlap: 0 });
         }
         if !count.is_multiple_of(N) {
-            visit(Block { top: count as isize - N as isize, overlap: N - count % N });
+            visit(RowLane { top: count as isize - N as isize, overlap: N - count % N });
         }
     }
 
-    /// Fills the carries of those rows of a block that the columns before the tile have.
+    /// Fills the carries of those rows of a block that the columns before the tile have. A row that starts a chain gets
+    /// the cells of some other, and never uses them.
     #[inline(always)]
     unsafe fn lead_in<V: Vector<Line = L>, const CELL: usize, const N: usize>(
         self,
         columns: *const *const u8,
-        block: Block,
+        block: RowLane,
     ) {
         let own = block.top + block.overlap as isize..block.top + N as isize;
         if self.first_led < own.end {
@@ -213,7 +219,7 @@ impl<L: Vector> Cells<'_, L> {
     unsafe fn write<V: Vector<Line = L>, const CELL: usize, const N: usize, const IS_EDGE: bool>(
         self,
         columns: *const *const u8,
-        block: Block,
+        block: RowLane,
         along: usize,
     ) {
         // SAFETY: the rows past the overlap are the tile's. Each one's carry has the bytes that lie before these in their line.
@@ -240,7 +246,8 @@ impl<L: Vector> Cells<'_, L> {
 /// Writes the line around `dst`, if it ends in the bytes that are `left` of the row, and the ragged ends where the chain breaks.
 ///
 /// # Safety
-/// The CPU has `L`, and the row has those bytes at `dst`. Unless the chain breaks before them, it has `before` there.
+/// The CPU has `L`, and the row has those bytes at `dst`. They are a line at least if the chain breaks before them, and
+/// otherwise it has `before` there.
 #[inline(always)]
 unsafe fn write_edge<L: Vector, const CELL: usize>(
     dst: *mut u8,

@@ -72,8 +72,9 @@ impl Matrix {
             return chaining;
         }
         // Where that leaves short runs, the columns may take it instead: the piped and carried routes need only a line of each.
-        let is_piped = |matrix: &Self| matches!(matrix.tiling.route, Route::Carried(_) | Route::Piped { .. });
-        Self::joined(transpose, plan, |cell, rows, _| rows * cell < LINE).filter(is_piped).or(chaining)
+        let takes_lines =
+            |matrix: &Self| matches!(matrix.tiling.route, Route::Carried(_) | Route::Piped { .. });
+        Self::joined(transpose, plan, |cell, rows, _| rows * cell < LINE).filter(takes_lines).or(chaining)
     }
 
     /// `rows_take` decides on an axis that continues both sides, from the cell and the numbers of rows and columns so far.

@@ -3,18 +3,16 @@
 //! A copy that is contiguous along some axis on each side is seen as a [`Matrix`] and turned in vector
 //! registers. If it fits in the caches, ordinary stores write it ([`cached`]). If not, streaming stores do: from tiles that pass
 //! in whole lines ([`piped`]), from narrow bands ([`direct`], [`carried`]), or through a buffer ([`staged`]). Cells that no vector
-//! turns are [`moved`]. A copy whose axes are too short for all that is cut into [`Flows`] or [`Boxes`]. Any other, and any that is
-//! too small to repay the set-up, goes through [`Strided`].
+//! turns are [`moved`]. A copy whose axes are too short for all that is cut into [`Boxes`]. Any other, and any that is too small to
+//! repay the set-up, goes through [`Strided`]. With split lines, [`Flows`] take the place of any of these where they seem quicker.
 
 mod axes;
 mod bands;
-mod blocks;
 mod boxed;
 mod boxes;
 mod cached;
 mod carried;
 mod direct;
-mod flowed;
 mod flows;
 mod gathered;
 mod lines;
@@ -50,8 +48,8 @@ use crate::simd::{Simd, with_simd};
 /// cached for whoever reads it next.
 const STREAM_FROM_BYTES: usize = 8 << 20;
 
-/// The size from which a copy repays the tables of [`boxed`].
-const BOXED_FROM_BYTES: usize = 256 << 10;
+/// The size from which a copy repays the tables of [`boxed`] and of [`flows`].
+const TABLES_FROM_BYTES: usize = 256 << 10;
 
 /// The tiles that each thread should have at least, so that all have about as much to do.
 const TILES_PER_THREAD: usize = 16;
@@ -73,7 +71,7 @@ enum Method<'a> {
 }
 
 impl Method<'_> {
-    /// The [cycles](flows::Cut::cycles) below which flows are mostly quicker, as timed on some hundred drawn shapes on Zen 3.
+    /// The [cycles](Flows::cycles) below which flows are mostly quicker, as timed on some hundred drawn shapes on Zen 3.
     fn most_flow_cycles(&self, cell: usize) -> f32 {
         let route = if let Self::Matrix(matrix) = self { Some(matrix.tiling.route) } else { None };
         match route {
@@ -105,13 +103,19 @@ impl<'a> Tiles<'a> {
             with_simd!(instructions, S => piping::<<S as Simd>::Bytes>(tile_bytes, prefetches_deeply))
                 .map_or(Plan::Streamed, Plan::Piped)
         };
-        Self::planned(transpose, instructions, plan, bytes >= BOXED_FROM_BYTES)
+        Self::planned(transpose, instructions, plan, bytes >= TABLES_FROM_BYTES)
     }
 
-    fn planned(transpose: &'a Transpose, instructions: InstructionSet, plan: Plan, boxing: bool) -> Self {
+    fn planned(
+        transpose: &'a Transpose,
+        instructions: InstructionSet,
+        plan: Plan,
+        repays_tables: bool,
+    ) -> Self {
         let (matrix, streaming) = (Matrix::new(transpose, plan), !matches!(plan, Plan::Cached));
         let is_awkward = matrix.as_ref().is_none_or(Matrix::is_awkward);
-        let repays_boxes = boxing && (is_awkward || matrix.as_ref().is_some_and(Matrix::has_hollow_strips));
+        let repays_boxes =
+            repays_tables && (is_awkward || matrix.as_ref().is_some_and(Matrix::has_hollow_strips));
         let boxes = repays_boxes
             .then(|| Boxes::new(transpose))
             .flatten()
@@ -121,10 +125,10 @@ impl<'a> Tiles<'a> {
             (_, Some(matrix)) => Method::Matrix(matrix),
             _ => Method::Strided(Strided::new(transpose)),
         };
-        if boxing
+        if repays_tables
             && matches!(plan, Plan::Piped(Piping { is_split: true, .. }))
             && let Some(flows) = Flows::new(transpose)
-            && flows.cut.cycles < method.most_flow_cycles(flows.cell)
+            && flows.cycles < method.most_flow_cycles(flows.cell)
         {
             return Self { method: Method::Flows(flows.into()), instructions, streaming };
         }
@@ -169,7 +173,7 @@ impl<'a> Tiles<'a> {
                     Route::Staged(strips) => staged::copy::<V>(matrix, strips, tiles),
                 },
                 Method::Boxes(boxes, way) => boxed::copy::<V>(boxes, *way, tiles, self.streaming),
-                Method::Flows(flows) if const { V::Line::IS_SPLIT } => flowed::copy::<V>(flows, tiles),
+                Method::Flows(flows) if const { V::Line::IS_SPLIT } => flows::copy::<V>(flows, tiles),
                 Method::Flows(_) => unreachable!("only vectors that split lines take flows"),
                 Method::Strided(strided) => strided.copy::<V>(tiles, self.streaming),
             }

@@ -181,6 +181,7 @@ impl Tiling {
         let turns = piping.is_split && matches!(cell, 4 | 8) && alignment.is_whole_words;
         let (column, across) = (rows.len() * cell, columns.fastest());
         let is_one_run = across.src_stride == column as isize && across.extent >= BAND;
+        // The route needs a line of each column and of each row. Anything more is for speed.
         let has_height = column >= if is_one_run { LINE } else { RUN_BYTES / 2 };
         let has_runs = has_height && row >= RUN_BYTES && chains.links * row >= 4 * RUN_BYTES;
         let is_direct = suits_direct(cell, rows.len(), columns.len(), alignment);

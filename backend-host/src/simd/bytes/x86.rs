@@ -133,7 +133,8 @@ impl Vector for [__m256i; 2] {
             }
             Aligned(steps)
         };
-        // SAFETY: the CPU has AVX2, and the tables have these entries for any shift that is less than a line.
+        debug_assert!(bytes < 2 * HALF && (!CELL.is_multiple_of(4) || bytes.is_multiple_of(4)));
+        // SAFETY: the CPU has AVX2. The shift is less than a line, and whole words if `CELL` is, so the tables have its entries.
         let (last, [rotation, by_register, by_lane]) = unsafe {
             if CELL.is_multiple_of(4) {
                 let entry = BY_WORDS.0.as_ptr().cast::<u8>().add(bytes * HALF);

@@ -2,13 +2,15 @@
 
 use std::mem::MaybeUninit;
 
-use super::flows::{FOLLOWED_RUNS, Flows, MAX_LANES, STAGE_BYTES, WIDE};
-use super::lines::{self, LINE, PAGE};
-use super::table::Table;
-use super::tiling::BANKS_BYTES;
-use super::turn::{load_turned, written_out};
+use super::Flows;
+use super::cycles::FOLLOWED_INLETS;
+use super::step::{MAX_BLOCKS, MAX_LANES, STEP_BYTES, WIDE};
 use crate::lookahead::prefetch;
 use crate::simd::bytes::{LANE, Vector};
+use crate::transpose::lines::{self, LINE, PAGE};
+use crate::transpose::table::Table;
+use crate::transpose::tiling::BANKS_BYTES;
+use crate::transpose::turn::{load_turned, written_out};
 
 /// The most rows that are stored aside. Any more cross their pages, which is only slower.
 const MAX_ASIDE: usize = 31;
@@ -20,9 +22,10 @@ pub struct Room {
     from: [MaybeUninit<isize>; MAX_LANES],
     to: [MaybeUninit<u16>; MAX_LANES],
     aside: [MaybeUninit<u16>; MAX_ASIDE],
-    early: [MaybeUninit<isize>; MAX_LANES / 2],
+    /// A block's [`share`] is one line, or a quarter of its lanes.
+    early: [MaybeUninit<isize>; MAX_BLOCKS],
     /// An inlet gives a line at least, and so has at most twice as many as its bytes fill.
-    lines: [MaybeUninit<isize>; 2 * STAGE_BYTES / LINE],
+    lines: [MaybeUninit<isize>; 2 * STEP_BYTES / LINE],
 }
 
 impl Room {
@@ -52,9 +55,14 @@ pub struct Blocks<'a> {
     pub late: &'a [isize],
 }
 
-/// The lines of a block.
+/// The lines that are prefetched with each block: as many as it turns.
 const fn share<B: Vector>(cell: usize) -> usize {
     (LANE / cell * B::BYTES).div_ceil(LINE)
+}
+
+/// Whether a block of this height has so few rows that only half of it is turned, which takes half of the interleaving.
+pub const fn turns_half(height: usize, rows: usize) -> bool {
+    height >= 8 && rows <= height / 2
 }
 
 /// The starts of blocks that cover so many cells. At a ragged edge the last overlaps the one before.
@@ -67,7 +75,7 @@ fn list_lines<'a>(flows: &Flows, room: &'a mut [MaybeUninit<isize>]) -> &'a [isi
     let (inlets, run, mut lines) = (&flows.inlets, flows.run_bytes(), Table::new(room));
     let ends = || (0..run).step_by(LINE).map(|at| (at + LINE).min(run) as isize - 1);
     // The inlets take turns, unless they are many and would all ask the same one or two banks.
-    if inlets.len() > FOLLOWED_RUNS && inlets.fastest().src_stride % (BANKS_BYTES / 2) as isize == 0 {
+    if inlets.len() > FOLLOWED_INLETS && inlets.fastest().src_stride % (BANKS_BYTES / 2) as isize == 0 {
         inlets.for_each(0, inlets.len(), |_, inlet| ends().for_each(|end| lines.push(inlet + end)));
     } else {
         ends().for_each(|end| inlets.for_each(0, inlets.len(), |_, inlet| lines.push(inlet + end)));
@@ -85,10 +93,11 @@ impl<'a> Blocks<'a> {
         let mut place = |mut at: usize| {
             if at % PAGE + B::BYTES > PAGE && aside.len() < MAX_ASIDE {
                 aside.push(at as u16);
-                at = STAGE_BYTES + aside.len() * WIDE;
+                at = STEP_BYTES + aside.len() * WIDE;
             }
             at as u16
         };
+        // Places along the flow come in their order, so that what a vector writes past a short row is overwritten.
         for left in cover(columns, width) {
             flows.starts.for_each(0, flows.starts.len(), |staged, src| {
                 for top in cover(rows, height) {
@@ -96,7 +105,7 @@ impl<'a> Blocks<'a> {
                     flows.columns.for_each(left, width.min(columns), |_, at| from.push(src + at));
                     flows.rows.for_each(top, height.min(rows), |at, _| to.push(place(staged + at as usize)));
                     (columns..width).for_each(|_| from.push(src));
-                    (rows..height).for_each(|_| to.push(STAGE_BYTES as u16));
+                    (rows..height).for_each(|_| to.push(STEP_BYTES as u16));
                 }
             });
         }
@@ -119,7 +128,7 @@ impl<'a> Blocks<'a> {
     ///
     /// # Safety
     /// The CPU has `B`, for which these are listed, and `N` cells of `CELL` bytes fill a lane. The step is valid, and its runs go
-    /// on for `spare` bytes. The stage has [`STAGE_BYTES`] and [`SPARE_BYTES`].
+    /// on for `spare` bytes. The stage has [`STEP_BYTES`] and [`SPARE_BYTES`].
     #[inline(always)]
     pub unsafe fn turn<B: Vector, const CELL: usize, const N: usize>(
         self,
@@ -145,8 +154,7 @@ impl<'a> Blocks<'a> {
                     }
                 };
             }
-            if const { N >= 8 } && self.rows <= N / 2 && spare >= LANE {
-                // Half of the rows take half of the interleaving.
+            if turns_half(N, self.rows) && spare >= LANE {
                 turn_rows!(N / 2);
             } else if self.rows == N || spare >= LANE {
                 turn_rows!(N);
@@ -163,7 +171,7 @@ impl<'a> Blocks<'a> {
             }
             for (number, at) in (1..).zip(self.aside.iter().map(|&at| usize::from(at))) {
                 let (row, before) =
-                    (stage.add(STAGE_BYTES + number * WIDE), (PAGE - at % PAGE).min(self.row_bytes));
+                    (stage.add(STEP_BYTES + number * WIDE), (PAGE - at % PAGE).min(self.row_bytes));
                 lines::copy::<B>(stage.add(at), row, before);
                 lines::copy::<B>(stage.add(at + before), row.add(before), self.row_bytes - before);
             }

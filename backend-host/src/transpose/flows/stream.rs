@@ -5,12 +5,13 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+use super::Flows;
 use super::blocks::{Blocks, Room, SPARE_BYTES};
-use super::flows::{Flows, MAX_OUTLETS, STAGE_BYTES, WIDE};
-use super::lines::{self, LINE, Paged};
-use super::table::Table;
+use super::step::{MAX_OUTLETS, STEP_BYTES, WIDE};
 use crate::lookahead::prefetch;
 use crate::simd::bytes::{LANE, Vector};
+use crate::transpose::lines::{self, LINE, Paged};
+use crate::transpose::table::Table;
 
 /// How far the prefetches run ahead: in each inlet, and in all together.
 const AHEAD_BYTES: usize = 4 * LINE;
@@ -49,7 +50,7 @@ unsafe fn copy_cells<V: Vector, B: Vector, const CELL: usize, const N: usize>(
     steps: Range<usize>,
 ) {
     // Vectors carry bytes that belong to no cell, so those must be initialised.
-    let mut stage = Paged([0_u8; STAGE_BYTES + SPARE_BYTES]);
+    let mut stage = Paged([0_u8; STEP_BYTES + SPARE_BYTES]);
     let (mut room, mut outlet_room) = (Room::new(), [MaybeUninit::uninit(); MAX_OUTLETS]);
     let (blocks, mut outlets) = (Blocks::list::<B>(flows, &mut room), Table::new(&mut outlet_room));
     flows.outlets.for_each(0, flows.outlets.len(), |offset, _| outlets.push(Outlet { offset, held: 0 }));
@@ -105,7 +106,8 @@ unsafe fn copy_steps<V: Vector, B: Vector, const CELL: usize, const N: usize>(
                         piece = piece.add(inlet_pitch);
                     },
                 );
-                (src, spare) = (copy, SPARE_BYTES);
+                // Bytes that are spare follow the copy.
+                (src, spare) = (copy, LANE);
             }
             blocks.turn::<B, CELL, N>(stage, src, spare, soon);
             let (dst, bytes) = (own.dst.add(own.start * to), (own.end - own.start) * to);
