@@ -1,7 +1,8 @@
 //! Streams the tiles of a [`Matrix`] with vectors that make up whole lines, so that each line is loaded once and stored once.
 //!
 //! A strip is a line of each of a tile's columns. Its lanes are turned into a small stage while the strip before it leaves
-//! through its [`Outlet`], so that memory is never idle. Tiles are tall and narrow, and follow each other along the rows.
+//! through its [`Outlet`], so that memory is never idle. With split lines the two may take turns instead. Tiles are tall and
+//! narrow, and follow each other along the rows.
 
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -90,6 +91,10 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
     // On Zen 3, a step's lines would push each other out before they were used.
     let prefetches_steps = !(V::Line::IS_SPLIT && matrix.columns_collide);
 
+    // On Zen 3, a second stage of many columns costs the first cache more than overlapping gains, unless narrow cells would wait
+    // for columns that collide.
+    let overlaps = !V::Line::IS_SPLIT || CELL == 8 || CELL < 4 && matrix.columns_collide;
+
     let mut next = matrix.tile(tiles.start);
     list_padded(matrix, &next, width, next_column_room);
     for index in tiles.clone() {
@@ -153,8 +158,16 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
                         prefetches_steps,
                     );
                 }
-                std::mem::swap(&mut filling, &mut leaving);
-                outlet = Some(own);
+                if overlaps {
+                    std::mem::swap(&mut filling, &mut leaving);
+                    outlet = Some(own);
+                    continue;
+                }
+                for group in 0..N {
+                    ahead.turned::<V>(LINE_LANES * LINES * LINE / 2);
+                    // SAFETY: the strip has just been turned into this stage.
+                    unsafe { own.write::<CELL, N, LINES>(filling, group) };
+                }
             }
         }
     }
@@ -210,7 +223,8 @@ unsafe fn pass<V: Vector, const CELL: usize, const N: usize, const LINES: usize>
                     written_out!(row < N => place.add(row * LINE_LANES * LINES).cast::<V>().add(part).write(turned[row]));
                 }, 0 1 2 3);
             }
-            ahead.turned::<V>(blocks * N * LINE);
+            // With nothing to write, it leaves half of the prefetches to the writing that follows.
+            ahead.turned::<V>((blocks * N * LINE) >> usize::from(V::Line::IS_SPLIT && outlet.is_none()));
             if let Some(outlet) = outlet {
                 for group in step * groups..(step + 1) * groups {
                     outlet.write::<CELL, N, LINES>(leaving, group);

@@ -36,6 +36,10 @@ fn waiting(step: Step<'_>, Cut { inlets, outlets, inlet_pitch, .. }: Cut, piece:
     if inlets > FOLLOWED_INLETS {
         cycles += 4.0 + (inlets - FOLLOWED_INLETS).min(24) as f32 * 42.0 / run as f32;
     }
+    let inlet_stride = step.inlet_axes().next().map_or(0, |axis| step.axes[axis].src_stride);
+    if inlets > FOLLOWED_INLETS && inlet_stride % BANKS_BYTES as isize == 0 && run < BANKS_BYTES / 2 {
+        cycles += 8.0;
+    }
     let inlets_crowd = inlets > FOLLOWED_INLETS && inlet_pitch.is_none() && step.inlets_collide();
     if inlets_crowd || outlets > 32 && outlet_stride % COLLIDING_STRIDE == 0 {
         cycles += 12.0;
