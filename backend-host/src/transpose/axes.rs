@@ -1,6 +1,20 @@
 //! Several axes counted through as one.
 
-use devmath_hal::{Axis, MAX_RANK};
+use arrayvec::ArrayVec;
+use devmath_hal::{Axis, MAX_RANK, Transpose};
+
+pub type PerAxis<T> = ArrayVec<T, MAX_RANK>;
+
+/// A copy's axes, with strides that count bytes.
+pub fn in_bytes(transpose: &Transpose) -> impl Iterator<Item = Axis> {
+    let size = transpose.element_size() as isize;
+    let scaled = move |axis: &Axis| Axis {
+        dst_stride: axis.dst_stride * size,
+        src_stride: axis.src_stride * size,
+        ..*axis
+    };
+    transpose.axes().iter().map(scaled)
+}
 
 /// Axes under one index, in which the first is the fastest. Their strides count bytes.
 pub struct Axes {

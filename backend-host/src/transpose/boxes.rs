@@ -1,9 +1,8 @@
 //! Cuts a copy into boxes that have long runs on both sides, however short its axes are.
 
-use arrayvec::ArrayVec;
 use devmath_hal::{Axis, Location, MAX_RANK, Transpose};
 
-use super::axes::Axes;
+use super::axes::{Axes, PerAxis};
 use super::lines::LINE;
 use crate::memory::pointer;
 use crate::pieces::even;
@@ -22,8 +21,6 @@ const LONGEST_CELL: usize = 4 * LINE;
 
 /// The ragged ends of such a run cost little.
 const LONG_RUN_BYTES: usize = 16 * LINE;
-
-type PerAxis<T> = ArrayVec<T, MAX_RANK>;
 
 /// The source's or the destination's view of the axes.
 struct Side {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use devmath_hal::{Axis, Location, MAX_RANK, Transpose};
 use smallvec::SmallVec;
 
-use super::axes::Axes;
+use super::axes::{Axes, in_bytes};
 use super::lines::{LINE, PAGE};
 use super::table::Table;
 use super::tiling::{
@@ -87,12 +87,7 @@ impl Matrix {
             return None;
         }
         let (mut dst, mut src, mut cell) = (transpose.dst, transpose.src, transpose.element_size());
-        let in_bytes = |axis: &Axis| Axis {
-            extent: axis.extent,
-            dst_stride: axis.dst_stride * cell as isize,
-            src_stride: axis.src_stride * cell as isize,
-        };
-        let mut rest: Unclaimed = transpose.axes().iter().map(in_bytes).collect();
+        let mut rest: Unclaimed = in_bytes(transpose).collect();
         // Takes an axis out of `rest`, to be walked in the direction in which its `stride` is positive.
         let mut claim = |rest: &mut Unclaimed, index: usize, stride: fn(&Axis) -> isize| {
             let axis = rest.remove(index);
@@ -129,8 +124,7 @@ impl Matrix {
                 _ => break,
             }
         }
-        let mut planes = Axes::new();
-        rest.into_iter().for_each(|axis| planes.push(axis));
+        let planes = Axes::from_iter(rest);
 
         let (first, outer) = (pointer::<u8>(dst).addr(), rows.as_slice().iter().chain(planes.as_slice()));
         let steps = outer.fold(0, |bits, axis| bits | axis.dst_stride.unsigned_abs());

@@ -72,7 +72,7 @@ fn cover(count: usize, edge: usize) -> impl Iterator<Item = usize> {
 
 /// A byte of each line that a step reads, but for one that it shares with the step before.
 fn list_lines<'a>(flows: &Flows, room: &'a mut [MaybeUninit<isize>]) -> &'a [isize] {
-    let (inlets, run, mut lines) = (&flows.inlets, flows.run_bytes(), Table::new(room));
+    let (inlets, run, mut lines) = (&flows.inlets, flows.cut.run, Table::new(room));
     let ends = || (0..run).step_by(LINE).map(|at| (at + LINE).min(run) as isize - 1);
     // The inlets take turns, unless they are many and would all ask the same one or two banks.
     if inlets.len() > FOLLOWED_INLETS && inlets.fastest().src_stride % (BANKS_BYTES / 2) as isize == 0 {

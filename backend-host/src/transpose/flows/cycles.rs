@@ -12,7 +12,6 @@ pub const FOLLOWED_INLETS: usize = 20;
 /// About the cycles for a line, of which a plain copy takes 11.
 pub fn of(step: Step<'_>, cut: Cut) -> f32 {
     let along = step.axes[step.along()];
-    let [piece, run] = [along.dst_stride, along.src_stride].map(|stride| stride as usize * cut.length);
     let flow_bytes = along.dst_stride as usize * along.extent;
 
     let height = LANE / step.cell;
@@ -22,13 +21,13 @@ pub fn of(step: Step<'_>, cut: Cut) -> f32 {
     let each_end = if flow_bytes.is_multiple_of(LINE) { 10 } else { 60 };
     // Short columns are moved cell by cell where the source's runs end.
     let is_moved = cut.rows < height && cut.inlet_pitch.is_none() && !step.flows_adjoin();
-    let moving = if is_moved { 2 * cut.outlets * piece / step.cell } else { 0 };
+    let moving = if is_moved { 2 * cut.outlets * cut.piece / step.cell } else { 0 };
     let each_flow = 60 + along.extent.div_ceil(cut.length) * each_step + cut.outlets * each_end + moving;
-    (each_flow * LINE) as f32 / (cut.outlets * flow_bytes) as f32 + waiting(step, cut, piece, run)
+    (each_flow * LINE) as f32 / (cut.outlets * flow_bytes) as f32 + waiting(step, cut)
 }
 
-/// The cycles that a line waits for memory, where a step takes a `run` from each inlet and gives a `piece` to each outlet.
-fn waiting(step: Step<'_>, Cut { inlets, outlets, inlet_pitch, .. }: Cut, piece: usize, run: usize) -> f32 {
+/// The cycles that a line waits for memory.
+fn waiting(step: Step<'_>, Cut { inlets, outlets, run, piece, inlet_pitch, .. }: Cut) -> f32 {
     let bytes = (outlets * piece) as f32;
     let outlet_stride = step.outlet_axes().next().map_or(0, |axis| step.axes[axis].dst_stride);
     // The longer a step is, the less its reading and its writing overlap.
@@ -36,11 +35,11 @@ fn waiting(step: Step<'_>, Cut { inlets, outlets, inlet_pitch, .. }: Cut, piece:
     if inlets > FOLLOWED_INLETS {
         cycles += 4.0 + (inlets - FOLLOWED_INLETS).min(24) as f32 * 42.0 / run as f32;
     }
-    let inlet_stride = step.inlet_axes().next().map_or(0, |axis| step.axes[axis].src_stride);
-    if inlets > FOLLOWED_INLETS && inlet_stride % BANKS_BYTES as isize == 0 && run < BANKS_BYTES / 2 {
+    if inlets > FOLLOWED_INLETS && step.inlets_repeat(BANKS_BYTES as isize) && run < BANKS_BYTES / 2 {
         cycles += 8.0;
     }
-    let inlets_crowd = inlets > FOLLOWED_INLETS && inlet_pitch.is_none() && step.inlets_collide();
+    let inlets_crowd =
+        inlets > FOLLOWED_INLETS && inlet_pitch.is_none() && step.inlets_repeat(COLLIDING_STRIDE);
     if inlets_crowd || outlets > 32 && outlet_stride % COLLIDING_STRIDE == 0 {
         cycles += 12.0;
     }

@@ -9,18 +9,15 @@ mod cycles;
 mod step;
 mod stream;
 
-use arrayvec::ArrayVec;
-use devmath_hal::{Axis, Location, MAX_RANK, Transpose};
+use devmath_hal::{Axis, Location, Transpose};
 
 pub use self::step::Cut;
 use self::step::Step;
 #[cfg(test)]
 pub use self::step::WIDE;
 pub use self::stream::copy;
-use super::axes::Axes;
+use super::axes::{Axes, PerAxis, in_bytes};
 use crate::memory::pointer;
-
-type PerAxis<T> = ArrayVec<T, MAX_RANK>;
 
 /// All strides count bytes.
 pub struct Flows {
@@ -50,12 +47,7 @@ impl Flows {
     /// Gives the cheapest, or `None` if vectors do not turn the cells or no step fits the stage.
     pub fn new(transpose: &Transpose) -> Option<Self> {
         let size = transpose.element_size() as isize;
-        let in_bytes = |axis: &Axis| Axis {
-            dst_stride: axis.dst_stride * size,
-            src_stride: axis.src_stride * size,
-            ..*axis
-        };
-        let (mut axes, mut cell) = (PerAxis::from_iter(transpose.axes().iter().map(in_bytes)), size as usize);
+        let (mut axes, mut cell) = (PerAxis::from_iter(in_bytes(transpose)), size as usize);
         if (axes[0].dst_stride, axes[0].src_stride) == (size, size) {
             cell *= axes.remove(0).extent;
         }
@@ -110,11 +102,6 @@ impl Flows {
     /// The steps of all.
     pub fn count(&self) -> usize {
         self.steps() * self.outer.len()
-    }
-
-    /// The bytes that a step takes from each inlet.
-    pub fn run_bytes(&self) -> usize {
-        self.cut.length * self.along.src_stride as usize
     }
 
     /// A flow's first cell on each side.

@@ -39,6 +39,9 @@ pub struct Cut {
     pub length: usize,
     pub inlets: usize,
     pub outlets: usize,
+    /// The bytes that a step takes from each inlet, and gives to each outlet.
+    pub run: usize,
+    pub piece: usize,
     /// The bytes from one outlet's piece of the stage to the next. A line before each is left for what the last step held back.
     pub pitch: usize,
     /// The bytes from one inlet's piece to the next, if they are first copied to the stage, after the outlets' pieces. A block's
@@ -77,9 +80,9 @@ impl Step<'_> {
         self.to.contains(&axis) || self.from.contains(&axis)
     }
 
-    /// Whether neighbouring inlets fall into one or two of the first cache's sets.
-    pub fn inlets_collide(self) -> bool {
-        self.inlet_axes().next().is_some_and(|axis| self.axes[axis].src_stride % COLLIDING_STRIDE == 0)
+    /// Whether neighbouring inlets lie a multiple of so many bytes apart.
+    pub fn inlets_repeat(self, period: isize) -> bool {
+        self.inlet_axes().next().is_some_and(|axis| self.axes[axis].src_stride % period == 0)
     }
 
     fn product(self, axes: impl Iterator<Item = usize>, length: usize) -> usize {
@@ -110,7 +113,7 @@ impl Step<'_> {
         let (inlets, outlets) =
             (self.product(self.inlet_axes(), length), self.product(self.outlet_axes(), length));
         let pitch = (LINE + piece + WIDE).next_multiple_of(LINE) | LINE;
-        let is_read_in = inlets.min(WIDE / cell) > WAYS && self.inlets_collide();
+        let is_read_in = inlets.min(WIDE / cell) > WAYS && self.inlets_repeat(COLLIDING_STRIDE);
         let inlet_pitch = is_read_in.then(|| run.next_multiple_of(LINE) | LINE);
         if outlets * pitch + inlets * inlet_pitch.unwrap_or(0) > STEP_BYTES {
             return None;
@@ -127,6 +130,8 @@ impl Step<'_> {
             length,
             inlets,
             outlets,
+            run,
+            piece,
             pitch,
             inlet_pitch,
             row_axes,

@@ -73,7 +73,7 @@ unsafe fn copy_steps<V: Vector, B: Vector, const CELL: usize, const N: usize>(
     outlets: &mut [Outlet],
     stage: *mut u8,
 ) {
-    let (extent, pitch, run) = (flows.along.extent, flows.cut.pitch, flows.run_bytes());
+    let (extent, pitch, run) = (flows.along.extent, flows.cut.pitch, flows.cut.run);
     let (to, from) = (flows.along.dst_stride as usize, flows.along.src_stride as usize);
     let [mut own, mut ahead] = [Place::new(flows, steps.start); 2];
     let lead = AHEAD_BYTES.max(ALL_AHEAD_BYTES / flows.inlets.len());
