@@ -15,17 +15,21 @@
     T *const kept##r = strands##r[strand]; \
     HALVE(kept##r, combine, 16) HALVE(kept##r, combine, 8) HALVE(kept##r, combine, 4) HALVE(kept##r, combine, 2) \
     unpaired##r[waiting] = combine(kept##r[0], kept##r[1]);
-#define PAIR_UP(r, T, combine, identity, term) \
-    unpaired##r[waiting - 1] = combine(unpaired##r[waiting - !backward], unpaired##r[waiting - backward]);
+#define TAKE_EARLIER(r, T, combine, identity, term) unpaired##r[waiting - 1] = combine(unpaired##r[waiting - 1], unpaired##r[waiting]);
+#define TAKE_LATER(r, T, combine, identity, term) unpaired##r[waiting - 1] = combine(unpaired##r[waiting], unpaired##r[waiting - 1]);
 #define REPORT(r, T, combine, identity, term) *(T *)(totals + r) = unpaired##r[0];
 
 LOOP(reduce, (const i64 first, const i64 end, const int traversal, slot *const totals), (first, end, traversal, totals)) {
     PROLOGUE REDUCTIONS(DECLARE)
     const i64 count = (end - first + CHUNK - 1) / CHUNK;
-    const int backward = traversal == BACKWARD;
-    int waiting = 0;
-    for (i64 done = 0; done < count;) {
-        const i64 chunk = backward ? count - 1 - done : done, from = first + chunk * CHUNK;
+    // The parts are subtrees, which come from the last to the first. Any loop but a backward one is a single part.
+    i64 part = 1;
+    while (part * (traversal == BACKWARD ? BACKWARD_PARTS : 1) < count) part *= 2;
+    i64 part_start = (count - 1) & -part, part_end = count;
+    // So many totals wait for a partner, and the first of them are those of later parts.
+    int waiting = 0, later = 0;
+    for (i64 chunk = part_start; chunk < part_end;) {
+        const i64 from = first + chunk * CHUNK;
         const int weaves = traversal == WOVEN && end - from >= STRANDS * CHUNK;
         const int strands = weaves ? STRANDS : 1, turn = weaves ? TURN : CHUNK;
         for (int strand = 0; strand < strands; ++strand) { NO_VECTORS REDUCTIONS(START) }
@@ -50,10 +54,20 @@ LOOP(reduce, (const i64 first, const i64 end, const int traversal, slot *const t
         }
         for (int strand = 0; strand < strands; ++strand, ++waiting) {
             NO_VECTORS REDUCTIONS(FOLD_LANES)
-            // A chunk completes a pair for each trailing one of its number, or going backward each trailing zero. The
-            // last to come completes all that are left.
-            i64 pairs = ++done == count ? -1 : backward ? ~chunk : chunk + strand;
-            for (; pairs & 1 && waiting > 0; pairs >>= 1, --waiting) { NO_VECTORS REDUCTIONS(PAIR_UP) }
+            // A chunk completes a pair for each trailing one of its number, and a part's last all that are left of it. The part
+            // then completes one for each trailing zero of its own number.
+            const int ends_part = chunk + 1 == part_end;
+            for (i64 pairs = ends_part ? -1 : chunk; pairs & 1 && waiting > later; pairs >>= 1, --waiting) {
+                NO_VECTORS REDUCTIONS(TAKE_EARLIER)
+            }
+            for (i64 pairs = part; ends_part && !(part_start & pairs) && waiting > 0; pairs *= 2, --waiting) {
+                NO_VECTORS REDUCTIONS(TAKE_LATER)
+            }
+            ++chunk;
+        }
+        if (chunk == part_end && part_start > 0) {
+            later = waiting, part_end = part_start;
+            chunk = part_start -= part;
         }
     }
     REDUCTIONS(REPORT)

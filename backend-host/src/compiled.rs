@@ -7,13 +7,14 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+use arrayvec::ArrayVec;
 use devmath_hal::tree::{CHUNK, LANES, Pairwise};
 use devmath_hal::{Frame, HostLoop, InstructionSet, Scalar, TakeTerms, Terms, Traversal};
 
 pub use crate::operands::Operands;
 use crate::simd::{Simd, for_stores, narrowed, with_simd};
 pub use crate::streaming::store as store_streaming;
-use crate::traversal::{STRANDS, TURN, turn_start};
+use crate::traversal::{BACKWARD_PARTS, STRANDS, TURN, backward_part, last_part, turn_start};
 
 /// The positions of one step: a cache line of f64. With more, the arrays of a long formula take turns too
 /// slowly for the hardware's prefetcher, and its values spill from registers.
@@ -255,7 +256,7 @@ unsafe fn run_chunks<B: Body>(
     body: &B,
     rows: Rows<B>,
     frame: &Frame,
-    Range { mut start, end }: Range<usize>,
+    Range { mut start, mut end }: Range<usize>,
     traversal: Traversal,
 ) -> Option<B::Totals> {
     let mut room = [MaybeUninit::<Lanes<B>>::uninit(); STRANDS];
@@ -272,20 +273,26 @@ unsafe fn run_chunks<B: Body>(
         }
         start += STRANDS * CHUNK;
     }
-    let (count, is_backward) = ((end - start).div_ceil(CHUNK), traversal == Traversal::Backward);
-    for done in 0..count {
-        let chunk = if is_backward { count - 1 - done } else { done };
-        let first = start + chunk * CHUNK;
+    // The totals of the parts that have gone before the first.
+    let (part, mut later) = (backward_part(end - start), ArrayVec::<_, { BACKWARD_PARTS - 1 }>::new());
+    let mut part_start = if traversal == Traversal::Backward { last_part(&(start..end), part) } else { start };
+    let mut first = part_start;
+    while first < end {
         // SAFETY: the chunk lies among this thread's positions, and its rows leave the lanes.
         let total = unsafe {
             rows(body, frame, first..end.min(first + CHUNK), true, room[0].as_mut_ptr());
             fold::<B>(room[0].assume_init_ref())
         };
-        match is_backward {
-            true => chunks.push_before(chunk, total, B::combine),
-            false => chunks.push(1, total, B::combine),
+        first += CHUNK;
+        if first < end || part_start == start {
+            chunks.push(1, total, B::combine);
+        } else {
+            later.push(chunks.finish_with(total, B::combine));
+            (end, part_start) = (part_start, part_start - part);
+            first = part_start;
         }
     }
+    later.iter().rev().for_each(|&total| chunks.push(part / CHUNK, total, B::combine));
     chunks.finish(B::combine)
 }
 

@@ -20,8 +20,8 @@ const _: () =
 /// More arrays than this are enough streams without weaving.
 const MOST_WOVEN_ARRAYS: usize = 4;
 
-/// The parts in which a loop without reductions goes backward.
-const BACKWARD_PARTS: usize = 8;
+/// The most parts in which a loop goes backward. Each goes forward, since every jump starts the prefetchers afresh.
+pub const BACKWARD_PARTS: usize = 8;
 
 pub struct Traversals {
     backward_bytes: Range<usize>,
@@ -79,6 +79,18 @@ pub fn woven_ahead(position: usize) -> usize {
     position - within + STRANDS * CHUNK + turn_start(within / TURN) + within % TURN
 }
 
+/// The positions of a backward loop's parts, but for the last. Each is a subtree, so their totals fold as chunks' do.
+#[inline(always)]
+pub fn backward_part(positions: usize) -> usize {
+    positions.div_ceil(BACKWARD_PARTS).next_power_of_two().max(CHUNK)
+}
+
+/// Where the last of a backward loop's parts starts, if they have this length and there are positions.
+#[inline(always)]
+pub fn last_part(positions: &Range<usize>, part: usize) -> usize {
+    positions.start + ((positions.len() - 1) & !(part - 1))
+}
+
 /// Cuts the positions of a loop that has no total to carry. Each part starts a multiple of [`TURN`] from the first.
 #[inline(always)]
 pub fn for_each_part(traversal: Traversal, positions: Range<usize>, mut visit: impl FnMut(Range<usize>)) {
@@ -86,11 +98,10 @@ pub fn for_each_part(traversal: Traversal, positions: Range<usize>, mut visit: i
     match traversal {
         Traversal::Forward => {}
         Traversal::Backward => {
-            let len = (end - start).div_ceil(BACKWARD_PARTS * CHUNK) * CHUNK;
-            for first in (1..BACKWARD_PARTS).rev().map(|part| start + part * len) {
-                if first < end {
-                    visit(first..std::mem::replace(&mut end, first));
-                }
+            let part = backward_part(end - start);
+            while end - start > part {
+                let first = last_part(&(start..end), part);
+                visit(first..std::mem::replace(&mut end, first));
             }
         }
         Traversal::Woven => {

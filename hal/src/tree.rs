@@ -74,26 +74,21 @@ impl<T> Pairwise<T> {
         self.count += chunks;
     }
 
-    /// Takes the total of the chunk with this number, where the chunks come from the last down to 0.
-    #[inline]
-    #[doc(hidden)]
-    pub fn push_before(&mut self, chunk: usize, mut total: T, combine: impl Fn(T, T) -> T) {
-        for _ in 0..chunk.trailing_zeros() {
-            let Some(right) = self.unpaired.pop() else { break };
-            total = combine(total, right);
-        }
-        self.unpaired.push(total);
-    }
-
     /// The total of all that was pushed, if anything was. It leaves the fold empty.
     #[inline]
     pub fn finish(&mut self, combine: impl Fn(T, T) -> T) -> Option<T> {
+        self.unpaired.pop().map(|last| self.finish_with(last, combine))
+    }
+
+    /// The same, after the total of a last chunk.
+    #[inline]
+    #[doc(hidden)]
+    pub fn finish_with(&mut self, mut total: T, combine: impl Fn(T, T) -> T) -> T {
         self.count = 0;
-        let mut total = self.unpaired.pop()?;
         while let Some(left) = self.unpaired.pop() {
             total = combine(left, total);
         }
-        Some(total)
+        total
     }
 }
 
@@ -125,16 +120,6 @@ mod tests {
                 fold.push(run.len(), bracketed(&leaves[run]).unwrap(), join);
             }
             assert_eq!(fold.finish(join), bracketed(leaves), "cut at {cut}");
-        }
-    }
-
-    #[test]
-    fn chunks_that_come_backward_give_the_same_tree() {
-        let join = |left, right| format!("({left}{right})");
-        for leaves in (0..=26).map(|len| &"abcdefghijklmnopqrstuvwxyz"[..len]) {
-            let mut fold = Pairwise::default();
-            leaves.char_indices().rev().for_each(|(chunk, leaf)| fold.push_before(chunk, leaf.into(), join));
-            assert_eq!(fold.finish(join), bracketed(leaves));
         }
     }
 

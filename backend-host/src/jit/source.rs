@@ -6,7 +6,7 @@ use devmath_hal::{Program, Result, STREAMING_STEP, Schedule, Terms, Traversal};
 
 use crate::exact_share::term_type;
 use crate::streaming;
-use crate::traversal::{STRANDS, TURN};
+use crate::traversal::{BACKWARD_PARTS, STRANDS, TURN};
 
 /// The C that `host` compiles for these programs, one file after another.
 pub fn source(programs: &[Program]) -> Result<String> {
@@ -37,6 +37,7 @@ pub fn of(program: &Program) -> Result<String> {
         constant("STRANDS", STRANDS);
         constant("TURN", TURN);
         constant("BACKWARD", Traversal::Backward as usize);
+        constant("BACKWARD_PARTS", BACKWARD_PARTS);
         constant("WOVEN", Traversal::Woven as usize);
         include_str!("../../loops/reduce.c")
     } else if streaming::suits(program) {
