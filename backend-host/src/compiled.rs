@@ -275,7 +275,8 @@ unsafe fn run_chunks<B: Body>(
     }
     // The totals of the parts that have gone before the first.
     let (part, mut later) = (backward_part(end - start), ArrayVec::<_, { BACKWARD_PARTS - 1 }>::new());
-    let mut part_start = if traversal == Traversal::Backward { last_part(&(start..end), part) } else { start };
+    let mut part_start =
+        if traversal == Traversal::Backward { last_part(&(start..end), part) } else { start };
     let mut first = part_start;
     while first < end {
         // SAFETY: the chunk lies among this thread's positions, and its rows leave the lanes.

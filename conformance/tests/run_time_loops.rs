@@ -8,6 +8,8 @@ mod intercept;
 use std::num::NonZero;
 use std::sync::Arc;
 
+use devmath::Context;
+use devmath::hal::tree::CHUNK;
 use devmath::hal::{Backend, Device, Launch};
 use devmath_conformance::{Matrix, skip};
 use devmath_host::{Host, Jit};
@@ -82,6 +84,29 @@ fn rust_loops_and_compiled_ones_pass_in_every_traversal() {
                 assert!(!matrix.names().is_empty(), "{filter}");
                 matrix.run(&device).assert_passed();
             }
+        }
+    }
+}
+
+/// A backward loop is cut into subtrees, of which the last may be short.
+#[test]
+fn a_sum_of_any_number_of_chunks_has_the_same_bits_going_backward() {
+    let mut host = Host::default();
+    (host.jit, host.takes_every_path, host.threads) = (Some(Jit::Required), true, NonZero::new(1));
+    host.streaming_bytes = NonZero::new(usize::MAX);
+    if let Err(reason) = host.survey_compiler() {
+        return skip("cc", reason);
+    }
+    let mut rng = fastrand::Rng::with_seed(1);
+    let terms = Vec::from_iter((0..70 * CHUNK).map(|_| (rng.f64() - 0.5) * 1e3_f64.powf(rng.f64())));
+    let sum =
+        |context: &Context, len| context.glsum(&context.upload(&terms[..len]).unwrap()).unwrap().to_bits();
+    let reference = Context::new("reference").unwrap();
+    for device in [host.open(0).unwrap(), without_loops(host)] {
+        let context = Context::from_device(device).unwrap();
+        for len in (2..=70).map(|chunks| chunks * CHUNK - chunks % 3 * 500) {
+            // One of two loops in a row goes backward.
+            assert_eq!([sum(&context, len), sum(&context, len)], [sum(&reference, len); 2], "{len} terms");
         }
     }
 }

@@ -1,24 +1,22 @@
 //! Turns the tiles of a [`Matrix`] straight into the destination, for copies that fit in the caches.
 
 use std::mem::MaybeUninit;
-use std::ops::Range;
 
 use super::lines::{LINE, Lookahead};
-use super::matrix::Matrix;
+use super::matrix::{Matrix, Tile};
 use super::tiling::CACHED_EDGE;
 use super::turn::Strip;
 use crate::simd::bytes::Vector;
 
 /// # Safety
-/// The matrix is of a valid transpose and takes the cached route, the CPU has `V`, and `tiles` lie below
-/// the matrix's count.
+/// The matrix is of a valid transpose, the CPU has `V`, and the `tiles` lie in the matrix. Vectors turn their cells, and neither of
+/// their edges is longer than [`CACHED_EDGE`].
 #[inline(never)]
-pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
+pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: &mut dyn Iterator<Item = Tile>) {
     let mut row_room = [MaybeUninit::uninit(); CACHED_EDGE];
     let mut column_room = [MaybeUninit::uninit(); CACHED_EDGE];
     let strip_rows = LINE / matrix.cell;
-    for index in tiles {
-        let tile = matrix.tile(index);
+    for tile in tiles {
         let (rows, columns) =
             (matrix.list_rows(&tile, &mut row_room), matrix.list_columns(&tile, &mut column_room));
         // SAFETY: the CPU has `V`, and the tables name the cells of a tile of a valid transpose.

@@ -32,8 +32,6 @@ pub struct Matrix {
     pub tiling: Tiling,
     /// As [`Tuning::prefetches_deeply`](crate::tuning::Tuning::prefetches_deeply), unless the first cache would not hold the columns.
     pub prefetches_deeply: bool,
-    /// As [`Alignment::columns_collide`].
-    pub columns_collide: bool,
     /// Whether lines are split, and a tile's columns are so short that several of them lie end to end in a page. The hardware then
     /// prefetches none of them, unless they are asked for in that order.
     pub columns_adjoin: bool,
@@ -71,9 +69,10 @@ impl Matrix {
         if !matches!(plan, Plan::Piped(_)) || chaining.as_ref().is_some_and(|matrix| !matrix.is_awkward()) {
             return chaining;
         }
-        // Where that leaves short runs, the columns may take it instead: the piped and carried routes need only a line of each.
-        let takes_lines =
-            |matrix: &Self| matches!(matrix.tiling.route, Route::Carried(_) | Route::Piped { .. });
+        // Where that leaves short runs, the columns may take it instead: the routes for whole lines need only a line of each.
+        let takes_lines = |matrix: &Self| {
+            matches!(matrix.tiling.route, Route::Carried(_) | Route::Piped { .. } | Route::Shelved { .. })
+        };
         Self::joined(transpose, plan, |cell, rows, _| rows * cell < LINE).filter(takes_lines).or(chaining)
     }
 
@@ -148,6 +147,7 @@ impl Matrix {
             Plan::Cached => Tiling::cached(cell, rows.len(), columns.len()),
             Plan::Streamed => streamed(),
             Plan::Piped(piping) => Tiling::carried(cell, &rows, &columns, alignment, piping)
+                .or_else(|| Tiling::shelved(cell, &rows, columns.len(), alignment, piping))
                 .or_else(|| Tiling::piped(cell, &rows, columns.len(), alignment, piping))
                 .or_else(streamed),
         }?;
@@ -158,25 +158,18 @@ impl Matrix {
             && rows.len() <= tiling.rows
             && column < PAGE
             && columns.fastest().src_stride == column as isize;
-        Some(Self {
-            dst,
-            src,
-            cell,
-            rows,
-            columns,
-            planes,
-            tiling,
-            prefetches_deeply,
-            columns_collide: alignment.columns_collide,
-            columns_adjoin,
-        })
+        Some(Self { dst, src, cell, rows, columns, planes, tiling, prefetches_deeply, columns_adjoin })
     }
 
     /// Whether its cells suit no vector, or a side is so short that its tables cost more than its cells.
     pub fn is_awkward(&self) -> bool {
         let Tiling { route, columns, .. } = self.tiling;
         let (least_column, written_run) = match route {
-            Route::Carried(_) | Route::Direct | Route::Moved | Route::Piped { .. } => return false,
+            Route::Carried(_)
+            | Route::Direct
+            | Route::Moved
+            | Route::Piped { .. }
+            | Route::Shelved { .. } => return false,
             Route::Cached => (2 * LANE, usize::MAX),
             Route::Staged(_) if self.rows.len() * self.columns.len() * self.cell < LEAST_STAGED_BYTES => {
                 return true;
@@ -195,9 +188,10 @@ impl Matrix {
         }
     }
 
-    /// Whether it is piped, and a quarter of the turning is in vain, where the last strip overlaps.
+    /// Whether it is piped or shelved, and a quarter of the turning is in vain, where the last strip overlaps.
     pub fn has_hollow_strips(&self) -> bool {
-        matches!(self.tiling.route, Route::Piped { .. }) && is_hollow(self.rows.len() * self.cell, LINE)
+        matches!(self.tiling.route, Route::Piped { .. } | Route::Shelved { .. })
+            && is_hollow(self.rows.len() * self.cell, LINE)
     }
 
     pub fn tile_count(&self) -> usize {
@@ -228,12 +222,21 @@ impl Matrix {
         columns.finish()
     }
 
-    /// Successive tiles go down the columns, so that reading goes on where it stopped. Piped ones go along the rows.
+    /// The same, for as many columns as there is room. The first stands in for those that a narrow tile lacks.
+    #[inline(always)]
+    pub fn list_padded_columns(&self, tile: &Tile, room: &mut [MaybeUninit<*const u8>]) {
+        let first = self.list_columns(tile, room)[0];
+        room[tile.columns.len()..].fill(MaybeUninit::new(first));
+    }
+
+    /// Successive tiles go down the columns, so that reading goes on where it stopped. Piped and shelved ones go along the rows.
     pub fn tile(&self, index: usize) -> Tile {
         let (Tiling { rows, columns, shift, route }, (across, down)) = (&self.tiling, self.tiles_in_plane());
         let (dst, src) = self.planes.offsets(index / (across * down));
         let (top, left) = match route {
-            Route::Piped { .. } => (index / across % down * rows, index % across * columns),
+            Route::Piped { .. } | Route::Shelved { .. } => {
+                (index / across % down * rows, index % across * columns)
+            }
             _ => (index % down * rows, index / down % across * columns),
         };
         Tile {

@@ -2,7 +2,7 @@
 //!
 //! A copy that is contiguous along some axis on each side is seen as a [`Matrix`] and turned in vector
 //! registers. If it fits in the caches, ordinary stores write it ([`cached`]). If not, streaming stores do: from tiles that pass
-//! in whole lines ([`piped`]), from narrow bands ([`direct`], [`carried`]), or through a buffer ([`staged`]). Cells that no vector
+//! in whole lines ([`piped`]), from narrow bands ([`direct`], [`carried`]), or through a buffer ([`staged`], [`shelved`]). Cells that no vector
 //! turns are [`moved`]. A copy whose axes are too short for all that is cut into [`Boxes`]. Any other, and any that is too small to
 //! repay the set-up, goes through [`Strided`]. With split lines, [`Flows`] take the place of any of these where they seem quicker.
 
@@ -20,6 +20,8 @@ mod matrix;
 mod moved;
 mod outlet;
 mod piped;
+mod shelved;
+mod span;
 mod staged;
 mod strided;
 mod table;
@@ -76,7 +78,7 @@ impl Method<'_> {
         let route = if let Self::Matrix(matrix) = self { Some(matrix.tiling.route) } else { None };
         match route {
             Some(Route::Direct) => 14.0,
-            Some(Route::Carried(_) | Route::Piped { .. }) => 22.0,
+            Some(Route::Carried(_) | Route::Shelved { .. }) => 22.0,
             _ if cell >= 4 => 36.0,
             _ => 48.0,
         }
@@ -159,17 +161,21 @@ impl<'a> Tiles<'a> {
         unsafe {
             match &self.method {
                 Method::Matrix(matrix) => match matrix.tiling.route {
-                    Route::Cached => cached::copy::<V>(matrix, tiles),
+                    Route::Cached => cached::copy::<V>(matrix, &mut tiles.map(|index| matrix.tile(index))),
                     Route::Carried(chains) if const { V::Line::IS_SPLIT } => {
                         carried::copy::<V>(matrix, chains, tiles)
                     }
                     Route::Carried(_) => unreachable!("only vectors that split lines are carried"),
                     Route::Direct => direct::copy::<V>(matrix, tiles),
                     Route::Moved => moved::copy::<V>(matrix, tiles),
-                    Route::Piped { is_ragged } if const { V::Line::BYTES == LINE } => {
+                    Route::Piped { is_ragged } if const { V::BYTES == LINE } => {
                         piped::copy::<V>(matrix, is_ragged, tiles)
                     }
-                    Route::Piped { .. } => unreachable!("only vectors that make up lines are piped"),
+                    Route::Piped { .. } => unreachable!("only vectors that are lines are piped"),
+                    Route::Shelved { is_ragged } if const { V::Line::IS_SPLIT } => {
+                        shelved::copy::<V>(matrix, is_ragged, tiles)
+                    }
+                    Route::Shelved { .. } => unreachable!("only vectors that split lines are shelved"),
                     Route::Staged(strips) => staged::copy::<V>(matrix, strips, tiles),
                 },
                 Method::Boxes(boxes, way) => boxed::copy::<V>(boxes, *way, tiles, self.streaming),

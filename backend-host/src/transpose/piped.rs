@@ -1,8 +1,7 @@
-//! Streams the tiles of a [`Matrix`] with vectors that make up whole lines, so that each line is loaded once and stored once.
+//! Streams the tiles of a [`Matrix`] with vectors that are whole lines, so that each line is loaded once and stored once.
 //!
 //! A strip is a line of each of a tile's columns. Its lanes are turned into a small stage while the strip before it leaves
-//! through its [`Outlet`], so that memory is never idle. With split lines the two may take turns instead. Tiles are tall and
-//! narrow, and follow each other along the rows.
+//! through its [`Outlet`], so that memory is never idle. Tiles are tall and narrow, and follow each other along the rows.
 
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -10,20 +9,21 @@ use std::ops::Range;
 
 use super::lines::{LINE, Lookahead};
 use super::matrix::{Matrix, Tile};
-use super::outlet::{Outlet, Span, Stage};
-use super::tiling::{MAX_PIPED_ROWS, RUN_BYTES, piped_lines};
+use super::outlet::{Outlet, Stage};
+use super::span::Span;
+use super::tiling::{MAX_TALL_ROWS, RUN_BYTES, piped_lines};
 use super::turn::{turn_lanes, written_out};
 use crate::lookahead::prefetch;
 use crate::pieces::even;
 use crate::room;
 use crate::simd::bytes::{LINE_LANES, Vector};
 
-const WIDEST: usize = piped_lines(1, true) * LINE;
+const WIDEST: usize = piped_lines(1) * LINE;
 
 type ColumnRoom = [MaybeUninit<*const u8>; WIDEST];
 
 /// # Safety
-/// The matrix is of a valid transpose and takes the piped route, the CPU has `V`, which makes up a line, and `tiles` lie below the
+/// The matrix is of a valid transpose and takes the piped route, the CPU has `V`, which is a line, and `tiles` lie below the
 /// matrix's count. The thread then calls [`crate::streaming::fence`].
 #[inline(never)]
 pub unsafe fn copy<V: Vector>(matrix: &Matrix, is_ragged: bool, tiles: Range<usize>) {
@@ -32,21 +32,15 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, is_ragged: bool, tiles: Range<usi
             V::enabled(
                 #[inline(always)]
                 || {
-                    if const { V::Line::IS_SPLIT } {
-                        copy_cells::<V, $cell, { 16 / $cell }, { piped_lines($cell, true) }>(
-                            matrix, is_ragged, $carries, $tiles,
-                        )
-                    } else {
-                        copy_cells::<V, $cell, { 16 / $cell }, { piped_lines($cell, false) }>(
-                            matrix, is_ragged, $carries, $tiles,
-                        )
-                    }
+                    copy_cells::<V, $cell, { 16 / $cell }, { piped_lines($cell) }>(
+                        matrix, is_ragged, $carries, $tiles,
+                    )
                 },
             )
         };
     }
     // The carries are too many for a small stack. A tile that is copied by itself needs none.
-    let mut room = room::reserved::<V::Line>(if is_ragged { matrix.tiling.rows } else { 0 });
+    let mut room = room::reserved::<V>(if is_ragged { matrix.tiling.rows } else { 0 });
     let (carries, at_once) =
         room.as_mut().map_or((std::ptr::null_mut(), 1), |room| (room.as_mut_ptr(), tiles.len().max(1)));
     for tiles in tiles.step_by(at_once).map(|first| first..first + at_once) {
@@ -77,40 +71,28 @@ struct Strip<'a> {
 unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: usize>(
     matrix: &Matrix,
     is_ragged: bool,
-    carries: *mut V::Line,
+    carries: *mut V,
     tiles: Range<usize>,
 ) {
-    let mut stages: [Stage<V::Line, N, LINES>; 2] = [[[[MaybeUninit::uninit(); LINE_LANES]; LINES]; N]; 2];
+    let mut stages: [Stage<V, N, LINES>; 2] = [[[[MaybeUninit::uninit(); LINE_LANES]; LINES]; N]; 2];
     // The last strip of a band of rows is still leaving when the next band is listed.
-    let mut row_rooms = [[MaybeUninit::uninit(); MAX_PIPED_ROWS]; 2];
+    let mut row_rooms = [[MaybeUninit::uninit(); MAX_TALL_ROWS]; 2];
     let mut column_rooms: [ColumnRoom; 2] = [[MaybeUninit::uninit(); WIDEST]; 2];
     let [mut filling, mut leaving] = stages.each_mut();
     let [mut row_room, mut other_row_room] = row_rooms.each_mut().map(std::ptr::from_mut);
     let [mut column_room, mut next_column_room] = column_rooms.each_mut();
     let (width, mut rows, mut outlet) = (LINES * LINE / CELL, &[][..], None);
-    // On Zen 3, a step's lines would push each other out before they were used.
-    let prefetches_steps = !(V::Line::IS_SPLIT && matrix.columns_collide);
-
-    // On Zen 3, a second stage of many columns costs the first cache more than overlapping gains, unless narrow cells would wait
-    // for columns that collide.
-    let overlaps = !V::Line::IS_SPLIT || CELL == 8 || CELL < 4 && matrix.columns_collide;
 
     let mut next = matrix.tile(tiles.start);
-    list_padded(matrix, &next, width, next_column_room);
+    matrix.list_padded_columns(&next, &mut next_column_room[..width]);
     for index in tiles.clone() {
         let tile = std::mem::replace(&mut next, matrix.tile((index + 1).min(tiles.end - 1)));
         std::mem::swap(&mut column_room, &mut next_column_room);
-        list_padded(matrix, &next, width, next_column_room);
+        matrix.list_padded_columns(&next, &mut next_column_room[..width]);
         // SAFETY: both lists have been padded to this width.
         let [columns, next_columns] =
             [&column_room, &next_column_room].map(|room| unsafe { room[..width].assume_init_ref() });
-        let span = Span {
-            start: tile.columns.start * CELL,
-            bytes: tile.columns.len() * CELL,
-            is_ragged,
-            is_first: index == tiles.start || tile.columns.start == 0,
-            is_last: index + 1 == tiles.end || next.columns.start == 0,
-        };
+        let span = Span::of([&tile, &next], index, &tiles, CELL, is_ragged);
         if span.is_first {
             std::mem::swap(&mut row_room, &mut other_row_room);
             // SAFETY: the outlet's rows are in the other room.
@@ -148,26 +130,17 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
                 // SAFETY: the strip lies in its matrix, whose columns have a line at least, and the outlet is that of the strip in
                 // the other stage. Tiles are whole strips high, so the carries have room for the last.
                 unsafe {
-                    own.prefetch_ends();
+                    span.prefetch_ends(&*own.rows);
                     pass::<V, CELL, N, LINES>(
                         [strip, following],
                         filling,
                         outlet.as_ref(),
                         leaving,
                         &mut ahead,
-                        prefetches_steps,
                     );
                 }
-                if overlaps {
-                    std::mem::swap(&mut filling, &mut leaving);
-                    outlet = Some(own);
-                    continue;
-                }
-                for group in 0..N {
-                    ahead.turned::<V>(LINE_LANES * LINES * LINE / 2);
-                    // SAFETY: the strip has just been turned into this stage.
-                    unsafe { own.write::<CELL, N, LINES>(filling, group) };
-                }
+                std::mem::swap(&mut filling, &mut leaving);
+                outlet = Some(own);
             }
         }
     }
@@ -179,14 +152,7 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
     }
 }
 
-/// The first column stands in for those that a narrow tile lacks.
-#[inline(always)]
-fn list_padded(matrix: &Matrix, tile: &Tile, width: usize, room: &mut ColumnRoom) {
-    let first = matrix.list_columns(tile, room)[0];
-    room[tile.columns.len()..width].fill(MaybeUninit::new(first));
-}
-
-/// Turns a strip into one stage while the other leaves. Each step takes in as many lines as it gives out, and may prefetch those
+/// Turns a strip into one stage while the other leaves. Each step takes in as many lines as it gives out, and prefetches those
 /// of the next step into the first cache: a load that misses there would queue behind the streaming stores.
 ///
 /// # Safety
@@ -194,11 +160,10 @@ fn list_padded(matrix: &Matrix, tile: &Tile, width: usize, room: &mut ColumnRoom
 #[inline(always)]
 unsafe fn pass<V: Vector, const CELL: usize, const N: usize, const LINES: usize>(
     [Strip { columns, down }, following]: [Strip<'_>; 2],
-    filling: &mut Stage<V::Line, N, LINES>,
-    outlet: Option<&Outlet<V::Line>>,
-    leaving: &Stage<V::Line, N, LINES>,
+    filling: &mut Stage<V, N, LINES>,
+    outlet: Option<&Outlet<V>>,
+    leaving: &Stage<V, N, LINES>,
     ahead: &mut Lookahead<'_>,
-    prefetches_steps: bool,
 ) {
     let (blocks, groups) = const { ((LINE_LANES * LINES).div_ceil(N), N.div_ceil(LINE_LANES * LINES)) };
     for step in 0..N / groups {
@@ -210,21 +175,16 @@ unsafe fn pass<V: Vector, const CELL: usize, const N: usize, const LINES: usize>
                     None => (columns.as_ptr().add((block + blocks) * N), down),
                     Some(block) => (following.columns.as_ptr().add(block * N), following.down),
                 };
-                written_out!(@ part, LINE / V::BYTES, {
-                    let turned = turn_lanes::<V, CELL, N, true>(
-                        #[inline(always)]
-                        |column| V::load(own[column].offset(down).add(part * V::BYTES)),
-                    );
-                    // Left in sight, each address below would be chosen and kept by itself.
-                    let (soon, place) = black_box((soon, filling.as_mut_ptr().cast::<V::Line>().add(block)));
-                    if part == 0 && prefetches_steps {
-                        written_out!(column < N => prefetch((*soon.add(column)).wrapping_offset(at).addr() + LINE - 1));
-                    }
-                    written_out!(row < N => place.add(row * LINE_LANES * LINES).cast::<V>().add(part).write(turned[row]));
-                }, 0 1 2 3);
+                let turned = turn_lanes::<V, CELL, N, true>(
+                    #[inline(always)]
+                    |column| V::load(own[column].offset(down)),
+                );
+                // Left in sight, each address below would be chosen and kept by itself.
+                let (soon, place) = black_box((soon, filling.as_mut_ptr().cast::<V>().add(block)));
+                written_out!(column < N => prefetch((*soon.add(column)).wrapping_offset(at).addr() + LINE - 1));
+                written_out!(row < N => place.add(row * LINE_LANES * LINES).write(turned[row]));
             }
-            // With nothing to write, it leaves half of the prefetches to the writing that follows.
-            ahead.turned::<V>((blocks * N * LINE) >> usize::from(V::Line::IS_SPLIT && outlet.is_none()));
+            ahead.turned::<V>(blocks * N * LINE);
             if let Some(outlet) = outlet {
                 for group in step * groups..(step + 1) * groups {
                     outlet.write::<CELL, N, LINES>(leaving, group);

@@ -12,8 +12,8 @@ use super::boxes::BOX_BYTES;
 use super::flows::{Flows, WIDE};
 use super::lines::{LINE, PAGE};
 use super::matrix::Plan;
-use super::tiling::{MAX_PIPED_ROWS, Piping, RUN_BYTES, Route, piped_lines};
-use super::{Method, STREAM_FROM_BYTES, Tiles, piping};
+use super::tiling::{MAX_TALL_ROWS, Piping, RUN_BYTES, Route};
+use super::{Method, STREAM_FROM_BYTES, Tiles, piping, shelved};
 use crate::Host;
 use crate::simd::bytes::{LANE, LINE_LANES, Portable, Vector};
 use crate::simd::{Simd, with_simd};
@@ -103,6 +103,8 @@ enum Choice {
     Planned,
     /// However slow they would be.
     Flows,
+    /// The shelved route, as when memory has run out.
+    Roomless,
 }
 
 /// One side of a copy, with random bytes in its elements, its gaps and its guards.
@@ -196,7 +198,7 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
         Method::Flows(flows) => return flows_name(flows),
         Method::Strided(_) => return "strided",
     };
-    let is_split = matrix.tiling.columns * matrix.cell == piped_lines(matrix.cell, true) * LINE;
+    let tile_bytes = matrix.tiling.columns * matrix.cell;
     let has_low_band = (1..LINE).contains(&(matrix.rows.len() % matrix.tiling.rows * matrix.cell));
     match matrix.tiling.route {
         Route::Cached => "cached",
@@ -206,13 +208,16 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
         Route::Carried(_) if matrix.columns_adjoin => "carried, adjoining",
         Route::Carried(_) => "carried",
         Route::Moved => "moved",
-        Route::Piped { .. } if has_low_band && is_split => "piped, split, with a low band",
         Route::Piped { .. } if has_low_band => "piped, with a low band",
-        Route::Piped { is_ragged: false } if is_split => "piped, split",
-        Route::Piped { .. } if is_split => "piped, split, ragged",
         Route::Piped { is_ragged: false } => "piped",
         Route::Piped { .. } if matrix.rows.len() > matrix.tiling.rows => "piped, ragged, in bands",
         Route::Piped { .. } => "piped, ragged",
+        Route::Shelved { .. } if has_low_band => "shelved, with a low band",
+        Route::Shelved { is_ragged: false } if matrix.cell < 4 && tile_bytes == 2 * LINE => "shelved, narrow",
+        Route::Shelved { is_ragged: false } => "shelved",
+        Route::Shelved { .. } if matrix.cell < 4 && tile_bytes > 2 * LINE => "shelved, ragged, wide",
+        Route::Shelved { .. } if matrix.rows.len() > matrix.tiling.rows => "shelved, ragged, in bands",
+        Route::Shelved { .. } => "shelved, ragged",
         Route::Direct if matrix.cell >= LINE => "direct, wide cells",
         Route::Direct if matrix.tiling.shift > 0 => "direct, shifted",
         Route::Direct => "direct",
@@ -242,7 +247,7 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
     let (tile_bytes, prefetches_deeply) = (1 << rng.u32(10..20), rng.bool());
     // `None` stands for the turner's piped plan.
     let plans = [Some(Plan::Cached), Some(Plan::Streamed), None];
-    let choices = [(plans[rng.usize(..3)], Choice::Planned), (None, Choice::Flows)];
+    let choices = [(plans[rng.usize(..3)], Choice::Planned), (None, Choice::Flows), (None, Choice::Roomless)];
     for (plan, choice) in plans.map(|plan| (plan, Choice::Unboxed)).into_iter().chain(choices) {
         let watched = [Turner::WatchedLane].into_iter();
         let watched =
@@ -264,12 +269,22 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
                 let Some(flows) = Flows::new(&transpose).filter(|_| is_split) else { continue };
                 tiles.method = Method::Flows(flows.into());
             }
+            let roomless = match &tiles.method {
+                _ if choice != Choice::Roomless => None,
+                Method::Matrix(matrix) if matches!(matrix.tiling.route, Route::Shelved { .. }) => {
+                    Some(matrix)
+                }
+                _ => continue,
+            };
             // The later share goes first, as another thread's might.
             let cut = cuts.usize(..=tiles.count());
             for share in [cut..tiles.count(), 0..cut] {
                 // SAFETY: both sides lie in their own vectors, and the CPU has the instructions.
                 unsafe {
                     match turner {
+                        _ if let Some(matrix) = roomless => {
+                            shelved::copy_without_room::<Watched<2, true>>(matrix, share)
+                        }
                         Turner::Real(_) => tiles.copy(share),
                         Turner::WatchedLane => tiles.copy_with::<Watched<1, false>>(share),
                         Turner::WatchedPair => tiles.copy_with::<Watched<2, true>>(share),
@@ -277,7 +292,7 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
                     }
                 }
             }
-            let method = method_name(&tiles, size);
+            let method = if roomless.is_some() { "without a shelf" } else { method_name(&tiles, size) };
             assert!(dst.bytes == expected, "{method}, {turner:?}, {plan:?}: {transpose:?}");
             methods.push(method);
         }
@@ -331,11 +346,17 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
                 methods.extend(check(&mut rng, size, &extents, &[1, 0], true));
             }
         }
-        methods.extend(check(&mut rng, size, &[MAX_PIPED_ROWS + 1, 777 / size], &[1, 0], true));
+        methods.extend(check(&mut rng, size, &[MAX_TALL_ROWS + 1, 777 / size], &[1, 0], true));
         methods.extend(check(&mut rng, size, &[LINE / size + 1, 1001], &[1, 0], true));
         // With small tiles, the last band of these rows is less than a line high. They lie too alike to be carried.
         for _ in 0..6 {
             methods.extend(check(&mut rng, size, &[7 * RUN_BYTES / size + 1, 1025], &[1, 0], true));
+        }
+        // Rows that lie alike in their banks, and columns that collide, with a last tile that is narrow.
+        for _ in 0..8 {
+            methods.extend(check(&mut rng, size, &[301 / size + 16, 1024], &[1, 0], true));
+            methods.extend(check(&mut rng, size, &[2048 / size, 333 / size + 1], &[1, 0], true));
+            methods.extend(check(&mut rng, size, &[2048 / size, 896 / size], &[1, 0], true));
         }
         // Chains of an odd number of long rows, whose last block overlaps. Some take turns, and some break at a gap.
         for tidy in [true, true, false, false, false, false] {
@@ -344,6 +365,9 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &[5, 7, 3, columns], &[3, 1, 2, 0], tidy));
             methods.extend(check(&mut rng, size, &[19, 5, 3, columns], &[3, 0, 2, 1], tidy));
             methods.extend(check(&mut rng, size, &[33, 3, 2100 / size], &[2, 1, 0], tidy));
+        }
+        for _ in 0..20 {
+            methods.extend(check(&mut rng, size, &[71, 2100 / size], &[1, 0], false));
         }
         for extents in [[71, 777 / size], [601, 777 / size], [71, 4841 / size], [601, 4841 / size.max(4)]] {
             methods.extend(check(&mut rng, size, &extents, &[1, 0], true));
@@ -375,7 +399,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             _ if method.starts_with("piped") => size < 16,
             _ if method.starts_with("carried") => matches!(size, 4 | 8),
             "flows of half columns" | "flows of short columns" => size < 8,
-            "flows that are read in" => size < 4,
+            "flows that are read in" | "shelved, narrow" | "shelved, ragged, wide" => size < 4,
             "flows of short rows" => size < 16,
             "direct" | "direct, shifted" => size >= 4,
             // Long rows of these are streamed directly.
@@ -408,9 +432,13 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "moved",
             "piped",
             "piped, with a low band",
-            "piped, split",
-            "piped, split, with a low band",
-            "piped, split, ragged",
+            "shelved",
+            "shelved, narrow",
+            "shelved, with a low band",
+            "shelved, ragged",
+            "shelved, ragged, wide",
+            "shelved, ragged, in bands",
+            "without a shelf",
             "piped, ragged",
             "piped, ragged, in bands",
             "direct",
@@ -466,7 +494,8 @@ fn a_copy_leaves_its_caller_room_on_a_small_stack() {
         let largest = [
             "gathered boxes",
             "turned boxes",
-            "piped, split, ragged",
+            "piped, ragged",
+            "shelved, ragged",
             "staged",
             "flows over pages",
             "carried, in parts",

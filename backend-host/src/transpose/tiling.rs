@@ -39,17 +39,27 @@ const LEAST_CARRIED_BYTES: usize = 256 << 10;
 /// The most bytes of a strip of chains. It has to share the first-level cache with the source.
 const CHAINED_STRIP_BYTES: usize = 24 << 10;
 
-/// The most rows of a piped tile. More would push their carried vectors out of the second-level cache, and with fewer a column
-/// has little of each of its pages.
-pub const MAX_PIPED_ROWS: usize = 2048;
+/// The most rows of a piped or a shelved tile. More would push their carried vectors out of the second-level cache, and with fewer a
+/// column has little of each of its pages.
+pub const MAX_TALL_ROWS: usize = 2048;
 
-/// The width of a piped tile. The first-level cache has to hold two strips, and two lines of each column. With split lines,
-/// it matters more that a row reaches all the banks of [`COLLIDING_ROW_CELLS`].
-pub const fn piped_lines(cell: usize, is_split: bool) -> usize {
-    (if cell <= 2 { 2 } else { 4 }) << is_split as usize
+/// The width of a piped tile. The first-level cache has to hold two strips, and two lines of each column.
+pub const fn piped_lines(cell: usize) -> usize {
+    if cell <= 2 { 2 } else { 4 }
 }
 
-/// Rows that are this short in either way are better chained than piped, which would leave each with two ragged ends.
+/// The most bytes of a shelved tile. Zen 3 reads runs of 512 bytes at half of a copy's speed, and runs of 4 KiB at nine tenths.
+const SHELF_BYTES: usize = 512 << 10;
+
+/// The columns of a shelved band. The hardware follows eight best, but a band has to give a lane of each row.
+pub const fn shelved_band(cell: usize) -> usize {
+    if cell == 1 { LANE } else { 8 }
+}
+
+/// Where columns collide, chains are slow too, and the shelf is quicker for ragged rows from this length.
+const COLLIDING_CHAINED_ROW_BYTES: usize = 5 * LINE;
+
+/// Rows that are this short in either way are better chained than piped or shelved, which would leave each with two ragged ends.
 const CHAINED_ROW_BYTES: usize = 12 * LINE;
 const CHAINED_COLUMNS: usize = 128;
 
@@ -65,6 +75,7 @@ pub const COLLIDING_STRIDE: isize = 2048;
 pub const BANKS_BYTES: usize = 8 * LINE;
 
 /// Where rows are a multiple of so many cells apart, a band of the direct route uses few banks, and has a third to a half of its speed.
+/// At half as many, the shelved route is already a tenth quicker.
 pub const COLLIDING_ROW_CELLS: usize = 128;
 
 /// Where columns collide, a line is fetched again for each of its cells. Smaller ones than this are quicker in boxes.
@@ -92,7 +103,7 @@ pub struct Alignment {
     pub rows_collide: bool,
 }
 
-/// What the piped route is tuned by.
+/// What the routes for whole lines are tuned by.
 #[derive(Clone, Copy, Debug)]
 pub struct Piping {
     /// About the most bytes of a tile.
@@ -121,6 +132,10 @@ pub enum Route {
     Moved,
     /// It is ragged unless every row starts on a line.
     Piped {
+        is_ragged: bool,
+    },
+    /// Likewise.
+    Shelved {
         is_ragged: bool,
     },
     Staged(Strips),
@@ -195,7 +210,48 @@ impl Tiling {
         })
     }
 
-    /// The same with any vectors that make up lines.
+    /// The same, where the bands of a tile take turns instead.
+    pub fn shelved(
+        cell: usize,
+        rows: &Axes,
+        columns: usize,
+        alignment: Alignment,
+        piping: Piping,
+    ) -> Option<Self> {
+        if !(piping.is_split && is_shifted(cell, LANE, alignment)) {
+            return None;
+        }
+        let rows_repeat = |bytes: usize| rows.fastest().dst_stride % bytes as isize == 0;
+        // A narrow tile can be taller, but a row's lines have to reach several banks.
+        let width = match cell {
+            1 | 2 if !rows_repeat(BANKS_BYTES) => 2 * LINE,
+            ..=4 => 4 * LINE,
+            _ => 8 * LINE,
+        };
+        let (row, column, is_ragged) = (columns * cell, rows.len() * cell, alignment.phase != Some(0));
+        let least_row = match Self::chained(cell, rows, columns) {
+            _ if !is_ragged && row.is_multiple_of(LINE) => width,
+            None => RUN_BYTES,
+            Some(_) if alignment.columns_collide => COLLIDING_CHAINED_ROW_BYTES,
+            Some(_) => CHAINED_ROW_BYTES,
+        };
+        // A strip reads a whole line of each column, and wide cells have other routes that turn nothing twice.
+        let has_height =
+            column >= LINE && (cell < 4 || column >= RUN_BYTES / 2 || column.is_multiple_of(LINE));
+        let is_direct_quicker = !rows_repeat(COLLIDING_ROW_CELLS / 2 * cell)
+            && suits_direct(cell, rows.len(), columns, alignment);
+        (row >= least_row && has_height && !is_direct_quicker).then(|| {
+            Self::tall(
+                cell,
+                rows.len(),
+                width,
+                piping.tile_bytes.min(SHELF_BYTES),
+                Route::Shelved { is_ragged },
+            )
+        })
+    }
+
+    /// The same with a line in each vector.
     pub fn piped(
         cell: usize,
         rows: &Axes,
@@ -203,36 +259,31 @@ impl Tiling {
         alignment: Alignment,
         piping: Piping,
     ) -> Option<Self> {
-        if !(matches!(cell, 1 | 2) || matches!(cell, 4 | 8) && alignment.is_whole_words) {
+        if piping.is_split || !is_shifted(cell, LANE / 2, alignment) {
             return None;
         }
-        let Piping { tile_bytes, prefetches_deeply, is_split } = piping;
-        let (is_ragged, width) = (alignment.phase != Some(0), piped_lines(cell, is_split) * LINE);
+        let (is_ragged, width) = (alignment.phase != Some(0), piped_lines(cell) * LINE);
         let (row, column) = (columns * cell, rows.len() * cell);
         let (is_whole, can_chain) =
             (!is_ragged && row.is_multiple_of(width), Self::chained(cell, rows, columns).is_some());
-        let fills_tiles = if is_split {
-            // Split lines take longer to turn and to shift, so little may be turned in vain, and most chains are quicker.
-            let has_width = is_whole || row >= RUN_BYTES && !is_hollow(row, width);
-            let has_height = cell < 4 || column >= RUN_BYTES / 2 || column.is_multiple_of(LINE);
-            has_height && if can_chain { is_whole && cell > 1 } else { has_width }
-        } else {
-            let is_short = row < CHAINED_ROW_BYTES || columns <= CHAINED_COLUMNS;
-            is_whole || row >= RUN_BYTES && !(is_short && can_chain)
-        };
+        let is_short = row < CHAINED_ROW_BYTES || columns <= CHAINED_COLUMNS;
+        let fills_tiles = is_whole || row >= RUN_BYTES && !(is_short && can_chain);
         let favours_direct = match alignment {
-            _ if is_split || cell == 8 => true,
+            _ if cell == 8 => true,
             // A CPU that needs deep prefetches for bands has none where columns collide, and is then better off with tiles.
-            Alignment { columns_collide: true, .. } => !prefetches_deeply,
+            Alignment { columns_collide: true, .. } => !piping.prefetches_deeply,
             _ => row <= width,
         };
         let is_direct_quicker = favours_direct && suits_direct(cell, rows.len(), columns, alignment);
         // A strip reads a whole line of each column.
-        (column >= LINE && fills_tiles && !is_direct_quicker).then(|| {
-            let rows = even(rows.len(), (tile_bytes / width).clamp(RUN_BYTES / cell, MAX_PIPED_ROWS));
-            let route = Route::Piped { is_ragged };
-            Self { rows: rows.next_multiple_of(LINE / cell), columns: width / cell, shift: 0, route }
-        })
+        (column >= LINE && fills_tiles && !is_direct_quicker)
+            .then(|| Self::tall(cell, rows.len(), width, piping.tile_bytes, Route::Piped { is_ragged }))
+    }
+
+    /// A tile of whole strips, with this `width` and about so many `bytes`.
+    fn tall(cell: usize, rows: usize, width: usize, bytes: usize, route: Route) -> Self {
+        let rows = even(rows, (bytes / width).clamp(RUN_BYTES / cell, MAX_TALL_ROWS));
+        Self { rows: rows.next_multiple_of(LINE / cell), columns: width / cell, shift: 0, route }
     }
 
     /// The same with any vectors.
@@ -301,6 +352,11 @@ impl Tiling {
         let rows = (column_bytes / cell).max(1).next_multiple_of(strips.rows);
         Self { rows, columns, shift: 0, route: Route::Staged(strips) }
     }
+}
+
+/// Whether vectors turn these cells, of up to `most` bytes, and can [shift](crate::simd::bytes::Vector::shift) their rows.
+fn is_shifted(cell: usize, most: usize, alignment: Alignment) -> bool {
+    cell.is_power_of_two() && cell <= most && (cell < 4 || alignment.is_whole_words)
 }
 
 /// Whether a quarter of the work is in vain, if these bytes are turned in whole steps.
