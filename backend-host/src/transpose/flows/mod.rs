@@ -6,6 +6,7 @@
 
 mod blocks;
 mod cycles;
+mod relay;
 mod step;
 mod stream;
 

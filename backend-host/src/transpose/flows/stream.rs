@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::Flows;
 use super::blocks::{Blocks, Room, SPARE_BYTES};
+use super::relay::Relay;
 use super::step::{MAX_OUTLETS, STEP_BYTES, WIDE};
 use crate::lookahead::prefetch;
 use crate::simd::bytes::{LANE, Vector};
@@ -76,6 +77,7 @@ unsafe fn copy_steps<V: Vector, B: Vector, const CELL: usize, const N: usize>(
     let (extent, pitch, run) = (flows.along.extent, flows.cut.pitch, flows.cut.run);
     let (to, from) = (flows.along.dst_stride as usize, flows.along.src_stride as usize);
     let [mut own, mut ahead] = [Place::new(flows, steps.start); 2];
+    let relay = Relay::of(flows);
     let lead = AHEAD_BYTES.max(ALL_AHEAD_BYTES / flows.inlets.len());
     (0..lead.div_ceil(run)).for_each(|_| ahead.advance(flows));
     for left in (0..steps.len()).rev() {
@@ -88,7 +90,8 @@ unsafe fn copy_steps<V: Vector, B: Vector, const CELL: usize, const N: usize>(
         if ahead.end == extent {
             outlets.iter().for_each(|outlet| outlet.prefetch_end(ahead.dst.wrapping_add(extent * to)));
         }
-        let soon = ahead.src.wrapping_add(ahead.start * from);
+        let group = relay.map_or(0, |relay| relay.offset(flows, steps.len() - left));
+        let soon = ahead.src.wrapping_add(ahead.start * from).wrapping_offset(group);
         let mut late = blocks.late.iter().map(|&at| soon.wrapping_offset(at).addr());
         // SAFETY: a whole step lies in its flow, and the outlets have held back only what comes before it there.
         unsafe {
