@@ -59,6 +59,7 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, is_ragged: bool, tiles: Range<usi
     // SAFETY: the caller promises it all, the room has the shelf and the carries, and the route has only these sizes.
     unsafe {
         match (cell, matrix.tiling.columns * cell / LINE) {
+            (1, 1) => with_cell!(1, 1),
             (1, 2) => with_cell!(1, 2),
             (1, _) => with_cell!(1, 4),
             (2, 2) => with_cell!(2, 2),
@@ -115,12 +116,11 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
         let columns = unsafe { column_room[..2 * band * passes].assume_init_ref() };
         let (height, own) =
             (tile.rows.len() * CELL, Span::of([&tile, &next], index, &tiles, CELL, is_ragged));
-        let turned =
-            if index < tiles.end { tile.columns.len().next_multiple_of(band.max(LINE / CELL)) } else { 0 };
-        let mut ahead = Ahead::new::<CELL>(columns, turned, height);
+        let turned = tile.columns.len().next_multiple_of(band.max(LINE / CELL));
+        let mut ahead = Ahead::<CELL>::new(&columns[..turned], &columns[band * passes..], height);
         let strips = height.max(rows.len() * CELL).div_ceil(LINE);
         for (pass, columns) in columns.chunks_exact(band).take(passes).enumerate() {
-            let height = if pass * band < turned { height } else { 0 };
+            let height = if index < tiles.end && pass * band < turned { height } else { 0 };
             let leaving = Leaving {
                 rows,
                 span,
@@ -132,11 +132,16 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
                 // matrix's columns have a line at least, so a last strip that overlaps the one before lies in them.
                 unsafe {
                     let slots = shelf.slots::<CELL, LINES>(pass, strip);
-                    leaving.write::<CELL, N, LINES>(slots, strip);
+                    leaving.write::<CELL, N, LINES>(
+                        slots,
+                        strip,
+                        #[inline(always)]
+                        |row| ahead.fetch(row, Form::<CELL, LINES>::SLOT_ROWS),
+                    );
                     if strip * LINE < height {
                         let down = height.min((strip + 1) * LINE) as isize - LINE as isize;
                         slots.fill::<V, N>(columns, down);
-                        ahead.step::<CELL>();
+                        ahead.advance();
                     }
                 }
             }
@@ -259,7 +264,7 @@ struct Leaving<'a, L> {
 }
 
 impl<L: Vector> Leaving<'_, L> {
-    /// Writes the rows of a step, if the tile has them.
+    /// Writes the rows of a step, if the tile has them, and calls `before` with the number of each.
     ///
     /// # Safety
     /// As for [`write_edge`] with each of those rows, and the slots hold them, in whole lines.
@@ -268,47 +273,55 @@ impl<L: Vector> Leaving<'_, L> {
         &self,
         slots: Slots<CELL, LINES>,
         strip: usize,
+        before: impl Fn(usize),
     ) {
         let (&Self { rows, span, pass, carries }, count) = (self, Form::<CELL, LINES>::SLOT_ROWS);
-        let (top, height) = (strip * Form::<CELL, LINES>::STRIP_ROWS, Form::<CELL, LINES>::STRIP_ROWS);
+        let (height, row) = (Form::<CELL, LINES>::STRIP_ROWS, Slots::<CELL, LINES>::row::<N>);
+        let (top, first, carries) = (strip * height, row(pass * count), carries.wrapping_add(strip * count));
         // A last strip begins with rows that the one before has had.
         let overlap = (top + height).saturating_sub(rows.len());
-        for number in 0..count {
-            let Some(row) = Slots::<CELL, LINES>::row::<N>(pass * count + number).checked_sub(overlap) else {
-                continue;
+        macro_rules! each_row {
+            ($number:ident, $dst:ident => $body:expr) => {
+                written_out!($number < Form::<CELL, LINES>::SLOT_ROWS => {
+                    before($number);
+                    let $dst = rows.get_unchecked(top + first + row($number)).add(span.start);
+                    $body
+                })
             };
-            // SAFETY: the row lies in the tile, and only lines that the span has are read.
-            unsafe {
-                let (dst, carry) =
-                    (rows.get_unchecked(top + row).add(span.start), carries.add(strip * count + number));
-                if !span.is_plain(LINES) {
-                    let (soon, last) = (top + row + LEAD * height, (span.bytes - 1) / LINE);
-                    span.prefetch_ends(rows.get(soon..=soon).unwrap_or_default());
-                    write_edge::<L, CELL, LINES>(
-                        dst,
-                        #[inline(always)]
-                        |line| slots.line(number, line.min(last)),
-                        carry,
-                        span,
-                    );
-                } else if span.is_ragged {
-                    prefetch(carry.addr() + 4 * LINE);
-                    write_shifted::<L, CELL, LINES>(
-                        dst,
-                        #[inline(always)]
-                        |line| slots.line(number, line),
-                        carry,
-                    );
-                } else {
-                    written_out!(line < LINES => slots.line::<L>(number, line).stream(dst.add(line * LINE)));
+        }
+        // SAFETY: each row lies in the tile, and only lines that the span has are read.
+        unsafe {
+            if overlap > 0 || !span.is_plain(LINES) {
+                for number in 0..count {
+                    before(number);
+                    if let Some(own) = (first + row(number)).checked_sub(overlap) {
+                        let (soon, last) = (top + own + LEAD * height, (span.bytes - 1) / LINE);
+                        span.prefetch_ends(rows.get(soon..=soon).unwrap_or_default());
+                        write_edge::<L, CELL, LINES>(
+                            rows[top + own].add(span.start),
+                            #[inline(always)]
+                            |line| slots.line(number, line.min(last)),
+                            carries.add(number),
+                            span,
+                        );
+                    }
                 }
+            } else if span.is_ragged {
+                each_row!(number, dst => {
+                    prefetch(carries.add(number).addr() + 16 * LINE);
+                    write_shifted::<L, CELL, LINES>(dst, #[inline(always)] |line| slots.line(number, line), carries.add(number));
+                });
+            } else {
+                each_row!(number, dst => {
+                    written_out!(line < LINES => slots.line::<L>(number, line).stream(dst.add(line * LINE)));
+                });
             }
         }
     }
 }
 
 /// The step that is prefetched.
-struct Ahead<'a> {
+struct Ahead<'a, const CELL: usize> {
     /// Its band, and those that follow in its tile.
     columns: &'a [*const u8],
     next_tile: &'a [*const u8],
@@ -316,36 +329,33 @@ struct Ahead<'a> {
     height: usize,
 }
 
-impl<'a> Ahead<'a> {
+impl<'a, const CELL: usize> Ahead<'a, CELL> {
+    const BAND: usize = shelved_band(CELL);
+
+    /// For the first step of a tile whose `columns` are whole bands.
     #[inline(always)]
-    fn new<const CELL: usize>(both: &'a [*const u8], turned: usize, height: usize) -> Self {
-        let (own, next_tile) = both.split_at(both.len() / 2);
-        let mut ahead = Self { columns: &own[..turned], next_tile, down: 0, height };
-        (0..LEAD.min(turned / shelved_band(CELL) * height.div_ceil(LINE)))
-            .for_each(|_| ahead.advance::<CELL>());
+    fn new(columns: &'a [*const u8], next_tile: &'a [*const u8], height: usize) -> Self {
+        let mut ahead = Self { columns, next_tile, down: 0, height };
+        (0..LEAD.min(columns.len() / Self::BAND * height.div_ceil(LINE))).for_each(|_| ahead.advance());
         ahead
     }
 
+    /// Prefetches one of so many `shares` of the strip. The CPU would drop some if they all came at once.
     #[inline(always)]
-    fn advance<const CELL: usize>(&mut self) {
-        self.down += LINE;
-        if self.down >= self.height {
-            (self.columns, self.down) = (&self.columns[shelved_band(CELL)..], 0);
-            if self.columns.is_empty() {
-                self.columns = self.next_tile;
-            }
-        }
+    fn fetch(&self, share: usize, shares: usize) {
+        let (each, last) = (Self::BAND / shares, self.height.min(self.down + LINE) - 1);
+        let columns = &self.columns[..Self::BAND][share * each..][..each];
+        columns.iter().for_each(|column| lines::prefetch(column.wrapping_add(last)));
     }
 
     #[inline(always)]
-    fn step<const CELL: usize>(&mut self) {
-        let band = &self.columns[..shelved_band(CELL)];
-        let fetch = |down: usize| band.iter().for_each(|column| lines::prefetch(column.wrapping_add(down)));
-        // A column that starts inside a line may end in one more.
-        if self.down == 0 {
-            fetch(0);
+    fn advance(&mut self) {
+        self.down += LINE;
+        if self.down >= self.height {
+            let rest = &self.columns[Self::BAND..];
+            (self.columns, self.down) = (if rest.is_empty() { self.next_tile } else { rest }, 0);
+            // A column that starts inside a line has one more than its strips end in.
+            self.columns[..Self::BAND].iter().for_each(|&column| lines::prefetch_if_ragged(column));
         }
-        fetch(self.height.min(self.down + LINE) - 1);
-        self.advance::<CELL>();
     }
 }

@@ -9,7 +9,7 @@ use fastrand::Rng;
 
 use super::boxed::Way;
 use super::boxes::BOX_BYTES;
-use super::flows::{Flows, WIDE};
+use super::flows::{Flows, Relay, WIDE};
 use super::lines::{LINE, PAGE};
 use super::matrix::Plan;
 use super::tiling::{MAX_TALL_ROWS, Piping, RUN_BYTES, Route};
@@ -177,6 +177,7 @@ fn flows_name(flows: &Flows) -> &'static str {
     let width = if flows.cut.is_wide { WIDE } else { LANE };
     match flows.outlets.len() {
         _ if flows.cut.inlet_pitch.is_some() => "flows that are read in",
+        _ if Relay::of(flows).is_some() => "flows in relay",
         _ if column <= LANE / 2 => "flows of half columns",
         _ if column < LANE => "flows of short columns",
         _ if row < width => "flows of short rows",
@@ -213,6 +214,7 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
         Route::Piped { .. } if matrix.rows.len() > matrix.tiling.rows => "piped, ragged, in bands",
         Route::Piped { .. } => "piped, ragged",
         Route::Shelved { .. } if has_low_band => "shelved, with a low band",
+        Route::Shelved { .. } if tile_bytes == LINE => "shelved, one line",
         Route::Shelved { is_ragged: false } if matrix.cell < 4 && tile_bytes == 2 * LINE => "shelved, narrow",
         Route::Shelved { is_ragged: false } => "shelved",
         Route::Shelved { .. } if matrix.cell < 4 && tile_bytes > 2 * LINE => "shelved, ragged, wide",
@@ -382,6 +384,9 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &[2048 / size, few + 8], &[1, 0], true));
             methods.extend(check(&mut rng, size, &[few, 2048 / size, 9 + few % 8], &[2, 1, 0], true));
         }
+        // Many inlets, along one axis and along two.
+        methods.extend(check(&mut rng, size, &[9001 / size, 35], &[1, 0], true));
+        methods.extend(check(&mut rng, size, &[14_001 / size, 4, 9], &[2, 1, 0], true));
         // Nor does it give runs that are streamed in parts, and are longer than a tile.
         for (extents, tidy) in [([33_000 / size, 3], false), ([100_003 / size, 3], true)] {
             check(&mut rng, size, &extents, &[0, 1], tidy);
@@ -400,6 +405,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             _ if method.starts_with("carried") => matches!(size, 4 | 8),
             "flows of half columns" | "flows of short columns" => size < 8,
             "flows that are read in" | "shelved, narrow" | "shelved, ragged, wide" => size < 4,
+            "shelved, one line" => size == 1,
             "flows of short rows" => size < 16,
             "direct" | "direct, shifted" => size >= 4,
             // Long rows of these are streamed directly.
@@ -417,6 +423,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "flows of short columns",
             "flows that are read in",
             "flows of short rows",
+            "flows in relay",
             "flows over pages",
             "flows to several outlets",
             "carried",
@@ -434,6 +441,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "piped, with a low band",
             "shelved",
             "shelved, narrow",
+            "shelved, one line",
             "shelved, with a low band",
             "shelved, ragged",
             "shelved, ragged, wide",

@@ -224,8 +224,10 @@ impl Tiling {
         let rows_repeat = |bytes: usize| rows.fastest().dst_stride % bytes as isize == 0;
         // A narrow tile can be taller, but a row's lines have to reach several banks.
         let width = match cell {
-            1 | 2 if !rows_repeat(BANKS_BYTES) => 2 * LINE,
-            ..=4 => 4 * LINE,
+            1 | 2 if rows_repeat(BANKS_BYTES) => 4 * LINE,
+            1 if columns == LINE => LINE,
+            1 | 2 => 2 * LINE,
+            4 => 4 * LINE,
             _ => 8 * LINE,
         };
         let (row, column, is_ragged) = (columns * cell, rows.len() * cell, alignment.phase != Some(0));

@@ -12,6 +12,8 @@ mod stream;
 
 use devmath_hal::{Axis, Location, Transpose};
 
+#[cfg(test)]
+pub use self::relay::Relay;
 pub use self::step::Cut;
 use self::step::Step;
 #[cfg(test)]
