@@ -34,7 +34,7 @@ pub enum InstructionSet {
 pub enum Traversal {
     /// From the first to the last.
     Forward,
-    /// From the last to the first, so that it starts on what a forward loop has just left in the cache.
+    /// In a few parts, from the last to the first, so that it starts on what a forward loop has just left in the cache.
     Backward,
     /// Neighbours take turns, so that memory has more streams to serve at once.
     Woven,

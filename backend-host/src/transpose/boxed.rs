@@ -10,7 +10,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::axes::Axes;
-use super::boxes::{BOX_BYTES, Boxes, Form, MAX_ENTRIES, MAX_RUNS, Place, Runs};
+use super::boxes::{BOX_BYTES, Boxes, Form, MAX_ENTRIES, MAX_RUNS, Place, ROOMY_BOX_BYTES, Runs};
 use super::gathered;
 use super::lines::{self, LINE, Lookahead};
 use super::table::Table;
@@ -21,7 +21,7 @@ use crate::simd::bytes::Vector;
 /// A box, with room for its turned rows to be padded, and one that is packed.
 const BUFFER_BYTES: usize = 2 * BOX_BYTES;
 const PACKED_BYTES: usize = BOX_BYTES + LINE;
-const _: () = assert!(BUFFER_BYTES <= 1 << u16::BITS);
+const _: () = assert!(BUFFER_BYTES <= 1 << u16::BITS && ROOMY_BOX_BYTES <= PACKED_BYTES + BUFFER_BYTES);
 
 /// What happens to each box between its buffers.
 struct Steps<'a> {
@@ -65,8 +65,8 @@ impl Way {
 }
 
 /// # Safety
-/// The boxes are of a valid transpose, `way` is theirs, the CPU has `V`, and `range` lies below their count. After
-/// `streaming`, the thread calls [`crate::streaming::fence`].
+/// The boxes are of a valid transpose, `way` is theirs, the CPU has `V`, and `range` lies below their count. Only gathered ones are
+/// larger than [`BOX_BYTES`]. After `streaming`, the thread calls [`crate::streaming::fence`].
 #[inline(never)]
 pub unsafe fn copy<V: Vector>(boxes: &Boxes, way: Way, range: Range<usize>, streaming: bool) {
     // Vectors carry bytes that belong to no cell, so those must be initialised.

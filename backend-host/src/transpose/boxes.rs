@@ -10,11 +10,14 @@ use crate::pieces::even;
 /// The most bytes of a box. Two copies of it stay in the first cache, or nearly.
 pub const BOX_BYTES: usize = 20 << 10;
 
+/// The same for one that is gathered with split lines. It has only one copy, and on Zen 3 its longer runs gain a tenth.
+pub const ROOMY_BOX_BYTES: usize = 32 << 10;
+
 /// The most columns of a box, and the most of its moves.
 pub const MAX_ENTRIES: usize = 4096;
 
 /// The most runs of a box on either side.
-pub const MAX_RUNS: usize = BOX_BYTES / LINE;
+pub const MAX_RUNS: usize = ROOMY_BOX_BYTES / LINE;
 
 /// A longer cell is a long enough run by itself.
 const LONGEST_CELL: usize = 4 * LINE;
@@ -79,8 +82,8 @@ pub struct BoxStrips {
 }
 
 impl Boxes {
-    /// Gives `None` unless both sides have runs of a line or more.
-    pub fn new(transpose: &Transpose) -> Option<Self> {
+    /// Each has up to `room` bytes. Gives `None` unless both sides have runs of a line or more.
+    pub fn new(transpose: &Transpose, mut room: usize) -> Option<Self> {
         let (mut axes, size) = (transpose.axes(), transpose.element_size());
         let mut cell = size;
         if (axes[0].dst_stride, axes[0].src_stride) == (1, 1) {
@@ -105,7 +108,6 @@ impl Boxes {
             row_axes: 0,
             move_axes: 0,
         };
-        let mut room = BOX_BYTES;
         while room >= 2 * cell {
             boxes.grow(room);
             boxes.choose_rows();

@@ -58,6 +58,13 @@ pub enum Plan {
     Piped(Piping),
 }
 
+impl Plan {
+    /// Whether it streams lines that take several registers.
+    pub fn is_split(self) -> bool {
+        matches!(self, Self::Piped(Piping { is_split: true, .. }))
+    }
+}
+
 impl Matrix {
     /// Gives `None` if a side has no contiguous axis, the matrices would be tiny, or the cells are long.
     pub fn new(transpose: &Transpose, plan: Plan) -> Option<Self> {
@@ -127,7 +134,7 @@ impl Matrix {
 
         let (first, outer) = (pointer::<u8>(dst).addr(), rows.as_slice().iter().chain(planes.as_slice()));
         let steps = outer.fold(0, |bits, axis| bits | axis.dst_stride.unsigned_abs());
-        let is_split = matches!(plan, Plan::Piped(Piping { is_split: true, .. }));
+        let is_split = plan.is_split();
         let alignment = Alignment {
             phase: steps.is_multiple_of(LINE).then_some(first % LINE),
             is_whole_words: (first | steps).is_multiple_of(4),

@@ -36,7 +36,7 @@ use devmath_hal::{InstructionSet, Transpose};
 
 pub use self::bands::Block;
 use self::boxed::Way;
-use self::boxes::Boxes;
+use self::boxes::{BOX_BYTES, Boxes, ROOMY_BOX_BYTES};
 use self::flows::Flows;
 use self::lines::LINE;
 use self::matrix::{Matrix, Plan};
@@ -115,20 +115,28 @@ impl<'a> Tiles<'a> {
         repays_tables: bool,
     ) -> Self {
         let (matrix, streaming) = (Matrix::new(transpose, plan), !matches!(plan, Plan::Cached));
+        let is_split = plan.is_split();
         let is_awkward = matrix.as_ref().is_none_or(Matrix::is_awkward);
         let repays_boxes =
             repays_tables && (is_awkward || matrix.as_ref().is_some_and(Matrix::has_hollow_strips));
         let boxes = repays_boxes
-            .then(|| Boxes::new(transpose))
+            .then(|| Boxes::new(transpose, BOX_BYTES))
             .flatten()
             .filter(|boxes| is_awkward || boxes.is_one_run_to_long_ones());
         let method = match (boxes.and_then(|boxes| Some((Way::of(&boxes)?, boxes))), matrix) {
+            (Some((Way::Gathered, boxes)), _) if is_split => {
+                let is_gathered = |roomy: &Boxes| matches!(Way::of(roomy), Some(Way::Gathered));
+                Method::Boxes(
+                    Boxes::new(transpose, ROOMY_BOX_BYTES).filter(is_gathered).unwrap_or(boxes),
+                    Way::Gathered,
+                )
+            }
             (Some((way, boxes)), _) => Method::Boxes(boxes, way),
             (_, Some(matrix)) => Method::Matrix(matrix),
             _ => Method::Strided(Strided::new(transpose)),
         };
         if repays_tables
-            && matches!(plan, Plan::Piped(Piping { is_split: true, .. }))
+            && is_split
             && let Some(flows) = Flows::new(transpose)
             && flows.cycles < method.most_flow_cycles(flows.cell)
         {

@@ -191,6 +191,7 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
     let matrix = match &tiles.method {
         Method::Matrix(matrix) => matrix,
         Method::Boxes(boxes, _) if boxes.count() == 1 => return "one box",
+        Method::Boxes(boxes, _) if boxes.cells() * boxes.cell > BOX_BYTES => return "roomy boxes",
         Method::Boxes(_, Way::Gathered) => return "gathered boxes",
         Method::Boxes(boxes, _) if boxes.is_one_run_to_long_ones() && boxes.count() > 2 => {
             return "boxes of one run";
@@ -267,8 +268,7 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
             let instructions = if let Turner::Real(set) = turner { set } else { InstructionSet::Baseline };
             let mut tiles = Tiles::planned(&transpose, instructions, plan, choice == Choice::Planned);
             if choice == Choice::Flows {
-                let is_split = matches!(plan, Plan::Piped(Piping { is_split: true, .. }));
-                let Some(flows) = Flows::new(&transpose).filter(|_| is_split) else { continue };
+                let Some(flows) = Flows::new(&transpose).filter(|_| plan.is_split()) else { continue };
                 tiles.method = Method::Flows(flows.into());
             }
             let roomless = match &tiles.method {
@@ -338,6 +338,11 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             let extents = [rng.usize(3..7), rng.usize(40..90), rng.usize(5..12), rng.usize(16..24)];
             methods.extend(check(&mut rng, size, &extents, &[3, 0, 2, 1], tidy));
         }
+        // The same, where too many short axes lie between for a flow. One plan in three gives it larger boxes.
+        for _ in 0..12 {
+            let extents = [5, rng.usize(30..50), 8, 3, 13, 16 / size + 1];
+            methods.extend(check(&mut rng, size, &extents, &[5, 0, 4, 2, 1, 3], true));
+        }
         // A gap in the destination cuts a turned row into several runs.
         for _ in 0..20 {
             methods.extend(check(&mut rng, size, &[3, 80 / size, 30], &[1, 2, 0], false));
@@ -400,7 +405,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &extents, &order, tidy));
         }
         let applies = |method: &str| match method {
-            "cached" | "turned boxes" | "gathered boxes" => size < 16,
+            "cached" | "turned boxes" | "gathered boxes" | "roomy boxes" => size < 16,
             _ if method.starts_with("piped") => size < 16,
             _ if method.starts_with("carried") => matches!(size, 4 | 8),
             "flows of half columns" | "flows of short columns" => size < 8,
@@ -416,6 +421,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "strided",
             "boxes of one run",
             "gathered boxes",
+            "roomy boxes",
             "turned boxes",
             "moved boxes",
             "flows",
