@@ -1,4 +1,4 @@
-// A program with reductions, none of them exact. The positions are a subtree: see devmath_hal::tree.
+// A program with reductions, none of them exact. There are positions, and they are a subtree: see devmath_hal::tree.
 
 #define DECLARE(r, T, combine, identity, term) T unpaired##r[64], strands##r[STRANDS][LANES] __attribute__((aligned(64)));
 #define START(r, T, combine, identity, term) for (int lane = 0; lane < LANES; ++lane) strands##r[strand][lane] = identity;

@@ -273,7 +273,7 @@ unsafe fn run_chunks<B: Body>(
         }
         start += STRANDS * CHUNK;
     }
-    // The totals of the parts that have gone before the first.
+    // Going backward, the totals of later parts wait for that of the first.
     let (part, mut later) = (backward_part(end - start), ArrayVec::<_, { BACKWARD_PARTS - 1 }>::new());
     let mut part_start =
         if traversal == Traversal::Backward { last_part(&(start..end), part) } else { start };

@@ -25,6 +25,9 @@ use crate::simd::bytes::{LANE, LINE_LANES, Vector};
 /// The steps by which the prefetches run ahead.
 const LEAD: usize = 6;
 
+/// The rows by which those of the carries do.
+const CARRIES_AHEAD: usize = 16;
+
 /// The most columns of a tile.
 const WIDEST: usize = 4 * LINE;
 const _: () = assert!(WIDEST <= CACHED_EDGE);
@@ -41,8 +44,9 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, is_ragged: bool, tiles: Range<usi
     let (cell, rows) = (matrix.cell, matrix.tiling.rows);
     let (block, passes) = (shelved_band(cell) * LINE, matrix.tiling.columns / shelved_band(cell));
     // An odd number of blocks spreads the slots that a step takes over the first cache's sets.
-    let pitch = (rows * cell / LINE | 1) * block;
-    let Ok(mut room) = room::reserved::<Aligned<[u8; LINE]>>(passes * pitch / LINE + rows) else {
+    let pitch = ((rows * cell / LINE) | 1) * block;
+    let lines = passes * pitch / LINE + if is_ragged { rows } else { 0 };
+    let Ok(mut room) = room::reserved::<Aligned<[u8; LINE]>>(lines) else {
         // SAFETY: the caller promises it all.
         return unsafe { copy_without_room::<V>(matrix, tiles) };
     };
@@ -91,7 +95,7 @@ pub unsafe fn copy_without_room<V: Vector>(matrix: &Matrix, tiles: Range<usize>)
 
 /// # Safety
 /// As for [`copy`], `N` cells of `CELL` bytes fill a lane, and a whole tile is `LINES` lines wide. There is at least one tile. The
-/// shelf has room for one, and there is a carry for each of its rows.
+/// shelf has room for one, and if `is_ragged` there is a carry for each of its rows.
 #[inline(always)]
 unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: usize>(
     matrix: &Matrix,
@@ -100,7 +104,8 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
     carries: *mut V::Line,
     tiles: Range<usize>,
 ) {
-    let (band, passes) = (Form::<CELL, LINES>::BAND, Form::<CELL, LINES>::PASSES);
+    let (band, passes) = (Sizes::<CELL, LINES>::BAND, Sizes::<CELL, LINES>::PASSES);
+    assert_eq!(matrix.tiling.columns, band * passes);
     let mut row_room = [MaybeUninit::uninit(); MAX_TALL_ROWS];
     // The columns of the tile that arrives, and then those of the next.
     let mut column_room = [MaybeUninit::uninit(); 2 * WIDEST];
@@ -114,13 +119,14 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
         matrix.list_padded_columns(&next, &mut column_room[band * passes..][..band * passes]);
         // SAFETY: both lists have been padded to a tile's width.
         let columns = unsafe { column_room[..2 * band * passes].assume_init_ref() };
-        let (height, own) =
+        let (height, arriving) =
             (tile.rows.len() * CELL, Span::of([&tile, &next], index, &tiles, CELL, is_ragged));
-        let turned = tile.columns.len().next_multiple_of(band.max(LINE / CELL));
-        let mut ahead = Ahead::<CELL>::new(&columns[..turned], &columns[band * passes..], height);
+        // A row is read from the shelf in whole lines, so padding fills the last.
+        let padded = tile.columns.len().next_multiple_of(band.max(LINE / CELL));
+        let mut ahead = Ahead::<CELL>::new(&columns[..padded], &columns[band * passes..], height);
         let strips = height.max(rows.len() * CELL).div_ceil(LINE);
         for (pass, columns) in columns.chunks_exact(band).take(passes).enumerate() {
-            let height = if index < tiles.end && pass * band < turned { height } else { 0 };
+            let height = if index < tiles.end && pass * band < padded { height } else { 0 };
             let leaving = Leaving {
                 rows,
                 span,
@@ -136,7 +142,7 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
                         slots,
                         strip,
                         #[inline(always)]
-                        |row| ahead.fetch(row, Form::<CELL, LINES>::SLOT_ROWS),
+                        |row| ahead.fetch(row, Sizes::<CELL, LINES>::SLOT_ROWS),
                     );
                     if strip * LINE < height {
                         let down = height.min((strip + 1) * LINE) as isize - LINE as isize;
@@ -146,7 +152,7 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
                 }
             }
         }
-        (shelf.to_pass, shelf.to_slot, span) = (shelf.to_slot, shelf.to_pass, own);
+        (shelf.to_pass, shelf.to_slot, span) = (shelf.to_slot, shelf.to_pass, arriving);
         if span.is_first {
             rows = matrix.list_rows(&Tile { columns: 0..0, ..tile }, &mut row_room);
         }
@@ -154,9 +160,9 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
 }
 
 /// The sizes that follow from a cell's.
-struct Form<const CELL: usize, const LINES: usize>;
+struct Sizes<const CELL: usize, const LINES: usize>;
 
-impl<const CELL: usize, const LINES: usize> Form<CELL, LINES> {
+impl<const CELL: usize, const LINES: usize> Sizes<CELL, LINES> {
     const BAND: usize = shelved_band(CELL);
     const PASSES: usize = LINES * LINE / Self::PIECE;
     /// The bytes that a band has of a row.
@@ -176,7 +182,7 @@ struct Shelf {
 impl Shelf {
     #[inline(always)]
     fn slots<const CELL: usize, const LINES: usize>(self, pass: usize, strip: usize) -> Slots<CELL, LINES> {
-        let first = self.start.wrapping_add(pass * self.to_pass + strip * Form::<CELL, LINES>::BAND * LINE);
+        let first = self.start.wrapping_add(pass * self.to_pass + strip * Sizes::<CELL, LINES>::BAND * LINE);
         Slots { first, apart: self.to_slot }
     }
 }
@@ -192,13 +198,13 @@ impl<const CELL: usize, const LINES: usize> Slots<CELL, LINES> {
     /// Where a slot has one of its pieces.
     #[inline(always)]
     fn piece(self, slot: usize, number: usize) -> *mut u8 {
-        self.first.wrapping_add(slot * self.apart + number * Form::<CELL, LINES>::PIECE)
+        self.first.wrapping_add(slot * self.apart + number * Sizes::<CELL, LINES>::PIECE)
     }
 
     /// The row of a strip that has this place in its block. Where a piece is a lane, the two rows of a vector stay together.
     #[inline(always)]
     fn row<const N: usize>(place: usize) -> usize {
-        if Form::<CELL, LINES>::PIECE > LANE {
+        if Sizes::<CELL, LINES>::PIECE > LANE {
             place
         } else {
             place - place % (2 * N) + place / 2 % N + place % 2 * N
@@ -208,22 +214,23 @@ impl<const CELL: usize, const LINES: usize> Slots<CELL, LINES> {
     /// Turns a strip into the slots.
     ///
     /// # Safety
-    /// The CPU has `V`, which is two lanes, and `N` cells fill a lane. Each of a band's columns has a line so far `down`.
+    /// The CPU has `V`, which is two lanes, and `N` cells fill a lane. Each of a band's columns has a line so far `down`, and the slots
+    /// can be written.
     #[inline(always)]
     unsafe fn fill<V: Vector, const N: usize>(self, columns: &[*const u8], down: isize) {
-        let rows = Form::<CELL, LINES>::SLOT_ROWS;
+        let rows = Sizes::<CELL, LINES>::SLOT_ROWS;
         let piece = |place: usize| self.piece(place / rows, place % rows);
         // SAFETY: the loads lie in those lines, and the stores in the block's pieces.
         unsafe {
             let column = |column: usize, at: usize| columns.get_unchecked(column).offset(down).add(at);
-            written_out!(@ half, if Form::<CELL, LINES>::PIECE == LANE { 2 } else { 0 }, {
+            written_out!(@ half, if Sizes::<CELL, LINES>::PIECE == LANE { 2 } else { 0 }, {
                 let turned = turn_lanes::<V, CELL, N, true>(
                     #[inline(always)]
                     |number| V::load(column(number, half * V::BYTES)),
                 );
                 written_out!(row < N => turned[row].store(piece(2 * (half * N + row))));
             }, 0 1);
-            written_out!(@ part, Form::<CELL, LINES>::PIECE / V::BYTES, written_out!(@ lane, LINE_LANES, {
+            written_out!(@ part, Sizes::<CELL, LINES>::PIECE / V::BYTES, written_out!(@ lane, LINE_LANES, {
                 let turned = load_turned::<V, CELL, N, true>(
                     #[inline(always)]
                     |number| column(part * V::BYTES / CELL + number, lane * LANE),
@@ -239,7 +246,7 @@ impl<const CELL: usize, const LINES: usize> Slots<CELL, LINES> {
     /// The CPU has `L`, which is a line, and the bands of that line have been turned.
     #[inline(always)]
     unsafe fn line<L: Vector>(self, number: usize, line: usize) -> L {
-        let piece = Form::<CELL, LINES>::PIECE;
+        let piece = Sizes::<CELL, LINES>::PIECE;
         // SAFETY: each lane lies in a piece of the row.
         unsafe {
             L::gather(
@@ -275,14 +282,15 @@ impl<L: Vector> Leaving<'_, L> {
         strip: usize,
         before: impl Fn(usize),
     ) {
-        let (&Self { rows, span, pass, carries }, count) = (self, Form::<CELL, LINES>::SLOT_ROWS);
-        let (height, row) = (Form::<CELL, LINES>::STRIP_ROWS, Slots::<CELL, LINES>::row::<N>);
-        let (top, first, carries) = (strip * height, row(pass * count), carries.wrapping_add(strip * count));
+        let (&Self { rows, span, pass, carries }, count) = (self, Sizes::<CELL, LINES>::SLOT_ROWS);
+        let (strip_rows, row) = (Sizes::<CELL, LINES>::STRIP_ROWS, Slots::<CELL, LINES>::row::<N>);
+        let (top, first, carries) =
+            (strip * strip_rows, row(pass * count), carries.wrapping_add(strip * count));
         // A last strip begins with rows that the one before has had.
-        let overlap = (top + height).saturating_sub(rows.len());
+        let overlap = (top + strip_rows).saturating_sub(rows.len());
         macro_rules! each_row {
             ($number:ident, $dst:ident => $body:expr) => {
-                written_out!($number < Form::<CELL, LINES>::SLOT_ROWS => {
+                written_out!($number < Sizes::<CELL, LINES>::SLOT_ROWS => {
                     before($number);
                     let $dst = rows.get_unchecked(top + first + row($number)).add(span.start);
                     $body
@@ -294,21 +302,21 @@ impl<L: Vector> Leaving<'_, L> {
             if overlap > 0 || !span.is_plain(LINES) {
                 for number in 0..count {
                     before(number);
-                    if let Some(own) = (first + row(number)).checked_sub(overlap) {
-                        let (soon, last) = (top + own + LEAD * height, (span.bytes - 1) / LINE);
+                    if let Some(in_strip) = (first + row(number)).checked_sub(overlap) {
+                        let (soon, last) = (top + in_strip + LEAD * strip_rows, (span.bytes - 1) / LINE);
                         span.prefetch_ends(rows.get(soon..=soon).unwrap_or_default());
                         write_edge::<L, CELL, LINES>(
-                            rows[top + own].add(span.start),
+                            rows[top + in_strip].add(span.start),
                             #[inline(always)]
                             |line| slots.line(number, line.min(last)),
-                            carries.add(number),
+                            carries.wrapping_add(number),
                             span,
                         );
                     }
                 }
             } else if span.is_ragged {
                 each_row!(number, dst => {
-                    prefetch(carries.add(number).addr() + 16 * LINE);
+                    prefetch(carries.add(number).addr() + CARRIES_AHEAD * LINE);
                     write_shifted::<L, CELL, LINES>(dst, #[inline(always)] |line| slots.line(number, line), carries.add(number));
                 });
             } else {

@@ -76,11 +76,12 @@ pub unsafe fn write_shifted<V: Vector, const CELL: usize, const LINES: usize>(
     }
 }
 
-/// Writes any span of up to so many `LINES`, which `row` gives.
+/// Writes any span of up to so many `LINES`. It asks `row` for each of those, even past the span's end.
 ///
 /// # Safety
 /// The CPU has `V`, which is a line. The row holds the span at `dst`, and is aligned as [`Vector::shift`] needs. Unless the span is
-/// the first, the one before it has been written with the same carry.
+/// the first, the one before it has been written with the same carry. Unless it is the last, it has all the `LINES`, and unless it
+/// is ragged, it starts on a line.
 #[inline(always)]
 pub unsafe fn write_edge<V: Vector, const CELL: usize, const LINES: usize>(
     dst: *mut u8,

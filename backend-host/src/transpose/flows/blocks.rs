@@ -71,16 +71,17 @@ fn cover(count: usize, edge: usize) -> impl Iterator<Item = usize> {
     (0..count).step_by(edge).map(move |first| first.min(count.saturating_sub(edge)))
 }
 
-/// A byte of each line that a step reads, but for one that it shares with the step before.
+/// A byte of each line that a step reads, but for one that it shares with the step before. With a [`Relay`], it is each line of
+/// the first group until its next turn.
 fn list_lines<'a>(flows: &Flows, room: &'a mut [MaybeUninit<isize>]) -> &'a [isize] {
     let (inlets, run, mut lines) = (&flows.inlets, flows.cut.run, Table::new(room));
     let ends_of = |run: usize| (0..run).step_by(LINE).map(move |at| (at + LINE).min(run) as isize - 1);
     let ends = || ends_of(run);
-    // The inlets take turns, unless they are many and would all ask the same one or two banks.
     if let Some(Relay { abreast, groups }) = Relay::of(flows) {
         ends_of(groups * run).for_each(|end| inlets.for_each(0, abreast, |_, inlet| lines.push(inlet + end)));
     } else if inlets.len() > FOLLOWED_INLETS && inlets.fastest().src_stride % (BANKS_BYTES / 2) as isize == 0
     {
+        // If they took turns, they would all ask the same one or two banks.
         inlets.for_each(0, inlets.len(), |_, inlet| ends().for_each(|end| lines.push(inlet + end)));
     } else {
         ends().for_each(|end| inlets.for_each(0, inlets.len(), |_, inlet| lines.push(inlet + end)));
