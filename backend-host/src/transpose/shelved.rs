@@ -68,7 +68,8 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, is_ragged: bool, tiles: Range<usi
             (1, _) => with_cell!(1, 4),
             (2, 2) => with_cell!(2, 2),
             (2, _) => with_cell!(2, 4),
-            (4, _) => with_cell!(4, 4),
+            (4, 4) => with_cell!(4, 4),
+            (4, _) => with_cell!(4, 8),
             (8, _) => with_cell!(8, 8),
             _ => with_cell!(16, 8),
         }

@@ -201,6 +201,7 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
         Method::Strided(_) => return "strided",
     };
     let tile_bytes = matrix.tiling.columns * matrix.cell;
+    let is_narrow = matrix.cell < 8 && tile_bytes <= matrix.cell.max(2) * LINE;
     let has_low_band = (1..LINE).contains(&(matrix.rows.len() % matrix.tiling.rows * matrix.cell));
     match matrix.tiling.route {
         Route::Cached => "cached",
@@ -216,9 +217,9 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
         Route::Piped { .. } => "piped, ragged",
         Route::Shelved { .. } if has_low_band => "shelved, with a low band",
         Route::Shelved { .. } if tile_bytes == LINE => "shelved, one line",
-        Route::Shelved { is_ragged: false } if matrix.cell < 4 && tile_bytes == 2 * LINE => "shelved, narrow",
+        Route::Shelved { is_ragged: false } if is_narrow => "shelved, narrow",
         Route::Shelved { is_ragged: false } => "shelved",
-        Route::Shelved { .. } if matrix.cell < 4 && tile_bytes > 2 * LINE => "shelved, ragged, wide",
+        Route::Shelved { .. } if matrix.cell < 8 && !is_narrow => "shelved, ragged, wide",
         Route::Shelved { .. } if matrix.rows.len() > matrix.tiling.rows => "shelved, ragged, in bands",
         Route::Shelved { .. } => "shelved, ragged",
         Route::Direct if matrix.cell >= LINE => "direct, wide cells",
@@ -409,7 +410,8 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             _ if method.starts_with("piped") => size < 16,
             _ if method.starts_with("carried") => matches!(size, 4 | 8),
             "flows of half columns" | "flows of short columns" => size < 8,
-            "flows that are read in" | "shelved, narrow" | "shelved, ragged, wide" => size < 4,
+            "flows that are read in" => size < 4,
+            "shelved, narrow" | "shelved, ragged, wide" => size < 8,
             "shelved, one line" => size == 1,
             "flows of short rows" => size < 16,
             "direct" | "direct, shifted" => size >= 4,

@@ -227,7 +227,7 @@ impl Tiling {
             1 | 2 if rows_repeat(BANKS_BYTES) => 4 * LINE,
             1 if columns == LINE => LINE,
             1 | 2 => 2 * LINE,
-            4 => 4 * LINE,
+            4 if !rows_repeat(PAGE) || columns * cell < 8 * LINE => 4 * LINE,
             _ => 8 * LINE,
         };
         let (row, column, is_ragged) = (columns * cell, rows.len() * cell, alignment.phase != Some(0));
