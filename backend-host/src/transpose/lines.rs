@@ -28,8 +28,8 @@ pub fn prefetch(address: *const u8) {
     prefetch_into::<2>(address.addr());
 }
 
-/// The columns that take turns in a [`Lookahead`] with AVX2. Zen 3 fetches them a tenth faster than one after another.
-const ABREAST: usize = 8;
+/// The columns that take turns at being prefetched with AVX2. Zen 3 fetches them a tenth faster than one after another.
+pub const ABREAST: usize = 8;
 
 /// Prefetches columns of the source, in step with the work on as many other bytes.
 ///

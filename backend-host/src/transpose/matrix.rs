@@ -3,15 +3,14 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use devmath_hal::{Axis, Location, MAX_RANK, Transpose};
-use smallvec::SmallVec;
+use devmath_hal::{Axis, Location, Transpose};
 
-use super::axes::{Axes, in_bytes};
+use super::axes::{Axes, PerAxis, in_bytes};
 use super::lines::{LINE, PAGE};
 use super::table::Table;
 use super::tiling::{
     Alignment, COLLIDING_ROW_CELLS, COLLIDING_STRIDE, LEAST_STAGED_BYTES, MAX_CELL_BYTES, MIN_CELLS, Piping,
-    RUN_BYTES, Route, Tiling, chain_length, is_hollow,
+    RUN_BYTES, Route, Tiling, chain_length,
 };
 use crate::memory::pointer;
 use crate::simd::bytes::LANE;
@@ -46,8 +45,6 @@ pub struct Tile {
     pub rows: Range<usize>,
     pub columns: Range<usize>,
 }
-
-type Unclaimed = SmallVec<[Axis; MAX_RANK]>;
 
 /// What a copy is cut up for.
 #[derive(Clone, Copy, Debug)]
@@ -93,9 +90,9 @@ impl Matrix {
             return None;
         }
         let (mut dst, mut src, mut cell) = (transpose.dst, transpose.src, transpose.element_size());
-        let mut rest: Unclaimed = in_bytes(transpose).collect();
+        let mut rest = PerAxis::from_iter(in_bytes(transpose));
         // Takes an axis out of `rest`, to be walked in the direction in which its `stride` is positive.
-        let mut claim = |rest: &mut Unclaimed, index: usize, stride: fn(&Axis) -> isize| {
+        let mut claim = |rest: &mut PerAxis<Axis>, index: usize, stride: fn(&Axis) -> isize| {
             let axis = rest.remove(index);
             if stride(&axis) >= 0 {
                 return axis;
@@ -153,10 +150,14 @@ impl Matrix {
         let tiling = match plan {
             Plan::Cached => Tiling::cached(cell, rows.len(), columns.len()),
             Plan::Streamed => streamed(),
-            Plan::Piped(piping) => Tiling::carried(cell, &rows, &columns, alignment, piping)
-                .or_else(|| Tiling::shelved(cell, &rows, columns.len(), alignment, piping))
-                .or_else(|| Tiling::piped(cell, &rows, columns.len(), alignment, piping))
-                .or_else(streamed),
+            Plan::Piped(Piping { is_split: true, tile_bytes, .. }) => {
+                Tiling::carried(cell, &rows, &columns, alignment, tile_bytes)
+                    .or_else(|| Tiling::shelved(cell, &rows, columns.len(), alignment, tile_bytes))
+                    .or_else(streamed)
+            }
+            Plan::Piped(piping) => {
+                Tiling::piped(cell, &rows, columns.len(), alignment, piping).or_else(streamed)
+            }
         }?;
         let prefetches_deeply = matches!(plan, Plan::Piped(Piping { prefetches_deeply: true, .. }))
             && (cell >= LINE || !alignment.columns_collide);
@@ -197,8 +198,9 @@ impl Matrix {
 
     /// Whether it is piped or shelved, and a quarter of the turning is in vain, where the last strip overlaps.
     pub fn has_hollow_strips(&self) -> bool {
+        let column = self.rows.len() * self.cell;
         matches!(self.tiling.route, Route::Piped { .. } | Route::Shelved { .. })
-            && is_hollow(self.rows.len() * self.cell, LINE)
+            && 4 * column <= 3 * column.next_multiple_of(LINE)
     }
 
     pub fn tile_count(&self) -> usize {

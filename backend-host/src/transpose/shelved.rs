@@ -53,12 +53,12 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, is_ragged: bool, tiles: Range<usi
     let shelf = Shelf { start: room.as_mut_ptr().cast(), to_pass: pitch, to_slot: block / passes };
     let carries = shelf.start.wrapping_add(passes * pitch).cast();
     macro_rules! with_cell {
-        ($cell:literal, $lines:literal) => {{
+        ($cell:literal, $lines:literal) => {
             V::enabled(
                 #[inline(always)]
                 || copy_cells::<V, $cell, { LANE / $cell }, $lines>(matrix, is_ragged, shelf, carries, tiles),
             )
-        }};
+        };
     }
     // SAFETY: the caller promises it all, the room has the shelf and the carries, and the route has only these sizes.
     unsafe {

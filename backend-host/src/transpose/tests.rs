@@ -200,8 +200,8 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
         Method::Flows(flows) => return flows_name(flows),
         Method::Strided(_) => return "strided",
     };
-    let tile_bytes = matrix.tiling.columns * matrix.cell;
-    let is_narrow = matrix.cell < 8 && tile_bytes <= matrix.cell.max(2) * LINE;
+    let width = matrix.tiling.columns * matrix.cell;
+    let is_narrow = matrix.cell < 8 && width <= matrix.cell.max(2) * LINE;
     let has_low_band = (1..LINE).contains(&(matrix.rows.len() % matrix.tiling.rows * matrix.cell));
     match matrix.tiling.route {
         Route::Cached => "cached",
@@ -216,7 +216,7 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
         Route::Piped { .. } if matrix.rows.len() > matrix.tiling.rows => "piped, ragged, in bands",
         Route::Piped { .. } => "piped, ragged",
         Route::Shelved { .. } if has_low_band => "shelved, with a low band",
-        Route::Shelved { .. } if tile_bytes == LINE => "shelved, one line",
+        Route::Shelved { .. } if width == LINE => "shelved, one line",
         Route::Shelved { is_ragged: false } if is_narrow => "shelved, narrow",
         Route::Shelved { is_ragged: false } => "shelved",
         Route::Shelved { .. } if matrix.cell < 8 && !is_narrow => "shelved, ragged, wide",

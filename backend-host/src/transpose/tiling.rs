@@ -190,10 +190,10 @@ impl Tiling {
         rows: &Axes,
         columns: &Axes,
         alignment: Alignment,
-        piping: Piping,
+        tile_bytes: usize,
     ) -> Option<Self> {
         let (row, chains) = (columns.len() * cell, Chains::of(rows, columns.len() * cell));
-        let turns = piping.is_split && matches!(cell, 4 | 8) && alignment.is_whole_words;
+        let turns = matches!(cell, 4 | 8) && alignment.is_whole_words;
         let (column, across) = (rows.len() * cell, columns.fastest());
         let is_one_run = across.src_stride == column as isize && across.extent >= BAND;
         // The route needs a line of each column and of each row. Anything more is for speed.
@@ -201,7 +201,7 @@ impl Tiling {
         let has_runs = has_height && row >= RUN_BYTES && chains.links * row >= 4 * RUN_BYTES;
         let is_direct = suits_direct(cell, rows.len(), columns.len(), alignment);
         (turns && has_runs && !is_direct && !is_crowded(cell, rows, columns)).then(|| {
-            let (bytes, per_line) = (piping.tile_bytes.max(LEAST_CARRIED_BYTES), LINE / cell);
+            let (bytes, per_line) = (tile_bytes.max(LEAST_CARRIED_BYTES), LINE / cell);
             let columns =
                 even(columns.len(), (bytes / cell / MAX_CARRIED_ROWS).clamp(MAX_COLUMNS / 2, MAX_COLUMNS));
             let rows = even(rows.len(), (bytes / cell / columns).min(MAX_CARRIED_ROWS));
@@ -216,9 +216,9 @@ impl Tiling {
         rows: &Axes,
         columns: usize,
         alignment: Alignment,
-        piping: Piping,
+        tile_bytes: usize,
     ) -> Option<Self> {
-        if !(piping.is_split && is_shifted(cell, LANE, alignment)) {
+        if !is_shifted(cell, LANE, alignment) {
             return None;
         }
         let rows_repeat = |bytes: usize| rows.fastest().dst_stride % bytes as isize == 0;
@@ -243,13 +243,7 @@ impl Tiling {
         let is_direct_quicker = !rows_repeat(COLLIDING_ROW_CELLS / 2 * cell)
             && suits_direct(cell, rows.len(), columns, alignment);
         (row >= least_row && has_height && !is_direct_quicker).then(|| {
-            Self::tall(
-                cell,
-                rows.len(),
-                width,
-                piping.tile_bytes.min(SHELF_BYTES),
-                Route::Shelved { is_ragged },
-            )
+            Self::tall(cell, rows.len(), width, tile_bytes.min(SHELF_BYTES), Route::Shelved { is_ragged })
         })
     }
 
@@ -261,7 +255,7 @@ impl Tiling {
         alignment: Alignment,
         piping: Piping,
     ) -> Option<Self> {
-        if piping.is_split || !is_shifted(cell, LANE / 2, alignment) {
+        if !is_shifted(cell, LANE / 2, alignment) {
             return None;
         }
         let (is_ragged, width) = (alignment.phase != Some(0), piped_lines(cell) * LINE);
@@ -359,11 +353,6 @@ impl Tiling {
 /// Whether vectors turn these cells, of up to `most` bytes, and can [shift](crate::simd::bytes::Vector::shift) their rows.
 fn is_shifted(cell: usize, most: usize, alignment: Alignment) -> bool {
     cell.is_power_of_two() && cell <= most && (cell < 4 || alignment.is_whole_words)
-}
-
-/// Whether a quarter of the work is in vain, if these bytes are turned in whole steps.
-pub fn is_hollow(bytes: usize, step: usize) -> bool {
-    4 * bytes <= 3 * bytes.next_multiple_of(step)
 }
 
 /// Whether most columns of a band lie alike in their pages, and so push each other out of the first cache, or neighbouring rows

@@ -7,9 +7,7 @@ use std::ops::RangeInclusive;
 
 use super::Flows;
 use crate::pieces::even;
-
-/// The most inlets of a group.
-const ABREAST: usize = 8;
+use crate::transpose::lines::ABREAST;
 
 /// Fewer gain nothing by it. With more, what has been prefetched would not stay in the second cache.
 const INLETS: RangeInclusive<usize> = 33..=128;
