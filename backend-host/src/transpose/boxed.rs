@@ -3,7 +3,7 @@
 //! A box is read in as it lies, turned, moved into the destination's order, and written out. Within the buffers, vectors may
 //! read and write past a short row's end, and one table of offsets serves every box. Some boxes skip steps: a single run of
 //! the source that the next box continues is not read in, one whose turned rows are the destination's runs is not moved, and one that is
-//! [`gathered`] needs neither.
+//! [`gathered`] or zipped needs neither.
 
 use std::hint::black_box;
 use std::mem::MaybeUninit;
@@ -15,13 +15,14 @@ use super::gathered;
 use super::lines::{self, LINE, Lookahead};
 use super::table::Table;
 use super::turn::{load_turned, written_out};
+use super::zip::Zip;
 use crate::compiled::Aligned;
-use crate::simd::bytes::Vector;
+use crate::simd::bytes::{LANE, Vector};
 
 /// A box, with room for its turned rows to be padded, and one that is packed.
 const BUFFER_BYTES: usize = 2 * BOX_BYTES;
 const PACKED_BYTES: usize = BOX_BYTES + LINE;
-const _: () = assert!(BUFFER_BYTES <= 1 << u16::BITS && ROOMY_BOX_BYTES <= PACKED_BYTES + BUFFER_BYTES);
+const _: () = assert!(BUFFER_BYTES <= 1 << u16::BITS);
 
 /// What happens to each box between its buffers.
 struct Steps<'a> {
@@ -44,9 +45,11 @@ fn list<'a>(offsets: &Axes, multiple: usize, room: &'a mut [MaybeUninit<u16>]) -
 }
 
 /// How boxes get into the destination's order.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Way {
     Gathered,
+    /// By their [`Boxes::zip`].
+    Zipped,
     /// With the bytes from one turned row to the next.
     Stepped {
         pitch: usize,
@@ -55,9 +58,17 @@ pub enum Way {
 
 impl Way {
     /// Gives `None` if the turned rows would not fit in a buffer with a vector to spare.
-    pub fn of(boxes: &Boxes) -> Option<Self> {
+    pub fn of(boxes: &Boxes, may_zip: bool) -> Option<Self> {
         if gathered::suits(&boxes.form(None).strips, boxes.cell) {
             return Some(Self::Gathered);
+        }
+        let is_quicker = |zip: Zip| match zip.interleaves {
+            true => zip.run_bytes() >= LANE,
+            // The steps part components as well if they fill a lane, or if the runs are short.
+            false => zip.run_bytes() >= 2 * LANE && zip.width() < LANE,
+        };
+        if may_zip && boxes.zip(None).is_some_and(is_quicker) {
+            return Some(Self::Zipped);
         }
         let pitch = (boxes.cells() / boxes.rows() * boxes.cell).next_multiple_of(LINE) | LINE;
         (boxes.rows() * pitch + LINE <= BUFFER_BYTES).then_some(Self::Stepped { pitch })
@@ -65,68 +76,148 @@ impl Way {
 }
 
 /// # Safety
-/// The boxes are of a valid transpose, `way` is theirs, the CPU has `V`, and `range` lies below their count. Only gathered ones are
-/// larger than [`BOX_BYTES`]. After `streaming`, the thread calls [`crate::streaming::fence`].
-#[inline(never)]
+/// The boxes are of a valid transpose, `way` is theirs, the CPU has `V`, and `range` lies below their count. Stepped ones are no
+/// larger than [`BOX_BYTES`], and for zipped ones `V` [shuffles](Vector::SHUFFLES). After `streaming`, the thread calls [`crate::streaming::fence`].
 pub unsafe fn copy<V: Vector>(boxes: &Boxes, way: Way, range: Range<usize>, streaming: bool) {
+    // SAFETY: the caller promises it all. Each way has a function to itself, so that their buffers share the stack.
+    unsafe {
+        match way {
+            Way::Gathered => copy_gathered::<V>(boxes, range, streaming),
+            Way::Zipped if const { V::SHUFFLES } => copy_zipped::<V>(boxes, range, streaming),
+            Way::Zipped => unreachable!("only vectors that shuffle zip"),
+            Way::Stepped { pitch } => copy_stepped::<V>(boxes, pitch, range, streaming),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn copy_gathered<V: Vector>(boxes: &Boxes, range: Range<usize>, streaming: bool) {
+    let mut buffer = Aligned([0_u8; ROOMY_BOX_BYTES]);
+    let ordered = buffer.0.as_mut_ptr();
+    // SAFETY: as for `copy`, and the buffer has room for a box.
+    unsafe {
+        for_each::<V>(
+            boxes,
+            range,
+            #[inline(always)]
+            |Turn { place, form, .. }, ahead| {
+                gathered::turn::<V>(&form.strips, boxes.cell, ordered, place.src, ahead);
+                write_out::<V>(place.dst, |packed| ordered.add(packed), &form.to, streaming, ahead);
+            },
+        );
+    }
+}
+
+#[inline(never)]
+unsafe fn copy_zipped<V: Vector>(boxes: &Boxes, range: Range<usize>, streaming: bool) {
+    let mut buffer = Aligned([0_u8; ROOMY_BOX_BYTES]);
+    let (ordered, whole) = (buffer.0.as_mut_ptr(), boxes.zip(None));
+    // SAFETY: as for `copy`, and the buffer has room for a box.
+    unsafe {
+        for_each::<V>(
+            boxes,
+            range,
+            #[inline(always)]
+            |Turn { place, form, .. }, ahead| {
+                let own = place.cut.as_deref().map(|cut| boxes.zip(Some(cut)));
+                let zip = own.as_ref().unwrap_or(&whole).as_ref().expect("no edge cuts the components");
+                zip.copy::<V>(
+                    ordered,
+                    place.src,
+                    0..zip.runs.len(),
+                    zip.positions,
+                    #[inline(always)]
+                    |bytes| ahead.turned::<V>(bytes),
+                );
+                write_out::<V>(place.dst, |packed| ordered.add(packed), &form.to, streaming, ahead);
+            },
+        );
+    }
+}
+
+#[inline(never)]
+unsafe fn copy_stepped<V: Vector>(boxes: &Boxes, pitch: usize, range: Range<usize>, streaming: bool) {
     // Vectors carry bytes that belong to no cell, so those must be initialised.
     let mut buffers = Aligned([0_u8; PACKED_BYTES + BUFFER_BYTES]);
     let [mut column_room, mut move_room] = [[MaybeUninit::uninit(); MAX_ENTRIES + LINE]; 2];
-    let mut next_room = [MaybeUninit::uninit(); MAX_RUNS];
     let (cell, rows, move_bytes) = (boxes.cell, boxes.rows(), boxes.move_cells() * boxes.cell);
-    let whole = boxes.form(None);
-    let steps = match way {
-        Way::Gathered => None,
-        Way::Stepped { pitch } => Some(Steps {
-            cell,
-            rows,
-            columns: if rows > 1 { list(&boxes.columns(), V::BYTES / cell, &mut column_room) } else { &[] },
-            pitch,
-            moves: list(&boxes.moves(pitch), 1, &mut move_room),
-            move_bytes,
-            skips_moves: rows > 1 && whole.to.bytes <= move_bytes,
-        }),
+    let steps = Steps {
+        cell,
+        rows,
+        columns: if rows > 1 { list(&boxes.columns(), V::BYTES / cell, &mut column_room) } else { &[] },
+        pitch,
+        moves: list(&boxes.moves(pitch), 1, &mut move_room),
+        move_bytes,
+        skips_moves: rows > 1 && boxes.form(None).to.bytes <= move_bytes,
     };
     let first = buffers.0.as_mut_ptr();
     let second = first.wrapping_add(PACKED_BYTES);
+    // SAFETY: as for `copy`, and each buffer has room for what it is given.
+    unsafe {
+        for_each::<V>(
+            boxes,
+            range,
+            #[inline(always)]
+            |Turn { place, form, is_continued }, ahead| {
+                let packed =
+                    if is_continued { place.src } else { read_in::<V>(first, place.src, &form.from) };
+                let ordered = steps.reorder::<V>(packed, [second, first], ahead);
+                write_out::<V>(
+                    place.dst,
+                    |packed| ordered.add(steps.place(packed)),
+                    &form.to,
+                    streaming,
+                    ahead,
+                );
+            },
+        );
+    }
+}
+
+/// A box whose turn has come.
+struct Turn<'a> {
+    place: &'a Place,
+    form: &'a Form,
+    /// Whether it is one run of the source, so that what vectors read past its end belongs to the next.
+    is_continued: bool,
+}
+
+/// Visits each box with a lookahead for the next.
+///
+/// # Safety
+/// The CPU has `V`.
+#[inline(always)]
+unsafe fn for_each<V: Vector>(
+    boxes: &Boxes,
+    range: Range<usize>,
+    visit: impl Fn(Turn<'_>, &mut Lookahead<'_>),
+) {
+    let mut next_room = [MaybeUninit::uninit(); MAX_RUNS];
     // Working out a form takes as long as turning a tenth of a box, so the whole ones share theirs.
-    let mut forms: [Option<Form>; 2] = [None, None];
+    let (whole, mut forms) = (boxes.form(None), [None, None]);
     let [mut own_form, mut next_form] = forms.each_mut();
     let locate = |index: usize, form: &mut Option<Form>| {
-        let Place { dst, src, cut } = boxes.place(index);
-        *form = cut.map(|cut| boxes.form(Some(&cut)));
-        (dst, src)
+        let place = boxes.place(index);
+        *form = place.cut.as_deref().map(|cut| boxes.form(Some(cut)));
+        place
     };
-    let mut next_box = locate(range.start, next_form);
+    let mut next_place = locate(range.start, next_form);
     for index in range.clone() {
         std::mem::swap(&mut own_form, &mut next_form);
-        let (dst, src) = std::mem::replace(&mut next_box, locate((index + 1).min(range.end - 1), next_form));
-        let [Form { to, from, strips }, Form { from: next, .. }] =
+        let place = &std::mem::replace(&mut next_place, locate((index + 1).min(range.end - 1), next_form));
+        let [form, Form { from: next, .. }] =
             [&*own_form, &*next_form].map(|form| form.as_ref().unwrap_or(&whole));
         let mut starts = Table::new(&mut next_room);
-        next.starts.for_each(0, next.starts.len(), |_, at| starts.push(next_box.1.wrapping_offset(at)));
+        next.starts.for_each(0, next.starts.len(), |_, at| starts.push(next_place.src.wrapping_offset(at)));
         let starts = starts.finish();
-        // What vectors read past the end of such a box belongs to the next.
-        let is_in_place = from.bytes == boxes.cells() * cell
-            && next_box.1 == src.wrapping_add(from.bytes)
+        let is_continued = form.from.bytes == boxes.cells() * boxes.cell
+            && next_place.src == place.src.wrapping_add(form.from.bytes)
             && next.bytes >= LINE;
-        // SAFETY: the CPU has `V`, the runs are the box's, and each buffer has room for what it is given.
+        // SAFETY: the CPU has `V`.
         unsafe {
             V::enabled(
                 #[inline(always)]
-                || {
-                    let mut ahead = Lookahead::new(starts, next.bytes, 3);
-                    let ordered = if let Some(steps) = &steps {
-                        let packed = if is_in_place { src } else { read_in::<V>(first, src, from) };
-                        steps.reorder::<V>(packed, [second, first], &mut ahead)
-                    } else {
-                        gathered::turn::<V>(strips, cell, first, src, &mut ahead);
-                        first
-                    };
-                    let run =
-                        |packed| ordered.add(steps.as_ref().map_or(packed, |steps| steps.place(packed)));
-                    write_out::<V>(dst, run, to, streaming, &mut ahead);
-                },
+                || visit(Turn { place, form, is_continued }, &mut Lookahead::new(starts, next.bytes, 3)),
             );
         }
     }

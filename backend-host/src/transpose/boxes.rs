@@ -4,13 +4,14 @@ use devmath_hal::{Axis, Location, MAX_RANK, Transpose};
 
 use super::axes::{Axes, PerAxis};
 use super::lines::LINE;
+use super::zip::Zip;
 use crate::memory::pointer;
 use crate::pieces::even;
 
 /// The most bytes of a box. Two copies of it stay in the first cache, or nearly.
 pub const BOX_BYTES: usize = 20 << 10;
 
-/// The same for one that is gathered with split lines. It has only one copy, and on Zen 3 its longer runs gain a tenth.
+/// The same for one that is gathered or zipped with split lines. It has only one copy, and on Zen 3 its longer runs gain a tenth.
 pub const ROOMY_BOX_BYTES: usize = 32 << 10;
 
 /// The most columns of a box, and the most of its moves.
@@ -302,5 +303,19 @@ impl Boxes {
         let [rows, columns, starts] = [down, across, &PerAxis::from_iter(rest)]
             .map(|axes| self.packed_and_own(axes, lengths, [DST, SRC]));
         Form { to, from, strips: BoxStrips { rows, columns, starts } }
+    }
+
+    /// Takes such a box to a packed whole one, if it interleaves or parts components that fill less than a line. Both sides' runs
+    /// have a line, so those lie whole in every box.
+    pub fn zip(&self, cut: Option<&[usize]>) -> Option<Zip> {
+        let lengths = cut.unwrap_or(&self.lengths);
+        let (packed, own) = (self.packed(self.sides[DST].order.iter().copied(), self.cell), &self.sides[SRC]);
+        let axis = |&axis: &usize| Axis {
+            extent: lengths[axis],
+            dst_stride: packed[axis],
+            src_stride: own.strides[axis],
+        };
+        let axes = PerAxis::from_iter(own.order.iter().filter(|&&axis| self.lengths[axis] > 1).map(axis));
+        Zip::new(self.cell, &axes).filter(|zip| zip.width() < LINE)
     }
 }

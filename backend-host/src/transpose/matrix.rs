@@ -196,6 +196,11 @@ impl Matrix {
         }
     }
 
+    /// Whether its rows or its columns fill half of a lane at most.
+    pub fn has_hollow_lanes(&self) -> bool {
+        2 * self.rows.len().min(self.columns.len()) * self.cell <= LANE
+    }
+
     /// Whether it is piped or shelved, and a quarter of the turning is in vain, where the last strip overlaps.
     pub fn has_hollow_strips(&self) -> bool {
         let column = self.rows.len() * self.cell;

@@ -5,6 +5,7 @@
 //! in whole lines ([`piped`]), from narrow bands ([`direct`], [`carried`]), or through a buffer ([`staged`], [`shelved`]). Cells that no vector
 //! turns are [`moved`]. A copy whose axes are too short for all that is cut into [`Boxes`]. Any other, and any that is too small to
 //! repay the set-up, goes through [`Strided`]. With split lines, [`Flows`] take the place of any of these where they seem quicker.
+//! A [`zip`] interleaves or parts a few components: straight into the destination if that fits in the caches ([`Zipped`]), and else in flows or boxes.
 
 mod axes;
 mod bands;
@@ -29,6 +30,8 @@ mod table;
 mod tests;
 mod tiling;
 mod turn;
+mod zip;
+mod zipped;
 
 use std::ops::Range;
 
@@ -41,10 +44,11 @@ use self::flows::Flows;
 use self::lines::LINE;
 use self::matrix::{Matrix, Plan};
 use self::strided::Strided;
-use self::tiling::{Piping, Route};
+use self::tiling::{MIN_CELLS, Piping, Route};
 pub use self::turn::turn_strip;
+use self::zipped::Zipped;
 use crate::simd::bytes::Vector;
-use crate::simd::{Simd, with_simd};
+use crate::simd::{Simd, narrowed, with_simd};
 
 /// The size of destination from which stores bypass the caches. Below it, the result may well stay
 /// cached for whoever reads it next.
@@ -64,12 +68,21 @@ pub struct Tiles<'a> {
     streaming: bool,
 }
 
+/// What a copy may use.
+#[derive(Clone, Copy)]
+struct Means {
+    /// Those of boxes and flows.
+    tables: bool,
+    may_zip: bool,
+}
+
 #[expect(clippy::large_enum_variant, reason = "a box would make small copies allocate")]
 enum Method<'a> {
     Matrix(Matrix),
     Boxes(Boxes, Way),
     Flows(Box<Flows>),
     Strided(Strided<'a>),
+    Zipped(Zipped),
 }
 
 impl Method<'_> {
@@ -79,7 +92,7 @@ impl Method<'_> {
         match route {
             Some(Route::Direct) => 14.0,
             Some(Route::Carried(_) | Route::Shelved { .. }) => 22.0,
-            _ if cell >= 4 => 36.0,
+            _ if cell >= 4 || matches!(self, Self::Boxes(_, Way::Zipped)) => 36.0,
             _ => 48.0,
         }
     }
@@ -88,6 +101,28 @@ impl Method<'_> {
 /// Gives `None` unless such vectors make up lines.
 fn piping<V: Vector>(tile_bytes: usize, prefetches_deeply: bool) -> Option<Piping> {
     (V::Line::BYTES == LINE).then_some(Piping { tile_bytes, prefetches_deeply, is_split: V::Line::IS_SPLIT })
+}
+
+/// AVX-512 zips with AVX2's vectors.
+fn may_zip(instructions: InstructionSet) -> bool {
+    with_simd!(narrowed: instructions, S => <S as Simd>::Bytes::SHUFFLES)
+}
+
+/// Gives `None` if the copy's `matrix` is quicker, or no boxes suit it.
+fn boxes(transpose: &Transpose, matrix: Option<&Matrix>, plan: Plan, may_zip: bool) -> Option<(Boxes, Way)> {
+    let sized =
+        |room| Boxes::new(transpose, room).and_then(|boxes| Way::of(&boxes, may_zip).map(|way| (boxes, way)));
+    let (boxes, way) = match matrix.filter(|matrix| !matrix.is_awkward()) {
+        None => sized(BOX_BYTES),
+        Some(matrix) if matrix.has_hollow_strips() => {
+            sized(BOX_BYTES).filter(|(boxes, _)| boxes.is_one_run_to_long_ones())
+        }
+        Some(matrix) if matrix.has_hollow_lanes() => sized(BOX_BYTES).filter(|&(_, way)| way == Way::Zipped),
+        Some(_) => None,
+    }?;
+    let has_room = plan.is_split() && matches!(way, Way::Gathered | Way::Zipped);
+    let roomy = has_room.then(|| sized(ROOMY_BOX_BYTES)).flatten().filter(|&(_, roomy)| roomy == way);
+    roomy.or(Some((boxes, way)))
 }
 
 impl<'a> Tiles<'a> {
@@ -105,38 +140,35 @@ impl<'a> Tiles<'a> {
             with_simd!(instructions, S => piping::<<S as Simd>::Bytes>(tile_bytes, prefetches_deeply))
                 .map_or(Plan::Streamed, Plan::Piped)
         };
-        Self::planned(transpose, instructions, plan, bytes >= TABLES_FROM_BYTES)
+        Self::planned(
+            transpose,
+            instructions,
+            plan,
+            Means { tables: bytes >= TABLES_FROM_BYTES, may_zip: may_zip(instructions) },
+        )
     }
 
-    fn planned(
-        transpose: &'a Transpose,
-        instructions: InstructionSet,
-        plan: Plan,
-        repays_tables: bool,
-    ) -> Self {
-        let (matrix, streaming) = (Matrix::new(transpose, plan), !matches!(plan, Plan::Cached));
-        let is_split = plan.is_split();
-        let is_awkward = matrix.as_ref().is_none_or(Matrix::is_awkward);
-        let repays_boxes =
-            repays_tables && (is_awkward || matrix.as_ref().is_some_and(Matrix::has_hollow_strips));
-        let boxes = repays_boxes
-            .then(|| Boxes::new(transpose, BOX_BYTES))
-            .flatten()
-            .filter(|boxes| is_awkward || boxes.is_one_run_to_long_ones());
-        let method = match (boxes.and_then(|boxes| Some((Way::of(&boxes)?, boxes))), matrix) {
-            (Some((Way::Gathered, boxes)), _) if is_split => {
-                let is_gathered = |roomy: &Boxes| matches!(Way::of(roomy), Some(Way::Gathered));
-                Method::Boxes(
-                    Boxes::new(transpose, ROOMY_BOX_BYTES).filter(is_gathered).unwrap_or(boxes),
-                    Way::Gathered,
-                )
-            }
-            (Some((way, boxes)), _) => Method::Boxes(boxes, way),
-            (_, Some(matrix)) => Method::Matrix(matrix),
-            _ => Method::Strided(Strided::new(transpose)),
+    fn planned(transpose: &'a Transpose, instructions: InstructionSet, plan: Plan, means: Means) -> Self {
+        let streaming = !matches!(plan, Plan::Cached);
+        // Rows that fill a vector of AVX-512 are left to it.
+        if !streaming
+            && means.may_zip
+            && transpose.element_count() >= MIN_CELLS
+            && let Some(zipped) = Zipped::new(transpose)
+            && (zipped.zip.width() < LINE || narrowed(instructions) == instructions)
+        {
+            return Self { method: Method::Zipped(zipped), instructions: narrowed(instructions), streaming };
+        }
+        let matrix = Matrix::new(transpose, plan);
+        let boxes = means.tables.then(|| boxes(transpose, matrix.as_ref(), plan, means.may_zip)).flatten();
+        let (method, instructions) = match (boxes, matrix) {
+            (Some((boxes, Way::Zipped)), _) => (Method::Boxes(boxes, Way::Zipped), narrowed(instructions)),
+            (Some((boxes, way)), _) => (Method::Boxes(boxes, way), instructions),
+            (_, Some(matrix)) => (Method::Matrix(matrix), instructions),
+            _ => (Method::Strided(Strided::new(transpose)), instructions),
         };
-        if repays_tables
-            && is_split
+        if means.tables
+            && plan.is_split()
             && let Some(flows) = Flows::new(transpose)
             && flows.cycles < method.most_flow_cycles(flows.cell)
         {
@@ -151,6 +183,7 @@ impl<'a> Tiles<'a> {
             Method::Boxes(boxes, _) => boxes.count(),
             Method::Flows(flows) => flows.count(),
             Method::Strided(strided) => strided.count(),
+            Method::Zipped(zipped) => zipped.count(),
         }
     }
 
@@ -190,6 +223,8 @@ impl<'a> Tiles<'a> {
                 Method::Flows(flows) if const { V::Line::IS_SPLIT } => flows::copy::<V>(flows, tiles),
                 Method::Flows(_) => unreachable!("only vectors that split lines take flows"),
                 Method::Strided(strided) => strided.copy::<V>(tiles, self.streaming),
+                Method::Zipped(zipped) if const { V::SHUFFLES } => zipped.copy::<V>(tiles),
+                Method::Zipped(_) => unreachable!("only vectors that shuffle zip"),
             }
         }
         if self.streaming {

@@ -1,5 +1,6 @@
 //! Random layouts through every method, checked against index arithmetic.
 
+use std::any::type_name;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::num::NonZero;
@@ -9,11 +10,12 @@ use fastrand::Rng;
 
 use super::boxed::Way;
 use super::boxes::BOX_BYTES;
-use super::flows::{Flows, Relay, WIDE};
+use super::flows::{Flows, Relay, Turning, WIDE};
 use super::lines::{LINE, PAGE};
 use super::matrix::Plan;
 use super::tiling::{MAX_TALL_ROWS, Piping, RUN_BYTES, Route};
-use super::{Method, STREAM_FROM_BYTES, Tiles, piping, shelved};
+use super::zip::Zip;
+use super::{Means, Method, STREAM_FROM_BYTES, Tiles, piping, shelved};
 use crate::Host;
 use crate::simd::bytes::{LANE, LINE_LANES, Portable, Vector};
 use crate::simd::{Simd, with_simd};
@@ -43,6 +45,7 @@ impl<const COUNT: usize, const IS_SPLIT: bool> Vector for Watched<COUNT, IS_SPLI
     type Narrow = Watched<1, IS_SPLIT>;
     type Line = Watched<LINE_LANES, IS_SPLIT>;
     const IS_SPLIT: bool = IS_SPLIT;
+    const SHUFFLES: bool = true;
 
     unsafe fn load(src: *const u8) -> Self {
         // SAFETY: each lane can be read.
@@ -94,12 +97,19 @@ impl Turner {
         };
         piping(tile_bytes, prefetches_deeply)
     }
+
+    fn may_zip(self) -> bool {
+        if let Self::Real(instructions) = self { super::may_zip(instructions) } else { true }
+    }
 }
 
 /// Which methods a copy may take.
 #[derive(Clone, Copy, PartialEq)]
 enum Choice {
+    /// Neither boxes nor zips.
     Unboxed,
+    /// Any but zips, as with SSE2.
+    Unzipped,
     Planned,
     /// However slow they would be.
     Flows,
@@ -174,8 +184,15 @@ fn random_extents(rng: &mut Rng) -> Vec<usize> {
 
 fn flows_name(flows: &Flows) -> &'static str {
     let (column, row) = (flows.rows.len() * flows.cell, flows.columns.len() * flows.cell);
-    let width = if flows.cut.is_wide { WIDE } else { LANE };
+    let width = if flows.cut.turning == Turning::Wide { WIDE } else { LANE };
     match flows.outlets.len() {
+        _ if let Some(zip) = &flows.zip => {
+            if zip.runs.len() > 1 {
+                "flows of several zipped runs"
+            } else {
+                "zipped flows"
+            }
+        }
         _ if flows.cut.inlet_pitch.is_some() => "flows that are read in",
         _ if Relay::of(flows).is_some() => "flows in relay",
         _ if column <= LANE / 2 => "flows of half columns",
@@ -191,6 +208,7 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
     let matrix = match &tiles.method {
         Method::Matrix(matrix) => matrix,
         Method::Boxes(boxes, _) if boxes.count() == 1 => return "one box",
+        Method::Boxes(_, Way::Zipped) => return "zipped boxes",
         Method::Boxes(boxes, _) if boxes.cells() * boxes.cell > BOX_BYTES => return "roomy boxes",
         Method::Boxes(_, Way::Gathered) => return "gathered boxes",
         Method::Boxes(boxes, _) if boxes.is_one_run_to_long_ones() && boxes.count() > 2 => {
@@ -199,6 +217,9 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
         Method::Boxes(boxes, _) => return if boxes.rows() > 1 { "turned boxes" } else { "moved boxes" },
         Method::Flows(flows) => return flows_name(flows),
         Method::Strided(_) => return "strided",
+        Method::Zipped(zipped) => {
+            return if zipped.count() > zipped.zip.runs.len() { "zipped, in parts" } else { "zipped" };
+        }
     };
     let width = matrix.tiling.columns * matrix.cell;
     let is_narrow = matrix.cell < 8 && width <= matrix.cell.max(2) * LINE;
@@ -232,18 +253,23 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
     }
 }
 
-/// Copies with each kind of vector, streaming and not, and gives the names of the methods that did it.
-fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: bool) -> Vec<&'static str> {
-    let src = Side::new(rng, size, extents, &Vec::from_iter(0..extents.len()), tidy);
-    let mut dst = Side::new(rng, size, extents, order, tidy);
-    let (before, mut expected) = (dst.bytes.clone(), dst.bytes.clone());
-    let mut readable = vec![false; src.bytes.len()];
+/// Gives the destination's bytes after a copy, and lets watched vectors load the source's elements.
+fn expect_copy(size: usize, extents: &[usize], dst: &Side, src: &Side) -> Vec<u8> {
+    let (mut expected, mut readable) = (dst.bytes.clone(), vec![false; src.bytes.len()]);
     for number in 0..extents.iter().product() {
         let from = src.place(size, extents, number);
         expected[dst.place(size, extents, number)..][..size].copy_from_slice(&src.bytes[from..][..size]);
         readable[from..][..size].fill(true);
     }
     READABLE.set((src.bytes.as_ptr().addr(), readable));
+    expected
+}
+
+/// Copies with each kind of vector, streaming and not, and gives the names of the methods that did it.
+fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: bool) -> Vec<&'static str> {
+    let src = Side::new(rng, size, extents, &Vec::from_iter(0..extents.len()), tidy);
+    let mut dst = Side::new(rng, size, extents, order, tidy);
+    let (before, expected) = (dst.bytes.clone(), expect_copy(size, extents, &dst, &src));
     let axis = |k: usize| Axis { extent: extents[k], dst_stride: dst.strides[k], src_stride: src.strides[k] };
     let axes: Vec<Axis> = (0..extents.len()).map(axis).collect();
 
@@ -251,7 +277,12 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
     let (tile_bytes, prefetches_deeply) = (1 << rng.u32(10..20), rng.bool());
     // `None` stands for the turner's piped plan.
     let plans = [Some(Plan::Cached), Some(Plan::Streamed), None];
-    let choices = [(plans[rng.usize(..3)], Choice::Planned), (None, Choice::Flows), (None, Choice::Roomless)];
+    let choices = [
+        (plans[rng.usize(..3)], Choice::Planned),
+        (plans[rng.usize(..3)], Choice::Unzipped),
+        (None, Choice::Flows),
+        (None, Choice::Roomless),
+    ];
     for (plan, choice) in plans.map(|plan| (plan, Choice::Unboxed)).into_iter().chain(choices) {
         let watched = [Turner::WatchedLane].into_iter();
         let watched =
@@ -267,7 +298,9 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
             let from = Memory(src.bytes.as_ptr().expose_provenance()).at(src.origin);
             let transpose = Transpose::new(to, from, size, &axes).unwrap();
             let instructions = if let Turner::Real(set) = turner { set } else { InstructionSet::Baseline };
-            let mut tiles = Tiles::planned(&transpose, instructions, plan, choice == Choice::Planned);
+            let tables = matches!(choice, Choice::Planned | Choice::Unzipped);
+            let means = Means { tables, may_zip: choice == Choice::Planned && turner.may_zip() };
+            let mut tiles = Tiles::planned(&transpose, instructions, plan, means);
             if choice == Choice::Flows {
                 let Some(flows) = Flows::new(&transpose).filter(|_| plan.is_split()) else { continue };
                 tiles.method = Method::Flows(flows.into());
@@ -390,6 +423,15 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &[2048 / size, few + 8], &[1, 0], true));
             methods.extend(check(&mut rng, size, &[few, 2048 / size, 9 + few % 8], &[2, 1, 0], true));
         }
+        // The same in runs that are too short to be copied one by one, with a last box that has a sliver of each.
+        for tidy in [true, true, true, true, true, true, false, false, false] {
+            let (few, many) = (rng.usize(2..4), rng.usize(33..70).div_ceil(size));
+            methods.extend(check(&mut rng, size, &[many, 37, 41, few], &[3, 0, 2, 1], tidy));
+            methods.extend(check(&mut rng, size, &[few, many, 37, 41], &[1, 3, 0, 2], tidy));
+            methods.extend(check(&mut rng, size, &[many, 41, few], &[2, 0, 1], tidy));
+            methods.extend(check(&mut rng, size, &[few, many, 41], &[1, 0, 2], tidy));
+            methods.extend(check(&mut rng, size, &[BOX_BYTES / size + 1, few], &[1, 0], tidy));
+        }
         // Many inlets, along one axis and along two.
         methods.extend(check(&mut rng, size, &[9001 / size, 35], &[1, 0], true));
         methods.extend(check(&mut rng, size, &[14_001 / size, 4, 9], &[2, 1, 0], true));
@@ -410,6 +452,8 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             _ if method.starts_with("piped") => size < 16,
             _ if method.starts_with("carried") => matches!(size, 4 | 8),
             "flows of half columns" | "flows of short columns" => size < 8,
+            "zipped flows" | "flows of several zipped runs" => size < 8,
+            "zipped" | "zipped, in parts" | "zipped boxes" => size < 16,
             "flows that are read in" => size < 4,
             "shelved, narrow" | "shelved, ragged, wide" => size < 8,
             "shelved, one line" => size == 1,
@@ -434,6 +478,11 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "flows in relay",
             "flows over pages",
             "flows to several outlets",
+            "flows of several zipped runs",
+            "zipped flows",
+            "zipped boxes",
+            "zipped",
+            "zipped, in parts",
             "carried",
             "carried, adjoining",
             "carried, in parts",
@@ -468,6 +517,46 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
     }
 }
 
+/// Up to two vectors and a bit, a run meets every kind of block and of ragged end.
+#[test]
+fn every_number_of_components_is_zipped_both_ways_at_every_length() {
+    let mut rng = Rng::with_seed(4);
+    for (size, few) in [1, 2, 4, 8].into_iter().flat_map(|size| (2..=16).map(move |few| (size, few))) {
+        for (many, interleaves) in (2..=70 / size).flat_map(|many| [(many, true), (many, false)]) {
+            let (extents, order) = ([many, few, 2], [[0, 1, 2], [1, 0, 2]]);
+            let sides = order.map(|order| Side::new(&mut rng, size, &extents, &order, true));
+            let [src, mut dst] = if interleaves {
+                sides
+            } else {
+                let [a, b] = sides;
+                [b, a]
+            };
+            let (before, expected) = (dst.bytes.clone(), expect_copy(size, &extents, &dst, &src));
+            let bytes = |side: &Side, axis: usize| side.strides[axis] * size as isize;
+            let axes = [0, 1, 2].map(|k| Axis {
+                extent: extents[k],
+                dst_stride: bytes(&dst, k),
+                src_stride: bytes(&src, k),
+            });
+            let zip = Zip::new(size, &axes).unwrap();
+            macro_rules! check_with {
+                ($vector:ty) => {{
+                    dst.bytes.copy_from_slice(&before);
+                    let (to, from) = (dst.bytes[dst.origin..].as_mut_ptr(), src.bytes[src.origin..].as_ptr());
+                    // SAFETY: both sides lie in their own vectors, and the CPU has the instructions.
+                    unsafe { zip.copy::<$vector>(to, from, 0..zip.runs.len(), zip.positions, |_| {}) };
+                    assert!(dst.bytes == expected, "{}: {axes:?}", type_name::<$vector>());
+                }};
+            }
+            check_with!(Watched<1, false>);
+            check_with!(Watched<2, true>);
+            for instructions in crate::simd::available(true) {
+                with_simd!(narrowed: instructions, S => check_with!(<S as Simd>::Bytes));
+            }
+        }
+    }
+}
+
 #[test]
 fn threads_share_a_copy_that_is_long_enough_to_stream() {
     let device = Host { threads: NonZero::new(3), ..Host::default() }.open(0).unwrap();
@@ -499,6 +588,7 @@ fn a_copy_leaves_its_caller_room_on_a_small_stack() {
             (&[5, 13, 15, 31], &[1, 3, 0, 2]),
             (&[70, 1001], &[1, 0]),
             (&[4, 70, 301], &[0, 2, 1]),
+            (&[40, 37, 41, 3], &[3, 0, 2, 1]),
         ];
         // Whether a shape goes to boxes depends on the plan that is drawn for it.
         let methods = BTreeSet::from_iter(
@@ -515,6 +605,8 @@ fn a_copy_leaves_its_caller_room_on_a_small_stack() {
             "staged",
             "flows over pages",
             "carried, in parts",
+            "zipped boxes",
+            "flows of several zipped runs",
         ];
         assert!(methods.is_superset(&largest.into()), "{methods:?}");
     };

@@ -9,6 +9,7 @@ use super::Vector;
 impl Vector for uint8x16_t {
     type Narrow = Self;
     type Line = Self;
+    const SHUFFLES: bool = true;
 
     #[inline(always)]
     unsafe fn interleave<const CELL: usize>(self, other: Self) -> [Self; 2] {
@@ -26,5 +27,17 @@ impl Vector for uint8x16_t {
                 _ => zip!(vzip1q_u64, vzip2q_u64),
             }
         }
+    }
+
+    #[inline(always)]
+    unsafe fn shuffle(self, picks: Self) -> Self {
+        // SAFETY: every AArch64 CPU has NEON.
+        unsafe { vqtbl1q_u8(self, picks) }
+    }
+
+    #[inline(always)]
+    unsafe fn or(self, other: Self) -> Self {
+        // SAFETY: every AArch64 CPU has NEON.
+        unsafe { vorrq_u8(self, other) }
     }
 }

@@ -13,6 +13,9 @@ pub const LANE: usize = 16;
 /// The lanes of a cache line.
 pub const LINE_LANES: usize = 4;
 
+/// A pick that gives zero in a [shuffle](Vector::shuffle).
+pub const NO_BYTE: u8 = 0x80;
+
 /// The vector that the compilation target always has.
 #[cfg(target_arch = "x86_64")]
 pub type Baseline = std::arch::x86_64::__m128i;
@@ -37,6 +40,9 @@ pub trait Vector: Copy {
 
     /// Whether it is a line that takes several registers. What depends on this was timed on Zen 3.
     const IS_SPLIT: bool = false;
+
+    /// Whether [`shuffle`](Self::shuffle) and [`or`](Self::or) are one instruction each.
+    const SHUFFLES: bool = false;
 
     /// Calls `work` from a function that is compiled for this vector's instructions.
     unsafe fn enabled(work: impl FnOnce()) {
@@ -81,7 +87,29 @@ pub trait Vector: Copy {
         unsafe { dst.cast::<Self>().write_unaligned(self) }
     }
 
-    // The rest are only for a vector of `LINE_LANES`. The defaults say what they do, and go through memory.
+    // The defaults of the rest say what they do, and go through memory.
+
+    /// Gives for each of the picks the byte that it numbers in the same lane, or zero for [`NO_BYTE`].
+    unsafe fn shuffle(self, mut picks: Self) -> Self {
+        let (own, each) = ((&raw const self).cast::<u8>(), (&raw mut picks).cast::<u8>());
+        for byte in 0..Self::BYTES {
+            // SAFETY: both vectors have the byte and all of its lane.
+            unsafe {
+                let pick = each.add(byte);
+                *pick = if *pick == NO_BYTE { 0 } else { *own.add(byte / LANE * LANE + usize::from(*pick)) };
+            }
+        }
+        picks
+    }
+
+    unsafe fn or(mut self, other: Self) -> Self {
+        let (own, other) = ((&raw mut self).cast::<u8>(), (&raw const other).cast::<u8>());
+        // SAFETY: both vectors have the byte.
+        (0..Self::BYTES).for_each(|byte| unsafe { *own.add(byte) |= *other.add(byte) });
+        self
+    }
+
+    // These are only for a vector of `LINE_LANES`.
 
     /// Writes only these bytes from `dst`, of which there is at least one.
     unsafe fn store_part(self, dst: *mut u8, bytes: Range<usize>) {

@@ -33,6 +33,7 @@ impl Vector for __m128i {
 impl Vector for __m256i {
     type Narrow = __m128i;
     type Line = [Self; 2];
+    const SHUFFLES: bool = true;
 
     #[target_feature(enable = "avx2")]
     unsafe fn enabled(work: impl FnOnce()) {
@@ -68,6 +69,18 @@ impl Vector for __m256i {
     unsafe fn stream(self, dst: *mut u8) {
         // SAFETY: the CPU has AVX2, and `dst` is aligned and has room for a vector.
         unsafe { _mm256_stream_si256(dst.cast(), self) }
+    }
+
+    #[inline(always)]
+    unsafe fn shuffle(self, picks: Self) -> Self {
+        // SAFETY: the CPU has AVX2.
+        unsafe { _mm256_shuffle_epi8(self, picks) }
+    }
+
+    #[inline(always)]
+    unsafe fn or(self, other: Self) -> Self {
+        // SAFETY: the CPU has AVX2.
+        unsafe { _mm256_or_si256(self, other) }
     }
 }
 

@@ -19,14 +19,16 @@ const MAX_ASIDE: usize = 31;
 /// The bytes after a stage: a place for the rows that a block lacks, and then one for each that is stored aside.
 pub const SPARE_BYTES: usize = (1 + MAX_ASIDE) * WIDE;
 
+/// The most lines that a step reads. An inlet gives one at least, and so has at most twice as many as its bytes fill.
+pub const MAX_LINES: usize = 2 * STEP_BYTES / LINE;
+
 pub struct Room {
     from: [MaybeUninit<isize>; MAX_LANES],
     to: [MaybeUninit<u16>; MAX_LANES],
     aside: [MaybeUninit<u16>; MAX_ASIDE],
     /// A block's [`share`] is one line, or a quarter of its lanes.
     early: [MaybeUninit<isize>; MAX_BLOCKS],
-    /// An inlet gives a line at least, and so has at most twice as many as its bytes fill.
-    lines: [MaybeUninit<isize>; 2 * STEP_BYTES / LINE],
+    lines: [MaybeUninit<isize>; MAX_LINES],
 }
 
 impl Room {
@@ -73,7 +75,7 @@ fn cover(count: usize, edge: usize) -> impl Iterator<Item = usize> {
 
 /// A byte of each line that a step reads, but for one that it shares with the step before. With a [`Relay`], it is each line of
 /// the first group until its next turn.
-fn list_lines<'a>(flows: &Flows, room: &'a mut [MaybeUninit<isize>]) -> &'a [isize] {
+pub fn list_lines<'a>(flows: &Flows, room: &'a mut [MaybeUninit<isize>]) -> &'a [isize] {
     let (inlets, run, mut lines) = (&flows.inlets, flows.cut.run, Table::new(room));
     let ends_of = |run: usize| (0..run).step_by(LINE).map(move |at| (at + LINE).min(run) as isize - 1);
     let ends = || ends_of(run);
@@ -87,6 +89,11 @@ fn list_lines<'a>(flows: &Flows, room: &'a mut [MaybeUninit<isize>]) -> &'a [isi
         ends().for_each(|end| inlets.for_each(0, inlets.len(), |_, inlet| lines.push(inlet + end)));
     }
     lines.finish()
+}
+
+/// How many of a step's lines are prefetched while turning. Memory is kept busiest if each part of the work prefetches for as long as it takes.
+pub fn early_lines(all: usize) -> usize {
+    (3 * all).div_ceil(5)
 }
 
 impl<'a> Blocks<'a> {
@@ -115,9 +122,8 @@ impl<'a> Blocks<'a> {
                 }
             });
         }
-        // Memory is kept busiest if each part of the work prefetches for as long as it takes.
         let (lines, slots) = (list_lines(flows, &mut room.lines), to.len() / height * share::<B>(cell));
-        let (own, late) = lines.split_at((3 * lines.len()).div_ceil(5).min(slots));
+        let (own, late) = lines.split_at(early_lines(lines.len()).min(slots));
         (0..slots).for_each(|slot| early.push(own[slot * own.len() / slots]));
         Self {
             from: from.finish(),

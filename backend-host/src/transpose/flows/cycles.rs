@@ -1,7 +1,7 @@
 //! Estimates the time of a flow, to choose among cuts and methods. The terms were fitted on Zen 3, and none can change a result.
 
 use super::blocks::turns_half;
-use super::step::{Cut, Step};
+use super::step::{Cut, Step, Turning};
 use crate::simd::bytes::LANE;
 use crate::transpose::lines::LINE;
 use crate::transpose::tiling::{BANKS_BYTES, COLLIDING_STRIDE};
@@ -15,15 +15,25 @@ pub fn of(step: Step<'_>, cut: Cut) -> f32 {
     let flow_bytes = along.dst_stride as usize * along.extent;
 
     let height = LANE / step.cell;
-    let turned = if turns_half(height, cut.rows) { 5 * height / 8 } else { height };
-    let each_block = 2 + turned * (3 + usize::from(cut.is_wide)) / 2;
-    let each_step = 40 + cut.blocks * each_block + 15 * cut.outlets;
+    let each_step = 40 + turning(step, cut) + 15 * cut.outlets;
     let each_end = if flow_bytes.is_multiple_of(LINE) { 10 } else { 60 };
     // Short columns are moved cell by cell where the source's runs end.
-    let is_moved = cut.rows < height && cut.inlet_pitch.is_none() && !step.flows_adjoin();
+    let is_moved = (1..height).contains(&cut.rows) && cut.inlet_pitch.is_none() && !step.flows_adjoin();
     let moving = if is_moved { 2 * cut.outlets * cut.piece / step.cell } else { 0 };
     let each_flow = 60 + along.extent.div_ceil(cut.length) * each_step + cut.outlets * each_end + moving;
     (each_flow * LINE) as f32 / (cut.outlets * flow_bytes) as f32 + waiting(step, cut)
+}
+
+/// The cycles of turning one step.
+fn turning(step: Step<'_>, cut: Cut) -> usize {
+    if let (Turning::Zipped { runs }, Some(zip)) = (cut.turning, step.zip) {
+        // Interleaved lanes are stored one by one, and sixteen pieces spill from the registers.
+        let halves = 3 + 2 * usize::from(zip.interleaves) + 2 * usize::from(zip.pieces() == LANE);
+        return 60 + 8 * runs + cut.blocks * (2 + zip.pieces() * halves / 2);
+    }
+    let height = LANE / step.cell;
+    let turned = if turns_half(height, cut.rows) { 5 * height / 8 } else { height };
+    cut.blocks * (2 + turned * (3 + usize::from(cut.turning == Turning::Wide)) / 2)
 }
 
 /// The cycles that a line waits for memory.

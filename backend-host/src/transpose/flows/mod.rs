@@ -14,13 +14,15 @@ use devmath_hal::{Axis, Location, Transpose};
 
 #[cfg(test)]
 pub use self::relay::Relay;
-pub use self::step::Cut;
 use self::step::Step;
 #[cfg(test)]
 pub use self::step::WIDE;
+pub use self::step::{Cut, Turning};
 pub use self::stream::copy;
-use super::axes::{Axes, PerAxis, in_bytes};
+use super::axes::{Axes, PerAxis, in_cells};
+use super::zip::Zip;
 use crate::memory::pointer;
+use crate::simd::bytes::LANE;
 
 /// All strides count bytes.
 pub struct Flows {
@@ -38,6 +40,8 @@ pub struct Flows {
     pub rows: Axes,
     pub columns: Axes,
     pub starts: Axes,
+    /// It turns a step in their place, if the cut says so.
+    pub zip: Option<Zip>,
     pub inlets: Axes,
     pub outlets: Axes,
     /// The axes that number the flows, in the source's order.
@@ -49,20 +53,17 @@ pub struct Flows {
 impl Flows {
     /// Gives the cheapest, or `None` if vectors do not turn the cells or no step fits the stage.
     pub fn new(transpose: &Transpose) -> Option<Self> {
-        let size = transpose.element_size() as isize;
-        let (mut axes, mut cell) = (PerAxis::from_iter(in_bytes(transpose)), size as usize);
-        if (axes[0].dst_stride, axes[0].src_stride) == (size, size) {
-            cell *= axes.remove(0).extent;
-        }
+        let (cell, mut axes) = in_cells(transpose);
         if !matches!(cell, 1 | 2 | 4 | 8 | 16) {
             return None;
         }
         axes.sort_unstable_by_key(|axis| axis.src_stride.unsigned_abs());
         let to = contiguous(&axes, cell, |axis| axis.dst_stride);
         let from = contiguous(&axes, cell, |axis| axis.src_stride);
+        let zip = Zip::new(cell, &axes).filter(|zip| zip.width() < LANE);
         let steps = to.iter().enumerate().filter_map(|(last, along)| {
             let from = &from[..=from.iter().position(|axis| axis == along)?];
-            Some(Step { cell, axes: &axes, to: &to[..=last], from })
+            Some(Step { cell, axes: &axes, to: &to[..=last], from, zip: zip.as_ref() })
         });
         let cuts = steps.flat_map(|step| step.cuts().map(move |cut| (step, cut, cycles::of(step, cut))));
         let (step, cut, cycles) = cuts.min_by(|(.., a), (.., b)| a.total_cmp(b))?;
@@ -80,7 +81,14 @@ impl Flows {
         let (rows, columns) = (&step.from[..cut.row_axes], &step.to[..cut.column_axes]);
         let (inner, outer): (PerAxis<_>, PerAxis<_>) = (0..axes.len()).partition(|&axis| step.has(axis));
         let starts = inner.iter().filter(|axis| !rows.contains(axis) && !columns.contains(axis));
+        let zip = match cut.turning {
+            Turning::Zipped { .. } => {
+                Some(Zip::new(cell, &PerAxis::from_iter(inner.iter().map(|&axis| staged[axis])))?)
+            }
+            _ => None,
+        };
         Some(Self {
+            zip,
             dst: transpose.dst,
             src: transpose.src,
             cell,

@@ -6,6 +6,7 @@ use crate::pieces::even;
 use crate::simd::bytes::LANE;
 use crate::transpose::lines::LINE;
 use crate::transpose::tiling::COLLIDING_STRIDE;
+use crate::transpose::zip::Zip;
 
 /// The most bytes of a step's stage.
 pub const STEP_BYTES: usize = 24 << 10;
@@ -30,6 +31,8 @@ pub struct Step<'a> {
     pub axes: &'a [Axis],
     pub to: &'a [usize],
     pub from: &'a [usize],
+    /// That of the whole copy, if its components do not fill a lane.
+    pub zip: Option<&'a Zip>,
 }
 
 /// One way of cutting the steps.
@@ -47,13 +50,22 @@ pub struct Cut {
     /// The bytes from one inlet's piece to the next, if they are first copied to the stage, after the outlets' pieces. A block's
     /// columns would otherwise push each other out of the first cache.
     pub inlet_pitch: Option<usize>,
-    /// So many of the source's fastest axes number the rows, and so many of the destination's the columns.
+    /// So many of the source's fastest axes number the rows, and so many of the destination's the columns. A zip has neither.
     pub row_axes: usize,
     pub column_axes: usize,
     pub rows: usize,
     pub blocks: usize,
-    /// Whether a block's rows are [`WIDE`], or else a lane.
-    pub is_wide: bool,
+    pub turning: Turning,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Turning {
+    /// By [`Blocks`](super::blocks::Blocks) whose rows are a lane.
+    Narrow,
+    /// By those whose rows are [`WIDE`].
+    Wide,
+    /// By a [`Zip`] with so many runs.
+    Zipped { runs: usize },
 }
 
 impl Step<'_> {
@@ -97,15 +109,17 @@ impl Step<'_> {
         let lengths =
             lengths.map(move |length| if extent < 8 * length { even(extent, length) } else { length });
         let row_axes = 1..=self.from.iter().take_while(|&&axis| axis != self.to[0]).count();
-        let splits = lengths.flat_map(move |length| row_axes.clone().map(move |rows| (length, rows)));
-        splits
-            .flat_map(move |(length, rows)| [false, true].map(|is_wide| self.cut(length, rows, is_wide)))
-            .flatten()
+        lengths.filter_map(move |length| self.cut(length)).flat_map(move |cut| {
+            let kinds = row_axes.clone().flat_map(|rows| [(rows, Turning::Narrow), (rows, Turning::Wide)]);
+            kinds
+                .filter_map(move |(rows, turning)| self.in_blocks(cut, rows, turning))
+                .chain(self.zipped(cut))
+        })
     }
 
-    /// Gives `None` unless the step has a line for each run, and fits its stage and its tables.
-    fn cut(self, length: usize, row_axes: usize, is_wide: bool) -> Option<Cut> {
-        let (Self { cell, to, from, .. }, along) = (self, self.axes[self.along()]);
+    /// Gives `None` unless the step has a line for each run, and fits its stage. How it is turned is left open.
+    fn cut(self, length: usize) -> Option<Cut> {
+        let (cell, along) = (self.cell, self.axes[self.along()]);
         let [piece, run] = [along.dst_stride, along.src_stride].map(|stride| stride as usize * length);
         if piece.min(run) < LINE || piece.max(run) > STEP_BYTES {
             return None;
@@ -115,18 +129,7 @@ impl Step<'_> {
         let pitch = (LINE + piece + WIDE).next_multiple_of(LINE) | LINE;
         let is_read_in = inlets.min(WIDE / cell) > WAYS && self.inlets_repeat(COLLIDING_STRIDE);
         let inlet_pitch = is_read_in.then(|| run.next_multiple_of(LINE) | LINE);
-        if outlets * pitch + inlets * inlet_pitch.unwrap_or(0) > STEP_BYTES {
-            return None;
-        }
-        let column_axes = to.iter().take_while(|axis| !from[..row_axes].contains(axis)).count();
-        let [rows, columns] =
-            [&from[..row_axes], &to[..column_axes]].map(|axes| self.product(axes.iter().copied(), length));
-        let (height, width) = (LANE / cell, if is_wide { WIDE } else { LANE } / cell);
-        let blocks =
-            outlets * piece / cell / (rows * columns) * rows.div_ceil(height) * columns.div_ceil(width);
-        // What a block writes past a short row must belong to later places along the flow, which then overwrite it.
-        let is_overwritten = columns >= width || column_axes + 1 == to.len();
-        (is_overwritten && blocks <= MAX_BLOCKS && blocks * width <= MAX_LANES).then_some(Cut {
+        (outlets * pitch + inlets * inlet_pitch.unwrap_or(0) <= STEP_BYTES).then_some(Cut {
             length,
             inlets,
             outlets,
@@ -134,11 +137,46 @@ impl Step<'_> {
             piece,
             pitch,
             inlet_pitch,
+            row_axes: 0,
+            column_axes: 0,
+            rows: 0,
+            blocks: 0,
+            turning: Turning::Narrow,
+        })
+    }
+
+    /// Gives `None` unless the blocks fit their tables.
+    fn in_blocks(self, cut: Cut, row_axes: usize, turning: Turning) -> Option<Cut> {
+        let Self { cell, to, from, .. } = self;
+        let column_axes = to.iter().take_while(|axis| !from[..row_axes].contains(axis)).count();
+        let [rows, columns] = [&from[..row_axes], &to[..column_axes]]
+            .map(|axes| self.product(axes.iter().copied(), cut.length));
+        let (height, width) = (LANE / cell, if turning == Turning::Wide { WIDE } else { LANE } / cell);
+        let blocks = cut.outlets * cut.piece / cell / (rows * columns)
+            * rows.div_ceil(height)
+            * columns.div_ceil(width);
+        // What a block writes past a short row must belong to later places along the flow, which then overwrite it.
+        let is_overwritten = columns >= width || column_axes + 1 == to.len();
+        (is_overwritten && blocks <= MAX_BLOCKS && blocks * width <= MAX_LANES).then_some(Cut {
             row_axes,
             column_axes,
             rows,
             blocks,
-            is_wide,
+            turning,
+            ..cut
+        })
+    }
+
+    /// Gives `None` unless a run has a lane of each component.
+    fn zipped(self, cut: Cut) -> Option<Cut> {
+        let (zip, along) = (self.zip?, self.axes[self.along()]);
+        let is_cut = along.dst_stride.min(along.src_stride) == self.cell as isize;
+        let positions = if is_cut { cut.length } else { zip.positions };
+        let (runs, bytes) = (cut.outlets * cut.piece / (positions * zip.width()), positions * self.cell);
+        (bytes >= LANE).then_some(Cut {
+            blocks: runs * bytes.div_ceil(WIDE),
+            turning: Turning::Zipped { runs },
+            ..cut
         })
     }
 }

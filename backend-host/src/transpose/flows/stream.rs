@@ -1,18 +1,19 @@
 //! Streams [`Flows`] through a small stage, so that reading and writing never wait long for each other.
 //!
-//! A step is turned by its [`Blocks`]. Each outlet then writes the whole lines of its piece, and holds the rest back for the next.
+//! A step is turned by its [`Blocks`], or by a [`Zip`]. Each outlet then writes the whole lines of its piece, and holds the rest back for the next.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::Flows;
-use super::blocks::{Blocks, Room, SPARE_BYTES};
+use super::blocks::{Blocks, MAX_LINES, Room, SPARE_BYTES, early_lines, list_lines};
 use super::relay::Relay;
 use super::step::{MAX_OUTLETS, STEP_BYTES, WIDE};
+use super::{Flows, Turning};
 use crate::lookahead::prefetch;
 use crate::simd::bytes::{LANE, Vector};
 use crate::transpose::lines::{self, LINE, Paged};
 use crate::transpose::table::Table;
+use crate::transpose::zip::Zip;
 
 /// How far the prefetches run ahead: in each inlet, and in all together.
 const AHEAD_BYTES: usize = 4 * LINE;
@@ -25,7 +26,7 @@ pub unsafe fn copy<V: Vector>(flows: &Flows, steps: Range<usize>) {
     assert_eq!(V::BYTES, WIDE);
     macro_rules! with_cell {
         ($cell:literal) => {
-            match flows.cut.is_wide {
+            match flows.cut.turning == Turning::Wide {
                 true => copy_cells::<V, V, $cell, { LANE / $cell }>(flows, steps),
                 false => copy_cells::<V, V::Narrow, $cell, { LANE / $cell }>(flows, steps),
             }
@@ -34,6 +35,7 @@ pub unsafe fn copy<V: Vector>(flows: &Flows, steps: Range<usize>) {
     // SAFETY: the caller promises it all, and flows have only these sizes.
     unsafe {
         match flows.cell {
+            _ if let Some(zip) = &flows.zip => copy_zipped::<V>(flows, zip, steps),
             1 => with_cell!(1),
             2 => with_cell!(2),
             4 => with_cell!(4),
@@ -50,27 +52,90 @@ unsafe fn copy_cells<V: Vector, B: Vector, const CELL: usize, const N: usize>(
     flows: &Flows,
     steps: Range<usize>,
 ) {
-    // Vectors carry bytes that belong to no cell, so those must be initialised.
-    let mut stage = Paged([0_u8; STEP_BYTES + SPARE_BYTES]);
-    let (mut room, mut outlet_room) = (Room::new(), [MaybeUninit::uninit(); MAX_OUTLETS]);
-    let (blocks, mut outlets) = (Blocks::list::<B>(flows, &mut room), Table::new(&mut outlet_room));
-    flows.outlets.for_each(0, flows.outlets.len(), |offset, _| outlets.push(Outlet { offset, held: 0 }));
-    // SAFETY: the caller promises it all, and the tables are these flows' own.
+    let mut room = Room::new();
+    let blocks = Blocks::list::<B>(flows, &mut room);
+    // SAFETY: the caller promises it all, and the blocks are these flows' own.
     unsafe {
-        V::enabled(
+        copy_by::<V>(
+            flows,
+            steps,
+            blocks.late,
             #[inline(always)]
-            || copy_steps::<V, B, CELL, N>(flows, steps, blocks, outlets.finish(), stage.0.as_mut_ptr()),
+            |stage, src, spare, soon| blocks.turn::<B, CELL, N>(stage, src, spare, soon),
         );
     }
 }
 
 /// # Safety
-/// As for [`copy_cells`], with its tables and its stage.
+/// As for [`copy`], and the zip is the flows' own.
+#[inline(never)]
+unsafe fn copy_zipped<V: Vector>(flows: &Flows, zip: &Zip, steps: Range<usize>) {
+    let mut room = [MaybeUninit::uninit(); MAX_LINES];
+    let lines = list_lines(flows, &mut room);
+    let (early, late) = lines.split_at(early_lines(lines.len()));
+    // The bytes that are turned for each early line.
+    let pace = (flows.cut.outlets * flows.cut.piece / early.len()) as isize;
+    // SAFETY: the caller promises it all, and the zip takes a step to its stage.
+    unsafe {
+        copy_by::<V>(
+            flows,
+            steps,
+            late,
+            #[inline(always)]
+            |stage, src, _, soon| {
+                let (mut early, mut due) = (early.iter(), 0);
+                zip.copy::<V>(
+                    stage.add(LINE),
+                    src,
+                    0..zip.runs.len(),
+                    zip.positions,
+                    #[inline(always)]
+                    move |bytes| {
+                        due += bytes as isize;
+                        while due > 0
+                            && let Some(&at) = early.next()
+                        {
+                            prefetch(soon.wrapping_offset(at).addr());
+                            due -= pace;
+                        }
+                    },
+                );
+            },
+        );
+    }
+}
+
+/// # Safety
+/// As for [`copy`], and `turn` does what [`Blocks::turn`] does. It leaves the `late` lines to be prefetched.
 #[inline(always)]
-unsafe fn copy_steps<V: Vector, B: Vector, const CELL: usize, const N: usize>(
+unsafe fn copy_by<V: Vector>(
     flows: &Flows,
     steps: Range<usize>,
-    blocks: Blocks<'_>,
+    late: &[isize],
+    turn: impl Fn(*mut u8, *const u8, usize, *const u8),
+) {
+    // Vectors carry bytes that belong to no cell, so those must be initialised.
+    let mut stage = Paged([0_u8; STEP_BYTES + SPARE_BYTES]);
+    let mut outlet_room = [MaybeUninit::uninit(); MAX_OUTLETS];
+    let mut outlets = Table::new(&mut outlet_room);
+    flows.outlets.for_each(0, flows.outlets.len(), |offset, _| outlets.push(Outlet { offset, held: 0 }));
+    // SAFETY: the caller promises it all, and the outlets are these flows' own.
+    unsafe {
+        V::enabled(
+            #[inline(always)]
+            || copy_steps::<V>(flows, steps, late, turn, outlets.finish(), stage.0.as_mut_ptr()),
+        );
+    }
+}
+
+/// # Safety
+/// As for [`copy_by`], with its outlets and its stage.
+#[inline(always)]
+unsafe fn copy_steps<V: Vector>(
+    flows: &Flows,
+    steps: Range<usize>,
+    late: &[isize],
+    turn: impl Fn(*mut u8, *const u8, usize, *const u8),
     outlets: &mut [Outlet],
     stage: *mut u8,
 ) {
@@ -92,7 +157,7 @@ unsafe fn copy_steps<V: Vector, B: Vector, const CELL: usize, const N: usize>(
         }
         let group = relay.map_or(0, |relay| relay.offset(flows, steps.len() - left));
         let soon = ahead.src.wrapping_add(ahead.start * from).wrapping_offset(group);
-        let mut late = blocks.late.iter().map(|&at| soon.wrapping_offset(at).addr());
+        let mut late = late.iter().map(|&at| soon.wrapping_offset(at).addr());
         // SAFETY: a whole step lies in its flow, and the outlets have held back only what comes before it there.
         unsafe {
             let end = if flows.adjoin && own.beside > 0 { 2 * extent } else { extent };
@@ -112,7 +177,7 @@ unsafe fn copy_steps<V: Vector, B: Vector, const CELL: usize, const N: usize>(
                 // Bytes that are spare follow the copy.
                 (src, spare) = (copy, LANE);
             }
-            blocks.turn::<B, CELL, N>(stage, src, spare, soon);
+            turn(stage, src, spare, soon);
             let (dst, bytes) = (own.dst.add(own.start * to), (own.end - own.start) * to);
             let is_last = own.end == extent || left == 0;
             for (number, outlet) in outlets.iter_mut().enumerate() {
