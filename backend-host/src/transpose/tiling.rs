@@ -228,6 +228,8 @@ impl Tiling {
             1 if columns == LINE => LINE,
             1 | 2 => 2 * LINE,
             4 if !rows_repeat(PAGE) || columns * cell < 8 * LINE => 4 * LINE,
+            // Wide rows gain a tenth, and lose as much if the tile has to be lower for them.
+            4 if rows.len() * 8 * LINE >= SHELF_BYTES => 4 * LINE,
             _ => 8 * LINE,
         };
         let (row, column, is_ragged) = (columns * cell, rows.len() * cell, alignment.phase != Some(0));
