@@ -16,13 +16,18 @@ pub fn in_bytes(transpose: &Transpose) -> impl Iterator<Item = Axis> {
     transpose.axes().iter().map(scaled)
 }
 
-/// The bytes of a cell, and the axes that number the cells. A cell is an element, or a whole axis that is contiguous on both sides.
+/// The bytes of a cell: an element, or a whole axis that is contiguous on both sides.
+#[inline]
+pub fn cell(transpose: &Transpose) -> usize {
+    let first = transpose.axes()[0];
+    transpose.element_size() * if (first.dst_stride, first.src_stride) == (1, 1) { first.extent } else { 1 }
+}
+
+/// Those bytes, and the axes that number the cells.
 #[inline]
 pub fn in_cells(transpose: &Transpose) -> (usize, PerAxis<Axis>) {
-    let first = transpose.axes()[0];
-    let is_joined = (first.dst_stride, first.src_stride) == (1, 1);
-    let cell = transpose.element_size() * if is_joined { first.extent } else { 1 };
-    (cell, in_bytes(transpose).skip(is_joined.into()).collect())
+    let cell = cell(transpose);
+    (cell, in_bytes(transpose).skip((cell > transpose.element_size()).into()).collect())
 }
 
 /// Axes under one index, in which the first is the fastest. Their strides count bytes.

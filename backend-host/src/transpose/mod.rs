@@ -54,8 +54,11 @@ use crate::simd::{Simd, narrowed, with_simd};
 /// cached for whoever reads it next.
 const STREAM_FROM_BYTES: usize = 8 << 20;
 
-/// The size from which a copy repays the tables of [`boxed`] and of [`flows`].
-const TABLES_FROM_BYTES: usize = 256 << 10;
+/// The cells from which a copy repays the tables of [`boxed`] and of [`flows`].
+const TABLES_FROM_CELLS: usize = 16 << 10;
+
+/// In the caches, cells of this size are copied one by one in half the time that boxes take.
+const LONG_CACHED_CELL: usize = 48;
 
 /// The tiles that each thread should have at least, so that all have about as much to do.
 const TILES_PER_THREAD: usize = 16;
@@ -140,12 +143,10 @@ impl<'a> Tiles<'a> {
             with_simd!(instructions, S => piping::<<S as Simd>::Bytes>(tile_bytes, prefetches_deeply))
                 .map_or(Plan::Streamed, Plan::Piped)
         };
-        Self::planned(
-            transpose,
-            instructions,
-            plan,
-            Means { tables: bytes >= TABLES_FROM_BYTES, may_zip: may_zip(instructions) },
-        )
+        let cell = axes::cell(transpose);
+        let is_long = bytes < STREAM_FROM_BYTES && cell >= LONG_CACHED_CELL;
+        let tables = !is_long && bytes / TABLES_FROM_CELLS >= cell;
+        Self::planned(transpose, instructions, plan, Means { tables, may_zip: may_zip(instructions) })
     }
 
     fn planned(transpose: &'a Transpose, instructions: InstructionSet, plan: Plan, means: Means) -> Self {

@@ -15,7 +15,7 @@ use super::lines::{LINE, PAGE};
 use super::matrix::Plan;
 use super::tiling::{MAX_TALL_ROWS, Piping, RUN_BYTES, Route};
 use super::zip::Zip;
-use super::{Means, Method, STREAM_FROM_BYTES, Tiles, piping, shelved};
+use super::{Means, Method, STREAM_FROM_BYTES, Tiles, cached, piping, shelved};
 use crate::Host;
 use crate::simd::bytes::{LANE, LINE_LANES, Portable, Vector};
 use crate::simd::{Simd, with_simd};
@@ -225,6 +225,7 @@ fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
     let is_narrow = matrix.cell < 8 && width <= matrix.cell.max(2) * LINE;
     let has_low_band = (1..LINE).contains(&(matrix.rows.len() % matrix.tiling.rows * matrix.cell));
     match matrix.tiling.route {
+        Route::Cached if cached::rows_crowd(matrix) => "cached, crowded",
         Route::Cached => "cached",
         Route::Carried(chains) if chains.links == 1 => "carried, unchained",
         Route::Carried(_) if matrix.columns.len() > matrix.tiling.columns => "carried, in parts",
@@ -284,12 +285,14 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
         (None, Choice::Roomless),
     ];
     for (plan, choice) in plans.map(|plan| (plan, Choice::Unboxed)).into_iter().chain(choices) {
-        let watched = [Turner::WatchedLane].into_iter();
-        let watched =
-            watched.chain([Turner::WatchedPair, Turner::WatchedLine].into_iter().filter(|_| plan.is_none()));
+        let watched = match plan {
+            None => &[Turner::WatchedLane, Turner::WatchedPair, Turner::WatchedLine][..],
+            Some(Plan::Cached) => &[Turner::WatchedLane, Turner::WatchedPair],
+            Some(_) => &[Turner::WatchedLane],
+        };
         // CPUs differ in their turners, and must still draw the same cases.
         let mut cuts = rng.fork();
-        for turner in crate::simd::available(true).map(Turner::Real).chain(watched) {
+        for turner in crate::simd::available(true).map(Turner::Real).chain(watched.iter().copied()) {
             let Some(plan) = plan.or(turner.piping(tile_bytes, prefetches_deeply).map(Plan::Piped)) else {
                 continue;
             };
@@ -346,7 +349,9 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             for extents in [[17, 576], [70, 320], [1101, 64]] {
                 methods.extend(check(&mut rng, size, &extents, &[1, 0], true));
             }
-            methods.extend(check(&mut rng, size, &[LINE / size, 20, 70], &[0, 2, 1], true));
+            for lines in [1, 2] {
+                methods.extend(check(&mut rng, size, &[lines * LINE / size, 20, 70], &[0, 2, 1], true));
+            }
             methods.extend(check(&mut rng, size, &[3, 101, 97], &[0, 2, 1], true));
             methods.extend(check(&mut rng, size, &[5, 13, 15, 31], &[1, 3, 0, 2], true));
         }
@@ -374,7 +379,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
         }
         // The same, where too many short axes lie between for a flow. One plan in three gives it larger boxes.
         for _ in 0..12 {
-            let extents = [5, rng.usize(30..50), 8, 3, 13, 16 / size + 1];
+            let extents = [5, rng.usize(20..50), 8, 3, rng.usize(7..14), 16 / size + 1];
             methods.extend(check(&mut rng, size, &extents, &[5, 0, 4, 2, 1, 3], true));
         }
         // A gap in the destination cuts a turned row into several runs.
@@ -399,6 +404,10 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &[2048 / size, 333 / size + 1], &[1, 0], true));
             methods.extend(check(&mut rng, size, &[2048 / size, 896 / size], &[1, 0], true));
         }
+        // Rows and columns that both lie pages apart, with a last strip that takes odd rows too.
+        let side = (PAGE / size).isqrt().next_power_of_two();
+        methods.extend(check(&mut rng, size, &[side, PAGE / size / side, side], &[2, 1, 0], true));
+        methods.extend(check(&mut rng, size, &[2 * LINE / size - 1, PAGE / size], &[1, 0], true));
         // Chains of an odd number of long rows, whose last block overlaps. Some take turns, and some break at a gap.
         for tidy in [true, true, false, false, false, false] {
             let (rows, columns) = (rng.usize(40..300) | 1, rng.usize(520..1500) / size);
@@ -407,7 +416,11 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &[19, 5, 3, columns], &[3, 0, 2, 1], tidy));
             methods.extend(check(&mut rng, size, &[33, 3, 2100 / size], &[2, 1, 0], tidy));
         }
-        for _ in 0..20 {
+        // Rows are unchained only where chance leaves a gap between them.
+        for turn in 0..200 {
+            if turn >= 10 && (methods.contains("carried, unchained") || !matches!(size, 4 | 8)) {
+                break;
+            }
             methods.extend(check(&mut rng, size, &[71, 2100 / size], &[1, 0], false));
         }
         for extents in [[71, 777 / size], [601, 777 / size], [71, 4841 / size], [601, 4841 / size.max(4)]] {
@@ -448,7 +461,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &extents, &order, tidy));
         }
         let applies = |method: &str| match method {
-            "cached" | "turned boxes" | "gathered boxes" | "roomy boxes" => size < 16,
+            "cached" | "cached, crowded" | "turned boxes" | "gathered boxes" | "roomy boxes" => size < 16,
             _ if method.starts_with("piped") => size < 16,
             _ if method.starts_with("carried") => matches!(size, 4 | 8),
             "flows of half columns" | "flows of short columns" => size < 8,
@@ -489,6 +502,7 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "carried, several chains",
             "carried, unchained",
             "cached",
+            "cached, crowded",
             "staged",
             "staged, shifted",
             "staged, chained",

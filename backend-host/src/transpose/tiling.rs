@@ -71,6 +71,11 @@ pub const MAX_MOVED_ROW_BYTES: usize = PAGE - 2 * LINE;
 /// Half of the bytes after which the first-level cache's sets repeat.
 pub const COLLIDING_STRIDE: isize = 2048;
 
+/// At a multiple of this stride, the lines of as many rows or columns as a line has cells overfill their sets of that cache twice.
+pub const fn crowding_stride(cell: usize) -> usize {
+    PAGE / 4 * cell
+}
+
 /// Zen 3 moves a line through one of several banks, which its address picks. They repeat after so many bytes.
 pub const BANKS_BYTES: usize = 8 * LINE;
 

@@ -1,6 +1,7 @@
 //! Turns the columns of a strip into rows, in vector registers where the cells fit them.
 
 use super::lines::{self, Lookahead};
+use super::tiling::crowding_stride;
 use crate::simd::bytes::{LANE, Vector};
 
 /// Runs a body for each index below a constant of up to 16. The compiler would leave such a long loop rolled, and its
@@ -108,11 +109,19 @@ impl Strip<'_> {
         }
     }
 
-    /// Whether a row is only a few vectors and a bit. Blocks that are a vector long would then mostly overlap, and straddle lines.
+    /// Whether blocks that are a vector long would be slow. Where a row is only a few vectors and a bit, they mostly overlap, and
+    /// straddle lines. Where their many columns collide in the first cache, a line is fetched again for each of its lanes.
     #[inline(always)]
     fn is_tall<V: Vector>(&self, cell: usize) -> bool {
         let row = self.columns.len() * cell;
-        row < 3 * V::BYTES && !row.is_multiple_of(V::BYTES) && self.rows.len() * cell >= V::BYTES
+        let apart = |pair: &[*const u8; 2]| pair[0].addr().abs_diff(pair[1].addr());
+        let collide = V::Line::IS_SPLIT
+            && cell <= 2
+            && self
+                .columns
+                .first_chunk()
+                .is_some_and(|pair| apart(pair).is_multiple_of(crowding_stride(cell)));
+        (collide || row < 3 * V::BYTES && !row.is_multiple_of(V::BYTES)) && self.rows.len() * cell >= V::BYTES
     }
 
     /// [`turn_blocks`](Self::turn_blocks) with blocks of `N` columns that are one vector high.
