@@ -8,7 +8,7 @@ use anyhow::Context as _;
 use devmath::{Context, DType, Sums, registry};
 use devmath_bench::workload::matrices::{self, Csr};
 use devmath_bench::workload::{
-    Calls, Exponents, SHAPES, Transposes, cancelling_dot, cg_update, device_copy, drawn_shapes,
+    Calls, Exponents, SHAPES, Shape, Transposes, cancelling_dot, cg_update, device_copy, drawn_shapes,
 };
 use devmath_bench::{Arrays, Size, Timer, Workload};
 
@@ -177,9 +177,20 @@ impl<'a> Station<'a> {
     pub fn transposes(&self, baseline: &str, targets: [Target; 2]) -> anyhow::Result<()> {
         let seed = std::env::var("DEVMATH_BENCH_SEED").map_or(Ok(1), |seed| seed.trim().parse());
         let drawn = drawn_shapes(seed.context("DEVMATH_BENCH_SEED")?, 24);
-        let sets = [("transpose", &SHAPES[..]), ("drawn", &drawn)];
-        Transposes::TYPES.into_iter().flat_map(|dtype| sets.map(|set| (dtype, set))).try_for_each(
-            |(dtype, (set, shapes))| {
+        self.transposes_in(&[("transpose", &SHAPES), ("drawn", &drawn)], baseline, targets)
+    }
+
+    /// The same for any named sets of shapes.
+    pub fn transposes_in(
+        &self,
+        sets: &[(&str, &[Shape])],
+        baseline: &str,
+        targets: [Target; 2],
+    ) -> anyhow::Result<()> {
+        Transposes::TYPES
+            .into_iter()
+            .flat_map(|dtype| sets.iter().map(move |&set| (dtype, set)))
+            .try_for_each(|(dtype, (set, shapes))| {
                 let target = targets[usize::from(dtype.is_integer())];
                 let row = Row { name: &format!("{}/{set}/{dtype}", self.backend), baseline, target };
                 let members = (1..).zip(shapes).map(|(number, shape)| (format!("{number:02}"), shape));
@@ -199,8 +210,7 @@ impl<'a> Station<'a> {
                         Ok(Outcome { detail: Some(shape.to_string()), ..outcome })
                     },
                 )
-            },
-        )
+            })
     }
 
     /// The time and the memory at ten times a size. These must be the device's first rows, because the registry's peak is

@@ -64,6 +64,19 @@ pub fn drawn_shapes(seed: u64, count: usize) -> Vec<Shape> {
     (0..count).map(draw).collect()
 }
 
+/// So many elements as two to eight components, which are interleaved and parted.
+pub fn component_shapes(elements: usize) -> Vec<Shape> {
+    let extents = [2, 3, 4, 5, 8].into_iter().flat_map(|few| [[elements / few, few], [few, elements / few]]);
+    extents.map(|extents| Shape { extents: extents.to_vec().into(), axes: vec![1, 0].into() }).collect()
+}
+
+/// Every permutation of cubes that fit in a CPU's caches.
+pub fn cube_shapes() -> Vec<Shape> {
+    let shape = |edge, axes: [usize; 3]| Shape { extents: vec![edge; 3].into(), axes: axes.to_vec().into() };
+    let orders = [[0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+    [32, 49, 64].into_iter().flat_map(|edge| orders.map(|axes| shape(edge, axes))).collect()
+}
+
 impl Shape {
     const fn new(extents: &'static [usize], axes: &'static [usize]) -> Self {
         Self { extents: Cow::Borrowed(extents), axes: Cow::Borrowed(axes) }
