@@ -13,6 +13,19 @@ pub fn even(len: usize, most: usize) -> usize {
     len.div_ceil(len.div_ceil(most))
 }
 
+/// Visits the starts of blocks of `edge` that cover `len`. At a ragged end the last overlaps the one before, and a lone one may be too long.
+#[inline(always)]
+pub fn cover(len: usize, edge: usize, mut visit: impl FnMut(usize)) {
+    let (mut start, last) = (0, len.saturating_sub(edge));
+    loop {
+        visit(start);
+        if start == last {
+            return;
+        }
+        start = (start + edge).min(last);
+    }
+}
+
 /// The runs of chunks that threads take whole.
 #[derive(Clone, Copy)]
 pub struct Cuts {

@@ -2,7 +2,7 @@
 
 use devmath_hal::{Axis, Location, MAX_RANK, Transpose};
 
-use super::axes::{Axes, PerAxis};
+use super::axes::{Axes, PerAxis, in_cells};
 use super::lines::LINE;
 use super::zip::Zip;
 use crate::memory::pointer;
@@ -85,16 +85,12 @@ pub struct BoxStrips {
 impl Boxes {
     /// Each has up to `room` bytes. Gives `None` unless both sides have runs of a line or more.
     pub fn new(transpose: &Transpose, mut room: usize) -> Option<Self> {
-        let (mut axes, size) = (transpose.axes(), transpose.element_size());
-        let mut cell = size;
-        if (axes[0].dst_stride, axes[0].src_stride) == (1, 1) {
-            (cell, axes) = (size * axes[0].extent, &axes[1..]);
-        }
+        let (cell, axes) = in_cells(transpose);
         if cell > LONGEST_CELL {
             return None;
         }
         let side = |stride: fn(&Axis) -> isize| {
-            let strides = PerAxis::from_iter(axes.iter().map(|axis| stride(axis) * size as isize));
+            let strides = PerAxis::from_iter(axes.iter().map(stride));
             let mut order = PerAxis::from_iter(0..axes.len());
             order.sort_unstable_by_key(|&axis| strides[axis].unsigned_abs());
             Side { order, strides }
@@ -305,8 +301,8 @@ impl Boxes {
         Form { to, from, strips: BoxStrips { rows, columns, starts } }
     }
 
-    /// Takes such a box to a packed whole one, if it interleaves or parts components that fill less than a line. Both sides' runs
-    /// have a line, so those lie whole in every box.
+    /// The zip that packs a box with these extents, or else a whole one, in the destination's order. Its components fill less than a
+    /// line, and both sides' runs have one, so no edge cuts them: if a whole box has a zip, every box has.
     pub fn zip(&self, cut: Option<&[usize]>) -> Option<Zip> {
         let lengths = cut.unwrap_or(&self.lengths);
         let (packed, own) = (self.packed(self.sides[DST].order.iter().copied(), self.cell), &self.sides[SRC]);

@@ -11,7 +11,7 @@ use crate::compiled::Aligned;
 use crate::simd::bytes::Vector;
 
 /// The rows of the highest strip, each with a line to spare.
-const STAGE_BYTES: usize = 2 * LINE * (CACHED_EDGE + LINE);
+const STRIP_BYTES: usize = 2 * LINE * (CACHED_EDGE + LINE);
 
 /// Whether more of a strip's lines fall into one set of the first cache than it holds. Each would then be fetched again for its
 /// second vector, so the strip is better staged.
@@ -25,19 +25,19 @@ pub fn rows_crowd(matrix: &Matrix) -> bool {
 }
 
 /// # Safety
-/// The matrix is of a valid transpose, the CPU has `V`, and the `tiles` lie in the matrix. Vectors turn their cells, and neither of
-/// their edges is longer than [`CACHED_EDGE`].
+/// The matrix is of a valid transpose, the CPU has `V`, and the `tiles` lie in the matrix. Vectors turn their cells, neither of
+/// their edges is longer than [`CACHED_EDGE`], and none is wider than the matrix's tiling says.
 #[inline(never)]
 pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: &mut dyn Iterator<Item = Tile>) {
     let mut row_room = [MaybeUninit::uninit(); CACHED_EDGE];
     let mut column_room = [MaybeUninit::uninit(); CACHED_EDGE];
     let strip_rows = LINE / matrix.cell;
-    let mut stage = Aligned(MaybeUninit::<[u8; STAGE_BYTES]>::uninit());
+    let mut stage = Aligned(MaybeUninit::<[u8; STRIP_BYTES]>::uninit());
     let mut staged_room = [MaybeUninit::uninit(); 2 * LINE];
     let mut staged = Table::new(&mut staged_room);
     if V::Line::IS_SPLIT && rows_crowd(matrix) {
         let pitch = matrix.tiling.columns * matrix.cell + LINE;
-        assert!(2 * strip_rows * pitch <= STAGE_BYTES);
+        assert!(2 * strip_rows * pitch <= STRIP_BYTES);
         (0..2 * strip_rows)
             .for_each(|row| staged.push(stage.0.as_mut_ptr().cast::<u8>().wrapping_add(row * pitch)));
     }

@@ -74,7 +74,7 @@ pub struct Tiles<'a> {
 /// What a copy may use.
 #[derive(Clone, Copy)]
 struct Means {
-    /// Those of boxes and flows.
+    /// Whether the copy repays the tables of boxes and flows.
     tables: bool,
     may_zip: bool,
 }
@@ -144,19 +144,21 @@ impl<'a> Tiles<'a> {
                 .map_or(Plan::Streamed, Plan::Piped)
         };
         let cell = axes::cell(transpose);
-        let is_long = bytes < STREAM_FROM_BYTES && cell >= LONG_CACHED_CELL;
+        let is_long = matches!(plan, Plan::Cached) && cell >= LONG_CACHED_CELL;
         let tables = !is_long && bytes / TABLES_FROM_CELLS >= cell;
         Self::planned(transpose, instructions, plan, Means { tables, may_zip: may_zip(instructions) })
     }
 
     fn planned(transpose: &'a Transpose, instructions: InstructionSet, plan: Plan, means: Means) -> Self {
         let streaming = !matches!(plan, Plan::Cached);
-        // Rows that fill a vector of AVX-512 are left to it.
+        // AVX-512 keeps a matrix whose components fill its vector.
         if !streaming
             && means.may_zip
             && transpose.element_count() >= MIN_CELLS
             && let Some(zipped) = Zipped::new(transpose)
-            && (zipped.zip.width() < LINE || narrowed(instructions) == instructions)
+            && (zipped.zip.width() < LINE
+                || narrowed(instructions) == instructions
+                || Matrix::new(transpose, plan).is_none())
         {
             return Self { method: Method::Zipped(zipped), instructions: narrowed(instructions), streaming };
         }

@@ -90,7 +90,7 @@ pub unsafe fn copy_without_room<V: Vector>(matrix: &Matrix, tiles: Range<usize>)
             columns: columns.clone(),
         })
     };
-    // SAFETY: the parts cover the tiles, which are no wider than a cached one.
+    // SAFETY: the parts cover the tiles and are as wide, which is no wider than a cached one.
     unsafe { cached::copy::<V>(matrix, &mut tiles.flat_map(|index| parts(matrix.tile(index)))) }
 }
 

@@ -71,7 +71,7 @@ pub const MAX_MOVED_ROW_BYTES: usize = PAGE - 2 * LINE;
 /// Half of the bytes after which the first-level cache's sets repeat.
 pub const COLLIDING_STRIDE: isize = 2048;
 
-/// At a multiple of this stride, the lines of as many rows or columns as a line has cells overfill their sets of that cache twice.
+/// At a multiple of this stride, a square block that is a line wide has sixteen lines in one of those sets, which holds eight.
 pub const fn crowding_stride(cell: usize) -> usize {
     PAGE / 4 * cell
 }

@@ -7,6 +7,7 @@ use super::cycles::FOLLOWED_INLETS;
 use super::relay::Relay;
 use super::step::{MAX_BLOCKS, MAX_LANES, STEP_BYTES, WIDE};
 use crate::lookahead::prefetch;
+use crate::pieces::cover;
 use crate::simd::bytes::{LANE, Vector};
 use crate::transpose::lines::{self, LINE, PAGE};
 use crate::transpose::table::Table;
@@ -68,11 +69,6 @@ pub const fn turns_half(height: usize, rows: usize) -> bool {
     height >= 8 && rows <= height / 2
 }
 
-/// The starts of blocks that cover so many cells. At a ragged edge the last overlaps the one before.
-fn cover(count: usize, edge: usize) -> impl Iterator<Item = usize> {
-    (0..count).step_by(edge).map(move |first| first.min(count.saturating_sub(edge)))
-}
-
 /// A byte of each line that a step reads, but for one that it shares with the step before. With a [`Relay`], it is each line of
 /// the first group until its next turn.
 pub fn list_lines<'a>(flows: &Flows, room: &'a mut [MaybeUninit<isize>]) -> &'a [isize] {
@@ -111,17 +107,17 @@ impl<'a> Blocks<'a> {
             at as u16
         };
         // Places along the flow come in their order, so that what a vector writes past a short row is overwritten.
-        for left in cover(columns, width) {
+        cover(columns, width, |left| {
             flows.starts.for_each(0, flows.starts.len(), |staged, src| {
-                for top in cover(rows, height) {
+                cover(rows, height, |top| {
                     let (staged, src) = (staged as usize + LINE + left * cell, src + (top * cell) as isize);
                     flows.columns.for_each(left, width.min(columns), |_, at| from.push(src + at));
                     flows.rows.for_each(top, height.min(rows), |at, _| to.push(place(staged + at as usize)));
                     (columns..width).for_each(|_| from.push(src));
                     (rows..height).for_each(|_| to.push(STEP_BYTES as u16));
-                }
+                });
             });
-        }
+        });
         let (lines, slots) = (list_lines(flows, &mut room.lines), to.len() / height * share::<B>(cell));
         let (own, late) = lines.split_at(early_lines(lines.len()).min(slots));
         (0..slots).for_each(|slot| early.push(own[slot * own.len() / slots]));

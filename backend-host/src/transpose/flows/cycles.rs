@@ -27,9 +27,9 @@ pub fn of(step: Step<'_>, cut: Cut) -> f32 {
 /// The cycles of turning one step.
 fn turning(step: Step<'_>, cut: Cut) -> usize {
     if let (Turning::Zipped { runs }, Some(zip)) = (cut.turning, step.zip) {
-        // Interleaved lanes are stored one by one, and sixteen pieces spill from the registers.
-        let halves = 3 + 2 * usize::from(zip.interleaves) + 2 * usize::from(zip.pieces() == LANE);
-        return 60 + 8 * runs + cut.blocks * (2 + zip.pieces() * halves / 2);
+        // Interleaved lanes are stored one by one, and sixteen slots spill from the registers.
+        let halves = 3 + 2 * usize::from(zip.interleaves) + 2 * usize::from(zip.slots() == LANE);
+        return 60 + 8 * runs + cut.blocks * (2 + zip.slots() * halves / 2);
     }
     let height = LANE / step.cell;
     let turned = if turns_half(height, cut.rows) { 5 * height / 8 } else { height };

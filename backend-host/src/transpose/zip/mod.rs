@@ -1,6 +1,6 @@
 //! Interleaves a few components, or parts them, with no table for each cell and no register that is mostly empty.
 //!
-//! A block has a lane of each component. It is turned as a small square of pieces, each of which may hold several cells, and a shuffle
+//! A block has a lane of each component. It is turned as a small square of slots, each of which may hold several cells, and a shuffle
 //! sorts the cells of each interleaved lane. Components that overfill a lane go in groups.
 
 mod group;
@@ -31,7 +31,8 @@ pub struct Zip {
     pub runs: Axes,
 }
 
-const fn pieces(cell: usize, components: usize) -> usize {
+/// The equal parts of a lane, of which each component gets one. The components take more than half of them.
+const fn slots(cell: usize, components: usize) -> usize {
     if components * cell < LANE { components.next_power_of_two() } else { LANE / cell }
 }
 
@@ -83,9 +84,9 @@ impl Zip {
         self.positions * self.cell
     }
 
-    /// Those of a lane, each of which has cells of one component.
-    pub fn pieces(&self) -> usize {
-        pieces(self.cell, self.components.len())
+    /// The [`slots`] of this zip's lanes.
+    pub fn slots(&self) -> usize {
+        slots(self.cell, self.components.len())
     }
 
     /// The bytes of one position.
@@ -101,7 +102,7 @@ impl Zip {
     /// Copies so many positions from the start of some runs, and touches no other byte. It tells `turned` of its progress in bytes.
     ///
     /// # Safety
-    /// The CPU has `V`. Both sides hold those cells, and share none.
+    /// The CPU has `V`, and `runs` lie below their count. Both sides hold those cells, and share none.
     #[inline(always)]
     pub unsafe fn copy<V: Vector>(
         &self,
@@ -111,7 +112,7 @@ impl Zip {
         positions: usize,
         turned: impl FnMut(usize),
     ) {
-        macro_rules! with_pieces {
+        macro_rules! with_slots {
             ($count:literal) => {
                 match self.interleaves {
                     true => Self::copy_runs::<V, true, { LANE / $count }, $count>,
@@ -119,11 +120,11 @@ impl Zip {
                 }
             };
         }
-        let copy = match self.pieces() {
-            2 => with_pieces!(2),
-            4 => with_pieces!(4),
-            8 => with_pieces!(8),
-            _ => with_pieces!(16),
+        let copy = match self.slots() {
+            2 => with_slots!(2),
+            4 => with_slots!(4),
+            8 => with_slots!(8),
+            _ => with_slots!(16),
         };
         // SAFETY: the caller promises it all, and the constants are this zip's.
         unsafe { copy(self, dst, src, runs, positions * self.cell, turned) }
@@ -132,9 +133,9 @@ impl Zip {
     /// Takes so many `bytes` of each component.
     ///
     /// # Safety
-    /// As for [`copy`](Self::copy), and a lane has `N` [`pieces`] of `PIECE` bytes.
+    /// As for [`copy`](Self::copy), and a lane has `N` [`slots`] of `SLOT` bytes.
     #[inline(never)]
-    unsafe fn copy_runs<V: Vector, const INTERLEAVES: bool, const PIECE: usize, const N: usize>(
+    unsafe fn copy_runs<V: Vector, const INTERLEAVES: bool, const SLOT: usize, const N: usize>(
         &self,
         dst: *mut u8,
         src: *const u8,
@@ -147,7 +148,7 @@ impl Zip {
             V::enabled(
                 #[inline(always)]
                 move || {
-                    let group = Group::<V, INTERLEAVES, PIECE, N>::first(self, bytes);
+                    let group = Group::<V, INTERLEAVES, SLOT, N>::first(self, bytes);
                     self.runs.for_each(
                         runs.start,
                         runs.len(),

@@ -1,6 +1,6 @@
-//! The shuffles between a lane that has a piece of each component and one in which their cells take turns.
+//! The shuffles between a lane that has a slot for each component and one in which their cells take turns.
 
-use super::{Zip, pieces};
+use super::{Zip, slots};
 use crate::simd::bytes::{LANE, NO_BYTE};
 
 #[derive(Clone, Copy)]
@@ -34,12 +34,12 @@ impl Picks {
         Self { spare: 0, usual: [NO_BYTE; LANE], last: [NO_BYTE; LANE], before_last: [NO_BYTE; LANE] };
 
     const fn new(interleaves: bool, cell: usize, components: usize) -> Self {
-        let piece = LANE / pieces(cell, components);
-        let filled = if components * piece < LANE { components * piece } else { LANE };
-        let (group, spare) = (filled / piece, LANE - filled);
+        let slot = LANE / slots(cell, components);
+        let filled = if components * slot < LANE { components * slot } else { LANE };
+        let (group, spare) = (filled / slot, LANE - filled);
         let (mut picks, mut apart) = (Self { spare: spare as u8, ..Self::NONE }, 0);
         while apart < filled {
-            let (component, position) = (apart / piece, apart % piece / cell);
+            let (component, position) = (apart / slot, apart % slot / cell);
             let together = (position * group + component) * cell + apart % cell;
             if interleaves {
                 (picks.usual[together], picks.last[together + spare]) = (apart as u8, apart as u8);
