@@ -16,11 +16,16 @@ pub fn in_bytes(transpose: &Transpose) -> impl Iterator<Item = Axis> {
     transpose.axes().iter().map(scaled)
 }
 
+/// Whether it is so on both sides, where its strides count elements.
+pub fn is_contiguous(axis: &Axis) -> bool {
+    (axis.dst_stride, axis.src_stride) == (1, 1)
+}
+
 /// The bytes of a cell: an element, or a whole axis that is contiguous on both sides.
 #[inline]
 pub fn cell(transpose: &Transpose) -> usize {
     let first = transpose.axes()[0];
-    transpose.element_size() * if (first.dst_stride, first.src_stride) == (1, 1) { first.extent } else { 1 }
+    transpose.element_size() * if is_contiguous(&first) { first.extent } else { 1 }
 }
 
 /// Those bytes, and the axes that number the cells.

@@ -82,16 +82,52 @@ pub unsafe fn copy<V: Vector>(boxes: &Boxes, way: Way, range: Range<usize>, stre
     // SAFETY: the caller promises it all. Each way has a function to itself, so that their buffers share the stack.
     unsafe {
         match way {
-            Way::Gathered => copy_gathered::<V>(boxes, range, streaming),
-            Way::Zipped if const { V::SHUFFLES } => copy_zipped::<V>(boxes, range, streaming),
+            Way::Gathered => copy_at_once::<V>(
+                boxes,
+                range,
+                streaming,
+                #[inline(always)]
+                |buffer, Turn { place, form, .. }, ahead| {
+                    gathered::turn::<V>(&form.strips, boxes.cell, buffer, place.src, ahead)
+                },
+            ),
+            Way::Zipped if const { V::SHUFFLES } => {
+                let whole = boxes.zip(None);
+                copy_at_once::<V>(
+                    boxes,
+                    range,
+                    streaming,
+                    #[inline(always)]
+                    |buffer, Turn { place, .. }, ahead| {
+                        let own = place.cut.as_deref().map(|cut| boxes.zip(Some(cut)));
+                        let zip =
+                            own.as_ref().unwrap_or(&whole).as_ref().expect("no edge cuts the components");
+                        zip.copy::<V>(
+                            buffer,
+                            place.src,
+                            0..zip.runs.len(),
+                            zip.positions,
+                            #[inline(always)]
+                            |bytes| ahead.turned::<V>(bytes),
+                        );
+                    },
+                );
+            }
             Way::Zipped => unreachable!("only vectors that shuffle zip"),
             Way::Stepped { pitch } => copy_stepped::<V>(boxes, pitch, range, streaming),
         }
     }
 }
 
+/// # Safety
+/// As for [`copy`], and `pack` puts a box in the destination's order into a buffer that has room for a whole one.
 #[inline(never)]
-unsafe fn copy_gathered<V: Vector>(boxes: &Boxes, range: Range<usize>, streaming: bool) {
+unsafe fn copy_at_once<V: Vector>(
+    boxes: &Boxes,
+    range: Range<usize>,
+    streaming: bool,
+    pack: impl Fn(*mut u8, &Turn<'_>, &mut Lookahead<'_>),
+) {
     let mut buffer = Aligned([0_u8; ROOMY_BOX_BYTES]);
     let ordered = buffer.0.as_mut_ptr();
     // SAFETY: as for `copy`, and the buffer has room for a box.
@@ -100,36 +136,9 @@ unsafe fn copy_gathered<V: Vector>(boxes: &Boxes, range: Range<usize>, streaming
             boxes,
             range,
             #[inline(always)]
-            |Turn { place, form, .. }, ahead| {
-                gathered::turn::<V>(&form.strips, boxes.cell, ordered, place.src, ahead);
-                write_out::<V>(place.dst, |packed| ordered.add(packed), &form.to, streaming, ahead);
-            },
-        );
-    }
-}
-
-#[inline(never)]
-unsafe fn copy_zipped<V: Vector>(boxes: &Boxes, range: Range<usize>, streaming: bool) {
-    let mut buffer = Aligned([0_u8; ROOMY_BOX_BYTES]);
-    let (ordered, whole) = (buffer.0.as_mut_ptr(), boxes.zip(None));
-    // SAFETY: as for `copy`, and the buffer has room for a box.
-    unsafe {
-        for_each::<V>(
-            boxes,
-            range,
-            #[inline(always)]
-            |Turn { place, form, .. }, ahead| {
-                let own = place.cut.as_deref().map(|cut| boxes.zip(Some(cut)));
-                let zip = own.as_ref().unwrap_or(&whole).as_ref().expect("no edge cuts the components");
-                zip.copy::<V>(
-                    ordered,
-                    place.src,
-                    0..zip.runs.len(),
-                    zip.positions,
-                    #[inline(always)]
-                    |bytes| ahead.turned::<V>(bytes),
-                );
-                write_out::<V>(place.dst, |packed| ordered.add(packed), &form.to, streaming, ahead);
+            |turn, ahead| {
+                pack(ordered, &turn, ahead);
+                write_out::<V>(turn.place.dst, |packed| ordered.add(packed), &turn.form.to, streaming, ahead);
             },
         );
     }

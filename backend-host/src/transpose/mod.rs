@@ -151,18 +151,16 @@ impl<'a> Tiles<'a> {
 
     fn planned(transpose: &'a Transpose, instructions: InstructionSet, plan: Plan, means: Means) -> Self {
         let streaming = !matches!(plan, Plan::Cached);
+        let tries_zip = !streaming && means.may_zip && transpose.element_count() >= MIN_CELLS;
+        let zipped = tries_zip.then(|| Zipped::new(transpose)).flatten();
         // AVX-512 keeps a matrix whose components fill its vector.
-        if !streaming
-            && means.may_zip
-            && transpose.element_count() >= MIN_CELLS
-            && let Some(zipped) = Zipped::new(transpose)
-            && (zipped.zip.width() < LINE
-                || narrowed(instructions) == instructions
-                || Matrix::new(transpose, plan).is_none())
-        {
+        let matrix = match &zipped {
+            Some(zipped) if zipped.zip.width() < LINE || narrowed(instructions) == instructions => None,
+            _ => Matrix::new(transpose, plan),
+        };
+        if let (Some(zipped), None) = (zipped, &matrix) {
             return Self { method: Method::Zipped(zipped), instructions: narrowed(instructions), streaming };
         }
-        let matrix = Matrix::new(transpose, plan);
         let boxes = means.tables.then(|| boxes(transpose, matrix.as_ref(), plan, means.may_zip)).flatten();
         let (method, instructions) = match (boxes, matrix) {
             (Some((boxes, Way::Zipped)), _) => (Method::Boxes(boxes, Way::Zipped), narrowed(instructions)),

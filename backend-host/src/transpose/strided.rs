@@ -5,6 +5,7 @@ use std::ops::Range;
 use devmath_hal::{Axis, Transpose};
 use smallvec::SmallVec;
 
+use super::axes::is_contiguous;
 use super::lines::{self, LINE, LONG_RUN_BYTES};
 use crate::lookahead::prefetch;
 use crate::memory::pointer;
@@ -129,10 +130,6 @@ impl<'a> Strided<'a> {
             }
         }
     }
-}
-
-fn is_contiguous(axis: &Axis) -> bool {
-    (axis.dst_stride, axis.src_stride) == (1, 1)
 }
 
 /// Each row is a miss of the cache, and the CPU's own prefetching does not follow such long steps.
