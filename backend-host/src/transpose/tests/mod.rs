@@ -1,81 +1,31 @@
 //! Random layouts through every method, checked against index arithmetic.
 
+mod names;
+mod sides;
+mod watched;
+
 use std::any::type_name;
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::num::NonZero;
 
 use devmath_hal::{Axis, Backend, InstructionSet, MAX_RANK, Memory, Transpose};
 use fastrand::Rng;
 
-use super::boxed::Way;
+use self::names::method_name;
+use self::sides::{Side, expect_copy};
+use self::watched::Watched;
 use super::boxes::BOX_BYTES;
-use super::flows::{Flows, Relay, Turning, WIDE};
+use super::flows::Flows;
 use super::lines::{LINE, PAGE};
 use super::matrix::Plan;
 use super::tiling::{MAX_TALL_ROWS, Piping, RUN_BYTES, Route};
 use super::zip::Zip;
-use super::{Means, Method, STREAM_FROM_BYTES, Tiles, cached, piping, shelved};
+use super::{Means, Method, STREAM_FROM_BYTES, Tiles, piping, shelved};
 use crate::Host;
-use crate::simd::bytes::{LANE, LINE_LANES, Portable, Vector};
+use crate::simd::bytes::LINE_LANES;
 use crate::simd::{Simd, with_simd};
 
 const SIZES: [usize; 5] = [1, 2, 4, 8, 16];
-
-/// The bytes around each side, which must stay as they are.
-const GUARD: usize = 2 * LINE;
-
-thread_local! {
-    /// The address of the source's bytes, and which of them belong to its elements.
-    static READABLE: RefCell<(usize, Vec<bool>)> = RefCell::default();
-}
-
-/// So many portable lanes, which refuse to load from the source's gaps and guards, or to stream unaligned.
-#[derive(Clone, Copy)]
-struct Watched<const COUNT: usize, const IS_SPLIT: bool>([Portable; COUNT]);
-
-fn check_readable(src: *const u8, bytes: usize) {
-    READABLE.with_borrow(|(start, readable)| {
-        let allowed = |byte: usize| readable.get((src.addr() + byte).wrapping_sub(*start)) != Some(&false);
-        assert!((0..bytes).all(allowed), "a load went outside the source's elements");
-    });
-}
-
-impl<const COUNT: usize, const IS_SPLIT: bool> Vector for Watched<COUNT, IS_SPLIT> {
-    type Narrow = Watched<1, IS_SPLIT>;
-    type Line = Watched<LINE_LANES, IS_SPLIT>;
-    const IS_SPLIT: bool = IS_SPLIT;
-    const SHUFFLES: bool = true;
-
-    unsafe fn load(src: *const u8) -> Self {
-        // SAFETY: each lane can be read.
-        unsafe { Self::gather(|lane| src.add(lane * LANE)) }
-    }
-
-    unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
-        (0..COUNT).for_each(|number| check_readable(lane(number), LANE));
-        // SAFETY: each lane can be read, and `Portable` needs no special instructions.
-        Self(std::array::from_fn(|number| unsafe { Portable::load(lane(number)) }))
-    }
-
-    unsafe fn scatter(self, lane: impl Fn(usize) -> *mut u8) {
-        // SAFETY: each lane can be written.
-        (0..COUNT).for_each(|number| unsafe { self.0[number].store(lane(number)) });
-    }
-
-    unsafe fn interleave<const CELL: usize>(self, other: Self) -> [Self; 2] {
-        // SAFETY: `Portable` needs no special instructions.
-        let pairs: [_; COUNT] =
-            std::array::from_fn(|lane| unsafe { self.0[lane].interleave::<CELL>(other.0[lane]) });
-        [0, 1].map(|half| Self(pairs.map(|pair| pair[half])))
-    }
-
-    unsafe fn stream(self, dst: *mut u8) {
-        assert!(dst.addr().is_multiple_of(Self::BYTES));
-        // SAFETY: a vector can be written at `dst`.
-        unsafe { self.store(dst) }
-    }
-}
 
 /// What turns the cells.
 #[derive(Clone, Copy, Debug)]
@@ -117,49 +67,6 @@ enum Choice {
     Roomless,
 }
 
-/// One side of a copy, with random bytes in its elements, its gaps and its guards.
-struct Side {
-    bytes: Vec<u8>,
-    /// Where the element at index 0 lies in `bytes`.
-    origin: usize,
-    strides: Vec<isize>,
-}
-
-impl Side {
-    /// A `tidy` side has no gaps and no reversed axes.
-    fn new(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: bool) -> Self {
-        let (mut strides, mut first) = (vec![0; extents.len()], 0);
-        let mut span = if !tidy && rng.u8(..6) == 0 { 2 } else { 1 };
-        for &axis in order {
-            strides[axis] = span as isize;
-            if !tidy && rng.u8(..4) == 0 {
-                strides[axis] *= -1;
-                first += (extents[axis] - 1) * span;
-            }
-            span *= extents[axis];
-            match rng.u8(..6) {
-                0 if !tidy => span += rng.usize(1..4),
-                1 if !tidy => span = span.next_multiple_of(LINE / size),
-                _ => {}
-            }
-        }
-        let mut bytes = vec![0; span * size + 2 * (GUARD + LINE)];
-        rng.fill(&mut bytes);
-        let phase = if rng.bool() { 0 } else { rng.usize(..LINE / size) * size };
-        Self { origin: bytes.as_ptr().align_offset(LINE) + GUARD + phase + first * size, bytes, strides }
-    }
-
-    /// Where the element with this column-major number lies in `bytes`.
-    fn place(&self, size: usize, extents: &[usize], mut number: usize) -> usize {
-        let mut place = self.origin as isize;
-        for (extent, stride) in extents.iter().zip(&self.strides) {
-            place += (number % extent * size) as isize * stride;
-            number /= extent;
-        }
-        place as usize
-    }
-}
-
 /// Extents that are short, ragged, whole lines, and longer than a tile.
 fn random_extents(rng: &mut Rng) -> Vec<usize> {
     let mut room = 1 << rng.u32(8..18);
@@ -180,90 +87,6 @@ fn random_extents(rng: &mut Rng) -> Vec<usize> {
         .collect();
     rng.shuffle(&mut extents);
     extents
-}
-
-fn flows_name(flows: &Flows) -> &'static str {
-    let (column, row) = (flows.rows.len() * flows.cell, flows.columns.len() * flows.cell);
-    let width = if flows.cut.turning == Turning::Wide { WIDE } else { LANE };
-    match flows.outlets.len() {
-        _ if let Some(zip) = &flows.zip => {
-            if zip.runs.len() > 1 {
-                "flows of several zipped runs"
-            } else {
-                "zipped flows"
-            }
-        }
-        _ if flows.cut.inlet_pitch.is_some() => "flows that are read in",
-        _ if Relay::of(flows).is_some() => "flows in relay",
-        _ if column <= LANE / 2 => "flows of half columns",
-        _ if column < LANE => "flows of short columns",
-        _ if row < width => "flows of short rows",
-        outlets if outlets * flows.cut.pitch > PAGE && !row.is_multiple_of(width) => "flows over pages",
-        1 => "flows",
-        _ => "flows to several outlets",
-    }
-}
-
-fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
-    let matrix = match &tiles.method {
-        Method::Matrix(matrix) => matrix,
-        Method::Boxes(boxes, _) if boxes.count() == 1 => return "one box",
-        Method::Boxes(_, Way::Zipped) => return "zipped boxes",
-        Method::Boxes(boxes, _) if boxes.cells() * boxes.cell > BOX_BYTES => return "roomy boxes",
-        Method::Boxes(_, Way::Gathered) => return "gathered boxes",
-        Method::Boxes(boxes, _) if boxes.is_one_run_to_long_ones() && boxes.count() > 2 => {
-            return "boxes of one run";
-        }
-        Method::Boxes(boxes, _) => return if boxes.rows() > 1 { "turned boxes" } else { "moved boxes" },
-        Method::Flows(flows) => return flows_name(flows),
-        Method::Strided(_) => return "strided",
-        Method::Zipped(zipped) => {
-            return if zipped.count() > zipped.zip.runs.len() { "zipped, in parts" } else { "zipped" };
-        }
-    };
-    let width = matrix.tiling.columns * matrix.cell;
-    let is_narrow = matrix.cell < 8 && width <= matrix.cell.max(2) * LINE;
-    let has_low_band = (1..LINE).contains(&(matrix.rows.len() % matrix.tiling.rows * matrix.cell));
-    match matrix.tiling.route {
-        Route::Cached if cached::rows_crowd(matrix) => "cached, crowded",
-        Route::Cached => "cached",
-        Route::Carried(chains) if chains.links == 1 => "carried, unchained",
-        Route::Carried(_) if matrix.columns.len() > matrix.tiling.columns => "carried, in parts",
-        Route::Carried(chains) if chains.count > 1 => "carried, several chains",
-        Route::Carried(_) if matrix.columns_adjoin => "carried, adjoining",
-        Route::Carried(_) => "carried",
-        Route::Moved => "moved",
-        Route::Piped { .. } if has_low_band => "piped, with a low band",
-        Route::Piped { is_ragged: false } => "piped",
-        Route::Piped { .. } if matrix.rows.len() > matrix.tiling.rows => "piped, ragged, in bands",
-        Route::Piped { .. } => "piped, ragged",
-        Route::Shelved { .. } if has_low_band => "shelved, with a low band",
-        Route::Shelved { .. } if width == LINE => "shelved, one line",
-        Route::Shelved { is_ragged: false } if is_narrow => "shelved, narrow",
-        Route::Shelved { is_ragged: false } => "shelved",
-        Route::Shelved { .. } if matrix.cell < 8 && !is_narrow => "shelved, ragged, wide",
-        Route::Shelved { .. } if matrix.rows.len() > matrix.tiling.rows => "shelved, ragged, in bands",
-        Route::Shelved { .. } => "shelved, ragged",
-        Route::Direct if matrix.cell >= LINE => "direct, wide cells",
-        Route::Direct if matrix.tiling.shift > 0 => "direct, shifted",
-        Route::Direct => "direct",
-        Route::Staged(_) if matrix.cell > size => "staged, joined cells",
-        Route::Staged(strips) if strips.links > 1 => "staged, chained",
-        Route::Staged(_) if matrix.tiling.shift > 0 => "staged, shifted",
-        Route::Staged(_) => "staged",
-    }
-}
-
-/// Gives the destination's bytes after a copy, and lets watched vectors load the source's elements.
-fn expect_copy(size: usize, extents: &[usize], dst: &Side, src: &Side) -> Vec<u8> {
-    let (mut expected, mut readable) = (dst.bytes.clone(), vec![false; src.bytes.len()]);
-    for number in 0..extents.iter().product() {
-        let from = src.place(size, extents, number);
-        expected[dst.place(size, extents, number)..][..size].copy_from_slice(&src.bytes[from..][..size]);
-        readable[from..][..size].fill(true);
-    }
-    READABLE.set((src.bytes.as_ptr().addr(), readable));
-    expected
 }
 
 /// Copies with each kind of vector, streaming and not, and gives the names of the methods that did it.
@@ -416,12 +239,9 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             methods.extend(check(&mut rng, size, &[19, 5, 3, columns], &[3, 0, 2, 1], tidy));
             methods.extend(check(&mut rng, size, &[33, 3, 2100 / size], &[2, 1, 0], tidy));
         }
-        // Rows are unchained only where chance leaves a gap between them.
-        for turn in 0..200 {
-            if turn >= 10 && (methods.contains("carried, unchained") || !matches!(size, 4 | 8)) {
-                break;
-            }
-            methods.extend(check(&mut rng, size, &[71, 2100 / size], &[1, 0], false));
+        // A gap between rows unchains them. The shorter rows of 4-byte cells lie too alike in their pages to be carried.
+        for row_bytes in [2100, 2300].repeat(20) {
+            methods.extend(check(&mut rng, size, &[71, row_bytes / size], &[1, 0], false));
         }
         for extents in [[71, 777 / size], [601, 777 / size], [71, 4841 / size], [601, 4841 / size.max(4)]] {
             methods.extend(check(&mut rng, size, &extents, &[1, 0], true));
