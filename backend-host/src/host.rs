@@ -23,9 +23,10 @@ use crate::memory::{self, pointer};
 use crate::pieces::{Cuts, Pieces, share};
 use crate::pool::Pool;
 use crate::sections::{Along, Geometry, Sectioned, Turning};
+use crate::sharing::Sharing;
 use crate::simd::{self, Simd, with_simd};
 use crate::subtotals::{self, Subtotals};
-use crate::traffic::Traffic;
+use crate::traffic::{Traffic, USUAL_ARRAYS};
 use crate::transpose::Tiles;
 use crate::traversal::{Traversals, for_each_part};
 use crate::tuning::Tuning;
@@ -128,6 +129,7 @@ impl Backend for Host {
             streaming_bytes,
             places_pages: self.as_on_several_nodes || *memory::HAS_SEVERAL_NODES,
             traversals: Traversals::new(&tuning),
+            sharing: Sharing::default(),
             tuning,
             pool: Pool::new(cpus),
             loops,
@@ -144,6 +146,7 @@ struct Threaded {
     streaming_bytes: usize,
     places_pages: bool,
     traversals: Traversals,
+    sharing: Sharing,
     tuning: Tuning,
     pool: Pool,
     loops: Loops,
@@ -151,14 +154,9 @@ struct Threaded {
 }
 
 impl Threaded {
-    #[inline]
-    fn traffic(&self, launch: &Launch<'_>) -> Traffic {
-        Traffic::of(launch, self.tuning.usual_arrays)
-    }
-
     /// The weight of work on one array that should fall to the same threads as its loops do.
     fn weight_of_array(&self, bytes: usize) -> usize {
-        bytes.saturating_mul(self.tuning.usual_arrays)
+        bytes.saturating_mul(self.sharing.pick(USUAL_ARRAYS))
     }
 
     /// How many threads to use on work that weighs so many `bytes` and can be cut into `pieces`.
@@ -224,7 +222,8 @@ impl Threaded {
         body: &dyn HostLoop,
         totals: &mut [Scalar],
     ) -> Result<()> {
-        let (instructions, Traffic { bytes, weight }) = (self.instructions, self.traffic(launch));
+        let (instructions, Traffic { bytes, weights }) = (self.instructions, Traffic::of(launch));
+        let weight = self.sharing.pick(weights);
         if launch.program.schedule() != Schedule::Independent {
             let along = Along::new(launch, body, instructions, self.parts(weight, usize::MAX))?;
             // SAFETY: the launch is valid, and each group goes to one thread.
@@ -260,8 +259,11 @@ impl Threaded {
         let (program, len, reductions) = (launch.program, launch.len, launch.destinations.len());
         let chunks = len.div_ceil(CHUNK);
         let (instructions, is_exact) = (self.instructions, program.has_exact_sum());
-        let Traffic { bytes, weight } = self.traffic(launch);
-        let (parts, is_long) = (self.parts(weight, chunks), self.is_long(bytes));
+        let Traffic { bytes, weights } = Traffic::of(launch);
+        let [fewer, more] = weights.map(|weight| self.parts(weight, chunks));
+        let _lap =
+            if fewer < more { self.sharing.lap([std::ptr::from_ref(program).addr(), len]) } else { None };
+        let (parts, is_long) = (self.sharing.pick([fewer, more]), self.is_long(bytes));
         let streams = program.is_flat() && self.streams(bytes, program);
         let traversal = self.traversals.choose(program, body, bytes / parts, is_long);
         let new_exact = move || is_exact.then(|| ExactShare::new(program, frame, instructions, traversal));
@@ -295,7 +297,7 @@ impl Threaded {
         }
 
         // What fits in the cache goes to the same thread every time. Beyond that, threads help each other.
-        let piece = || self.bytes_per_thread.saturating_mul(PIECE_IN_SHARES) / (weight / chunks);
+        let piece = || self.bytes_per_thread.saturating_mul(PIECE_IN_SHARES) / (weights[0] / chunks);
         let cuts = if is_long {
             Cuts::pieces(chunks, piece().next_power_of_two())
         } else {
@@ -354,7 +356,7 @@ impl Threaded {
         groups: Groups,
     ) {
         let len = launch.len;
-        let parts = self.parts(self.traffic(launch).weight, groups.count);
+        let parts = self.parts(self.sharing.pick(Traffic::of(launch).weights), groups.count);
         let by_group = groups.order.is_none() && len >= LONG_GROUP * groups.count;
         if parts == 1 && !by_group {
             // SAFETY: the launch is valid and grouped, and a single thread can follow the mask as it is.
@@ -452,7 +454,7 @@ impl Executor for Threaded {
         match launch.host_loop {
             // SAFETY: a valid launch's own loop computes its program.
             Some(body) => unsafe { self.run(launch, body, totals) },
-            None => self.loops.with_loop(launch, self.is_long(self.traffic(launch).bytes), |body| {
+            None => self.loops.with_loop(launch, self.is_long(Traffic::of(launch).bytes), |body| {
                 // SAFETY: the launch is valid, and the loop was made from its program and scalars.
                 unsafe { self.run(launch, body, totals) }
             }),

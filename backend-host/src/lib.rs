@@ -30,6 +30,7 @@ mod reference;
 pub mod room;
 mod rows;
 mod sections;
+mod sharing;
 mod simd;
 mod slices;
 mod sparse;

@@ -4,22 +4,25 @@ use devmath_hal::{Indexing, Launch};
 
 use crate::jit::is_costly;
 
+/// Threads are counted as if a loop had so many arrays. [`Sharing`](crate::sharing::Sharing) picks one of the two.
+pub const USUAL_ARRAYS: [usize; 2] = [2, 4];
+
 /// A loop that moves more arrays' bytes than this counts as what it is: moving its parts between cores is then a small matter.
 const MOST_USUAL_ARRAYS: usize = 8;
 
 pub struct Traffic {
     pub bytes: usize,
-    /// The bytes that threads are counted by. Each position has a power of two, which puts the step from one thread to two at a
-    /// length that the conformance matrix has.
-    pub weight: usize,
+    /// The bytes that threads are counted by, for each of [`USUAL_ARRAYS`]. Each position has a power of two, which puts the
+    /// step from one thread to two at a length that the conformance matrix has.
+    pub weights: [usize; 2],
 }
 
 impl Traffic {
-    /// Most loops weigh as much as `usual_arrays`. If threads followed the true number, a solver's loops would each cut its
+    /// Most loops weigh as much as the usual arrays. If threads followed the true number, a solver's loops would each cut its
     /// vectors elsewhere, and moving the parts between the cores' caches would take longer than the loops do. One with a math
     /// function weighs no less than it moves.
     #[inline]
-    pub fn of(launch: &Launch<'_>, usual_arrays: usize) -> Self {
+    pub fn of(launch: &Launch<'_>) -> Self {
         let (mut each, mut widest) = (0, 1);
         for operand in
             launch.program.operands().iter().filter(|operand| operand.indexing != Indexing::Uniform)
@@ -32,10 +35,11 @@ impl Traffic {
                 each += matrix.stored * (size + size_of::<u32>()) / launch.len;
             }
         }
-        let is_usual =
-            each <= usual_arrays * widest || each <= MOST_USUAL_ARRAYS * widest && !is_costly(launch.program);
-        let weight = if is_usual { usual_arrays * widest } else { each.next_power_of_two() };
-        Self { bytes: launch.len.saturating_mul(each), weight: launch.len.saturating_mul(weight) }
+        let is_usual = each <= USUAL_ARRAYS[0] * widest
+            || each <= MOST_USUAL_ARRAYS * widest && !is_costly(launch.program);
+        let least = if is_usual { 0 } else { each.next_power_of_two() };
+        let weights = USUAL_ARRAYS.map(|arrays| launch.len.saturating_mul(least.max(arrays * widest)));
+        Self { bytes: launch.len.saturating_mul(each), weights }
     }
 }
 
@@ -54,13 +58,14 @@ mod tests {
         }
         let index = builder.index().unwrap();
         builder.reduce(ReduceOp::Sum, index).unwrap();
-        Traffic::of(&Launch::new(&builder.finish(Schedule::Independent).unwrap(), 1000, &[]), 4)
+        Traffic::of(&Launch::new(&builder.finish(Schedule::Independent).unwrap(), 1000, &[]))
     }
 
     #[test]
     fn a_loop_with_a_math_function_weighs_no_less_than_it_moves() {
-        let weight = |arrays, op| traffic(arrays, DType::F64, Some(op)).weight / 8000;
-        assert_eq!([weight(1, UnaryOp::Exp), weight(5, UnaryOp::Exp), weight(5, UnaryOp::Neg)], [4, 8, 4]);
+        let weights = |arrays, op| traffic(arrays, DType::F64, Some(op)).weights.map(|weight| weight / 8000);
+        assert_eq!([1, 3, 5].map(|arrays| weights(arrays, UnaryOp::Exp)), [[2, 4], [4, 4], [8, 8]]);
+        assert_eq!(weights(5, UnaryOp::Neg), [2, 4]);
     }
 
     #[test]
@@ -68,10 +73,10 @@ mod tests {
         for dtype in [DType::I8, DType::F32, DType::F64, DType::C64] {
             let array = 1000 * dtype.size();
             for arrays in 1..=8 {
-                let Traffic { bytes, weight } = traffic(arrays, dtype, None);
-                assert_eq!((bytes, weight), (arrays * array, 4 * array), "{arrays} of {dtype}");
+                let Traffic { bytes, weights } = traffic(arrays, dtype, None);
+                assert_eq!((bytes, weights), (arrays * array, [2 * array, 4 * array]), "{arrays} of {dtype}");
             }
-            assert_eq!(traffic(31, dtype, None).weight, 32 * array);
+            assert_eq!(traffic(31, dtype, None).weights, [32 * array; 2]);
         }
     }
 }

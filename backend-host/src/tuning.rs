@@ -6,8 +6,6 @@ use std::ops::Range;
 const BACKWARD_BYTES: Range<usize> = 48 << 10..6 << 20;
 
 pub struct Tuning {
-    /// Threads are counted as if a loop had so many arrays. It is a power of two.
-    pub usual_arrays: usize,
     /// A thread's bytes for which a loop may go backward.
     pub backward_bytes: Range<usize>,
     /// Whether long loops and copies are woven.
@@ -20,18 +18,13 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// For a CPU that has not been timed. Its cores may be far apart: between two of AMD's dies, a hand-over takes a microsecond.
-    const PLAIN: Self = Self {
-        usual_arrays: 2,
-        backward_bytes: 0..0,
-        weaves: false,
-        has_wide_stores: false,
-        prefetches_deeply: false,
-    };
+    /// For a CPU that has not been timed.
+    const PLAIN: Self =
+        Self { backward_bytes: 0..0, weaves: false, has_wide_stores: false, prefetches_deeply: false };
 
     /// Its prefetchers start afresh on each page anyway, so a jump costs them nothing. From the second cache, wide stores are
     /// a tenth slower than AVX2's.
-    const INTEL: Self = Self { usual_arrays: 4, backward_bytes: BACKWARD_BYTES, weaves: true, ..Self::PLAIN };
+    const INTEL: Self = Self { backward_bytes: BACKWARD_BYTES, weaves: true, ..Self::PLAIN };
 
     /// Weaving would lose a tenth, and on Zen 5 up to a fifth. Zen 4 is of the same family.
     const ZEN_3: Self = Self { backward_bytes: BACKWARD_BYTES, ..Self::PLAIN };
@@ -39,13 +32,8 @@ impl Tuning {
     const ZEN_5: Self = Self { has_wide_stores: true, prefetches_deeply: true, ..Self::ZEN_3 };
 
     /// Every choice that [`PLAIN`](Self::PLAIN) lacks, on any CPU and at any size. It is for tests.
-    pub const EVERYTHING: Self = Self {
-        usual_arrays: 4,
-        backward_bytes: 0..usize::MAX,
-        weaves: true,
-        has_wide_stores: true,
-        prefetches_deeply: true,
-    };
+    pub const EVERYTHING: Self =
+        Self { backward_bytes: 0..usize::MAX, weaves: true, has_wide_stores: true, prefetches_deeply: true };
 
     pub fn of_this_cpu() -> Self {
         match maker_and_family() {
