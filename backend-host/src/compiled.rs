@@ -4,17 +4,15 @@
 //! then stores it. The compiler vectorises that without having to prove that operands do not overlap.
 //! Its steps are inlined into one function for each instruction set.
 
-use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use arrayvec::ArrayVec;
-use devmath_hal::tree::{CHUNK, LANES, Pairwise};
+use devmath_hal::tree::LANES;
 use devmath_hal::{Frame, HostLoop, InstructionSet, Scalar, TakeTerms, Terms, Traversal};
 
 pub use crate::operands::Operands;
 use crate::simd::{Simd, for_stores, narrowed, with_simd};
 pub use crate::streaming::store as store_streaming;
-use crate::traversal::{BACKWARD_PARTS, STRANDS, TURN, backward_part, last_part, turn_start};
+use crate::subtree::{Lanes, Rows, Subtree};
 
 /// The positions of one step: a cache line of f64. With more, the arrays of a long formula take turns too
 /// slowly for the hardware's prefetcher, and its values spill from registers.
@@ -102,10 +100,6 @@ pub unsafe trait Body: Sync {
 #[derive(Debug)]
 pub struct BodyLoop<B>(pub B);
 
-/// Runs positions of one chunk, and adds their terms to its lanes. Those are written first if the positions start it.
-type Rows<B> = unsafe fn(&B, &Frame, Range<usize>, bool, *mut Lanes<B>);
-type Lanes<B> = Aligned<<B as Body>::Lanes>;
-
 // SAFETY: each position given goes to `Body::step` or `Body::terms` once, and nothing else is touched.
 unsafe impl<B: Body> HostLoop for BodyLoop<B> {
     unsafe fn run(
@@ -160,7 +154,8 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
                 }
             );
             // SAFETY: the CPU has `instructions`, and the frame and the positions are the caller's.
-            if let Some(total) = unsafe { run_chunks(&self.0, rows, frame, positions, traversal) } {
+            if let Some(total) = unsafe { Subtree { body: &self.0, frame, rows }.total(positions, traversal) }
+            {
                 B::report(total, totals);
             }
         }
@@ -249,57 +244,6 @@ unsafe fn stream_avx2<B: Body>(body: &B, frame: &Frame, Range { mut start, end }
         unsafe { body.stream(frame.into(), start) };
         start += devmath_hal::STREAMING_STEP;
     }
-}
-
-#[inline(always)]
-unsafe fn run_chunks<B: Body>(
-    body: &B,
-    rows: Rows<B>,
-    frame: &Frame,
-    Range { mut start, mut end }: Range<usize>,
-    traversal: Traversal,
-) -> Option<B::Totals> {
-    let mut room = [MaybeUninit::<Lanes<B>>::uninit(); STRANDS];
-    let mut chunks = Pairwise::default();
-    while traversal == Traversal::Woven && end - start >= STRANDS * CHUNK {
-        for turn in 0..STRANDS * CHUNK / TURN {
-            let (first, lanes) = (start + turn_start(turn), room[turn % STRANDS].as_mut_ptr());
-            // SAFETY: the turn lies among this thread's positions, and a chunk's first one has left its lanes.
-            unsafe { rows(body, frame, first..first + TURN, turn < STRANDS, lanes) };
-        }
-        for lanes in &room {
-            // SAFETY: the strand has had a turn.
-            chunks.push(1, fold::<B>(unsafe { lanes.assume_init_ref() }), B::combine);
-        }
-        start += STRANDS * CHUNK;
-    }
-    // Going backward, the totals of later parts wait for that of the first.
-    let (part, mut later) = (backward_part(end - start), ArrayVec::<_, { BACKWARD_PARTS - 1 }>::new());
-    let mut part_start =
-        if traversal == Traversal::Backward { last_part(&(start..end), part) } else { start };
-    let mut first = part_start;
-    while first < end {
-        // SAFETY: the chunk lies among this thread's positions, and its rows leave the lanes.
-        let total = unsafe {
-            rows(body, frame, first..end.min(first + CHUNK), true, room[0].as_mut_ptr());
-            fold::<B>(room[0].assume_init_ref())
-        };
-        first += CHUNK;
-        if first < end || part_start == start {
-            chunks.push(1, total, B::combine);
-        } else {
-            later.push(chunks.finish_with(total, B::combine));
-            (end, part_start) = (part_start, part_start - part);
-            first = part_start;
-        }
-    }
-    later.iter().rev().for_each(|&total| chunks.push(part / CHUNK, total, B::combine));
-    chunks.finish(B::combine)
-}
-
-#[inline(never)]
-fn fold<B: Body>(lanes: &Lanes<B>) -> B::Totals {
-    B::fold(&lanes.0)
 }
 
 /// Stores need no whole rows, and each step that is written out is as much again to compile for every formula.

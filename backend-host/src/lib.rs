@@ -36,6 +36,7 @@ mod slices;
 mod sparse;
 mod streaming;
 mod subtotals;
+mod subtree;
 mod thread_count;
 mod traffic;
 mod transpose;

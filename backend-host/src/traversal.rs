@@ -85,12 +85,6 @@ pub fn backward_part(positions: usize) -> usize {
     positions.div_ceil(BACKWARD_PARTS).next_power_of_two().max(CHUNK)
 }
 
-/// Where the last of a backward loop's parts starts, if they have this length and there are positions.
-#[inline(always)]
-pub fn last_part(positions: &Range<usize>, part: usize) -> usize {
-    positions.start + ((positions.len() - 1) & !(part - 1))
-}
-
 /// Cuts the positions of a loop that has no total to carry. Each part starts a multiple of [`TURN`] from the first.
 #[inline(always)]
 pub fn for_each_part(traversal: Traversal, positions: Range<usize>, mut visit: impl FnMut(Range<usize>)) {
@@ -100,7 +94,7 @@ pub fn for_each_part(traversal: Traversal, positions: Range<usize>, mut visit: i
         Traversal::Backward => {
             let part = backward_part(end - start);
             while end - start > part {
-                let first = last_part(&(start..end), part);
+                let first = start + ((end - start - 1) & !(part - 1));
                 visit(first..std::mem::replace(&mut end, first));
             }
         }
