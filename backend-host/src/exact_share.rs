@@ -6,11 +6,11 @@ use std::ops::Range;
 
 use devmath_hal::exact::Limbs;
 use devmath_hal::{
-    Complex, DType, Frame, HostLoop, InstructionSet, Launch, Program, ReduceOp, Scalar, Terms, Traversal,
+    Complex, DType, Frame, HostLoop, InstructionSet, Launch, Program, ReduceOp, Scalar, Terms,
 };
 
 use crate::delivery::deliver_exact;
-use crate::lookahead::{Lookahead, Streams};
+use crate::lookahead::{Lookahead, Reach, Streams};
 use crate::ordered::Ordered;
 use crate::slices::Slicer;
 
@@ -33,7 +33,7 @@ pub struct ExactShare {
 }
 
 impl ExactShare {
-    pub fn new(program: &Program, frame: &Frame, instructions: InstructionSet, traversal: Traversal) -> Self {
+    pub fn new(program: &Program, frame: &Frame, instructions: InstructionSet, reach: Reach) -> Self {
         let start = |&(op, term)| {
             let dtype = program.dtype(term);
             if op == ReduceOp::ExactSum {
@@ -42,7 +42,7 @@ impl ExactShare {
             (dtype, Running::Ordered(Ordered::new(instructions, op, dtype)))
         };
         let reductions: Vec<_> = program.reductions().iter().map(start).collect();
-        let streams = Streams::new(program, frame, traversal);
+        let streams = Streams::new(program, frame, reach);
         Self { instructions, terms: vec![Terms::default(); reductions.len()], reductions, streams }
     }
 

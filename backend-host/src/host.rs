@@ -19,6 +19,7 @@ use crate::device::{CpuDevice, Executor};
 use crate::exact_share::{self, ExactShare};
 use crate::jit::{Jit, Loops};
 use crate::kernel::{Kernels, Order, Team};
+use crate::lookahead::Reach;
 use crate::memory::{self, pointer};
 use crate::pieces::{Cuts, Pieces, share};
 use crate::pool::Pool;
@@ -266,7 +267,12 @@ impl Threaded {
         let (parts, is_long) = (self.sharing.pick([fewer, more]), self.is_long(bytes));
         let streams = program.is_flat() && self.streams(bytes, program);
         let traversal = self.traversals.choose(program, body, bytes / parts, is_long);
-        let new_exact = move || is_exact.then(|| ExactShare::new(program, frame, instructions, traversal));
+        let reach = match traversal {
+            Traversal::Woven => Reach::Woven,
+            _ if is_long && self.tuning.prefetches_in_passing => Reach::Passing,
+            _ => Reach::Far,
+        };
+        let new_exact = move || is_exact.then(|| ExactShare::new(program, frame, instructions, reach));
         // These closures hold their values, since each reference that another thread follows is a wait for this one's cache.
         let run = move |chunks: Range<usize>, exact: Option<&mut ExactShare>, totals: &mut [Scalar]| {
             let positions = chunks.start * CHUNK..len.min(chunks.end * CHUNK);

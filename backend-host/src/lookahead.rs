@@ -1,25 +1,33 @@
 //! Keeps memory busy while a thread works on terms that it has already loaded.
 
 use devmath_codegen::text::loads;
-use devmath_hal::{Frame, Indexing, Operand, Program, Schedule, Terms, Traversal};
+use devmath_hal::{Frame, Indexing, Operand, Program, Schedule, Terms};
 use smallvec::SmallVec;
 
 use crate::memory::CACHE_LINE;
 use crate::traversal::woven_ahead;
 
-/// How far beyond a batch's own positions its prefetches lie.
-const DISTANCE: usize = 2 * Terms::CAPACITY;
+/// What a batch prefetches.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Reach {
+    /// The batch after the next.
+    #[default]
+    Far,
+    /// Half a batch nearer, as lines that no cache need keep.
+    Passing,
+    /// Chunks that take turns, although the loop goes forward.
+    Woven,
+}
 
 /// What a program reads in order.
 pub struct Streams {
     /// The address and the element size of each array and mask.
     arrays: SmallVec<[(usize, usize); 8]>,
-    /// Whether the prefetches take turns, although the loop goes forward.
-    weaves: bool,
+    reach: Reach,
 }
 
 impl Streams {
-    pub fn new(program: &Program, frame: &Frame, traversal: Traversal) -> Self {
+    pub fn new(program: &Program, frame: &Frame, reach: Reach) -> Self {
         let ((operands, masks), mut streams) = (frame.addresses(), SmallVec::<[(usize, usize); 8]>::new());
         for operand in loads(program) {
             let Operand { dtype, indexing, .. } = program.operands()[operand];
@@ -35,13 +43,13 @@ impl Streams {
                 streams.push((address, size));
             }
         }
-        Self { arrays: streams, weaves: traversal == Traversal::Woven }
+        Self { arrays: streams, reach }
     }
 
     /// Share `share` of `shares` of the prefetches for the batch that starts at `first`.
     pub fn lookahead(&self, first: usize, share: usize, shares: usize) -> Lookahead<'_> {
         let start = |share: usize| (self.arrays.len() * share).div_ceil(shares);
-        Lookahead { streams: &self.arrays[start(share)..start(share + 1)], first, weaves: self.weaves }
+        Lookahead { streams: &self.arrays[start(share)..start(share + 1)], first, reach: self.reach }
     }
 }
 
@@ -50,7 +58,7 @@ impl Streams {
 pub struct Lookahead<'a> {
     streams: &'a [(usize, usize)],
     first: usize,
-    weaves: bool,
+    reach: Reach,
 }
 
 impl Lookahead<'_> {
@@ -60,12 +68,22 @@ impl Lookahead<'_> {
     /// Prefetches for the positions from place `at` of the batch.
     #[inline(always)]
     pub fn fetch(self, at: usize) {
-        let position = if self.weaves { woven_ahead(self.first + at) } else { self.first + at + DISTANCE };
+        let position = self.first + at;
+        match self.reach {
+            Reach::Far => self.for_each_line(position + 2 * Terms::CAPACITY, prefetch),
+            Reach::Passing => self.for_each_line(position + 3 * Terms::CAPACITY / 2, prefetch_in_passing),
+            Reach::Woven => self.for_each_line(woven_ahead(position), prefetch),
+        }
+    }
+
+    /// Of the step that starts at this position.
+    #[inline(always)]
+    fn for_each_line(self, position: usize, visit: impl Fn(usize)) {
         for &(address, size) in self.streams {
             let start = address.wrapping_add(position * size);
             // Four lines are a step of f64. More than is needed does no harm.
             let four_lines =
-                |start: usize| (0..4).for_each(|line| prefetch(start.wrapping_add(line * CACHE_LINE)));
+                |start: usize| (0..4).for_each(|line| visit(start.wrapping_add(line * CACHE_LINE)));
             four_lines(start);
             if size * Self::STEP > 4 * CACHE_LINE {
                 four_lines(start.wrapping_add(4 * CACHE_LINE));
@@ -104,6 +122,19 @@ pub fn prefetch_into<const LEVEL: u8>(address: usize) {
     }
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
+}
+
+/// Asks for a line that is to be read once, so that it pushes no other out of the larger caches.
+#[inline(always)]
+fn prefetch_in_passing(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, and it takes any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_NTA, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_NTA>(std::ptr::without_provenance(address));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    prefetch(address);
 }
 
 /// Takes the line around an address back from other cores. This too is only a hint.

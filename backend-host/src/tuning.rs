@@ -15,25 +15,38 @@ pub struct Tuning {
     /// Whether the first cache can wait for a hundred lines at once, so that a transpose's bands are best prefetched
     /// straight into it. Columns that collide there are then piped instead.
     pub prefetches_deeply: bool,
+    /// Whether a long exact sum that is not woven prefetches less far ahead, and past the larger caches.
+    pub prefetches_in_passing: bool,
 }
 
 impl Tuning {
     /// For a CPU that has not been timed.
-    const PLAIN: Self =
-        Self { backward_bytes: 0..0, weaves: false, has_wide_stores: false, prefetches_deeply: false };
+    const PLAIN: Self = Self {
+        backward_bytes: 0..0,
+        weaves: false,
+        has_wide_stores: false,
+        prefetches_deeply: false,
+        prefetches_in_passing: false,
+    };
 
     /// Its prefetchers start afresh on each page anyway, so a jump costs them nothing. From the second cache, wide stores are
     /// a tenth slower than AVX2's.
     const INTEL: Self = Self { backward_bytes: BACKWARD_BYTES, weaves: true, ..Self::PLAIN };
 
     /// Weaving would lose a tenth, and on Zen 5 up to a fifth. Zen 4 is of the same family.
-    const ZEN_3: Self = Self { backward_bytes: BACKWARD_BYTES, ..Self::PLAIN };
+    const ZEN_3: Self = Self { backward_bytes: BACKWARD_BYTES, prefetches_in_passing: true, ..Self::PLAIN };
 
-    const ZEN_5: Self = Self { has_wide_stores: true, prefetches_deeply: true, ..Self::ZEN_3 };
+    const ZEN_5: Self =
+        Self { has_wide_stores: true, prefetches_deeply: true, prefetches_in_passing: false, ..Self::ZEN_3 };
 
     /// Every choice that [`PLAIN`](Self::PLAIN) lacks, on any CPU and at any size. It is for tests.
-    pub const EVERYTHING: Self =
-        Self { backward_bytes: 0..usize::MAX, weaves: true, has_wide_stores: true, prefetches_deeply: true };
+    pub const EVERYTHING: Self = Self {
+        backward_bytes: 0..usize::MAX,
+        weaves: true,
+        has_wide_stores: true,
+        prefetches_deeply: true,
+        prefetches_in_passing: true,
+    };
 
     pub fn of_this_cpu() -> Self {
         match maker_and_family() {

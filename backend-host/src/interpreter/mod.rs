@@ -12,13 +12,13 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use devmath_hal::{Frame, HostLoop, InstructionSet, Program, Result, Scalar, TakeTerms, Terms, Traversal};
+use devmath_hal::{Frame, HostLoop, InstructionSet, Program, Result, Scalar, TakeTerms, Terms};
 use smallvec::SmallVec;
 
 use self::lowering::{Way, lower};
 use self::tape::{BATCH, Instruction, Place, Tape, base};
 use crate::compiled::Aligned;
-use crate::lookahead::{Lookahead, Streams};
+use crate::lookahead::{Lookahead, Reach, Streams};
 use crate::operands::Slot;
 use crate::ordered::Ordered;
 
@@ -146,8 +146,8 @@ impl Interpreter<'_> {
         machine.0[extra.0] = extra.1;
 
         // An exact sum looks ahead by itself, and a reordered scatter has no next lines to ask for.
-        let streams = (self.is_long && extra == NO_EXTRA)
-            .then(|| Streams::new(&self.tapes.program, frame, Traversal::Forward));
+        let streams =
+            (self.is_long && extra == NO_EXTRA).then(|| Streams::new(&self.tapes.program, frame, Reach::Far));
         // SAFETY: the machine has every base of the tape, and no batch is longer than the first.
         unsafe {
             machine.run(&tape.once, 0, 0, positions.len().min(BATCH));
