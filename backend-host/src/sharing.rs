@@ -14,8 +14,9 @@ use parking_lot::Mutex;
 /// which workers wake and vectors move between caches.
 const STAGE: usize = 128;
 
-/// The calls from one trial to the next. Under a hundredth of them take the worse choice.
-const PERIOD: usize = 256 * STAGE;
+/// From one trial to the next, which makes their cost about a hundredth. It goes by the clock, since threads that have
+/// slept often wake elsewhere.
+const REST: Duration = Duration::from_millis(25);
 
 /// A trial times the first so many different loops.
 const MOST_LOOPS: usize = 32;
@@ -32,15 +33,36 @@ struct Tally {
     time: Duration,
 }
 
+#[derive(Default)]
+struct Trial {
+    /// For each loop, its calls on fewer threads and on more.
+    tallies: ArrayVec<(LoopKey, [Tally; 2]), MOST_LOOPS>,
+    last_ended: Option<Instant>,
+}
+
+impl Trial {
+    /// A solver may have moved on to other loops meanwhile, so each counts for as many calls as both choices had.
+    fn favours_more(&self) -> Option<bool> {
+        let mut seconds = [0.0; 2];
+        for (_, both) in &self.tallies {
+            let calls = f64::from(both[0].calls.min(both[1].calls));
+            for (seconds, tally) in seconds.iter_mut().zip(both) {
+                *seconds += tally.time.as_secs_f64() * calls / f64::from(tally.calls.max(1));
+            }
+        }
+        let [on_fewer, on_more] = seconds;
+        (on_fewer > 0.0).then_some(on_more < WORTHWHILE * on_fewer)
+    }
+}
+
 /// One choice for all of a device's loops, so that a thread has the same part of a vector in each. Calls that race can
 /// only spoil a trial.
 #[derive(Default)]
 pub struct Sharing {
     is_eager: AtomicBool,
-    /// Those since the last trial began.
+    /// Those since the last trial began. A fifth stage is repeated until the next one does.
     calls: AtomicUsize,
-    /// For each loop of this trial, its calls on fewer threads and on more.
-    tallies: Mutex<ArrayVec<(LoopKey, [Tally; 2]), MOST_LOOPS>>,
+    trial: Mutex<Trial>,
 }
 
 impl Sharing {
@@ -53,25 +75,40 @@ impl Sharing {
     /// Comes before a call whose threads depend on the choice. If the call is to be timed, that lasts until the lap is dropped.
     #[inline]
     pub fn lap(&self, key: LoopKey) -> Option<Lap<'_>> {
-        self.count_call().then(|| Lap { sharing: self, key, began: Instant::now() })
+        self.count_call(Instant::now).then(|| Lap { sharing: self, key, began: Instant::now() })
     }
 
     /// Says whether the call is to be timed.
     #[inline]
-    fn count_call(&self) -> bool {
-        let call = self.calls.load(Relaxed);
-        self.calls.store((call + 1) % PERIOD, Relaxed);
-        if call == 2 * STAGE {
-            self.is_eager.fetch_not(Relaxed);
-        } else if call == 4 * STAGE {
-            self.decide();
+    fn count_call(&self, now: impl Fn() -> Instant) -> bool {
+        let mut call = self.calls.load(Relaxed);
+        if call.is_multiple_of(STAGE) {
+            call = STAGE * self.begin_stage(call / STAGE, now());
         }
+        self.calls.store(call + 1, Relaxed);
         matches!(call / STAGE, 1 | 3)
+    }
+
+    /// Gives the stage that does begin.
+    #[cold]
+    fn begin_stage(&self, stage: usize, now: Instant) -> usize {
+        let mut trial = self.trial.lock();
+        match stage {
+            2 => _ = self.is_eager.fetch_not(Relaxed),
+            4 => {
+                let was_eager = !self.is_eager.load(Relaxed);
+                self.is_eager.store(trial.favours_more().unwrap_or(was_eager), Relaxed);
+                *trial = Trial { last_ended: Some(now), ..Trial::default() };
+            }
+            5.. => return if trial.last_ended.is_some_and(|ended| now - ended < REST) { 4 } else { 0 },
+            _ => {}
+        }
+        stage
     }
 
     #[cold]
     fn record(&self, key: LoopKey, time: Duration) {
-        let mut tallies = self.tallies.lock();
+        let tallies = &mut self.trial.lock().tallies;
         if !tallies.is_full() && tallies.iter().all(|(known, _)| *known != key) {
             tallies.push((key, Default::default()));
         }
@@ -79,22 +116,6 @@ impl Sharing {
             let tally = &mut both[self.pick([0, 1])];
             (tally.calls, tally.time) = (tally.calls + 1, tally.time + time);
         }
-    }
-
-    /// A solver may have moved on to other loops within the trial, so each counts for as many calls as both choices had.
-    #[cold]
-    fn decide(&self) {
-        let mut seconds = [0.0; 2];
-        for (_, both) in self.tallies.lock().drain(..) {
-            let calls = f64::from(both[0].calls.min(both[1].calls));
-            for (seconds, tally) in seconds.iter_mut().zip(both) {
-                *seconds += tally.time.as_secs_f64() * calls / f64::from(tally.calls.max(1));
-            }
-        }
-        let [on_fewer, on_more] = seconds;
-        let was_eager = !self.is_eager.load(Relaxed);
-        self.is_eager
-            .store(if on_fewer > 0.0 { on_more < WORTHWHILE * on_fewer } else { was_eager }, Relaxed);
     }
 }
 
@@ -116,49 +137,81 @@ impl Drop for Lap<'_> {
 mod tests {
     use super::*;
 
-    /// Runs a period, and counts its eager calls. A call's number gives its loop, and its nanoseconds on fewer threads and on more.
-    fn eager_calls(sharing: &Sharing, solver: impl Fn(usize) -> (usize, [u64; 2])) -> usize {
-        let run = |call| {
-            let (program, nanoseconds) = solver(call);
-            if sharing.count_call() {
-                sharing.record([program, 8192], Duration::from_nanos(sharing.pick(nanoseconds)));
-            }
-            sharing.pick([0, 1])
-        };
-        (0..PERIOD).map(run).sum()
+    /// The nanoseconds of a call on fewer threads and on more.
+    const NEAR: [u64; 2] = [1400, 1000];
+    const FAR: [u64; 2] = [1400, 2200];
+
+    const TRIAL: usize = 4 * STAGE;
+
+    /// Its clock moves only by what its calls say that they take.
+    struct Solver {
+        sharing: Sharing,
+        now: Instant,
+    }
+
+    impl Solver {
+        fn new() -> Self {
+            Self { sharing: Sharing::default(), now: Instant::now() }
+        }
+
+        /// Counts the calls that took more threads. A call's number gives its loop and its times.
+        fn run(&mut self, calls: usize, call: impl Fn(usize) -> (usize, [u64; 2])) -> usize {
+            let run = |(program, nanoseconds)| {
+                let is_timed = self.sharing.count_call(|| self.now);
+                let time = Duration::from_nanos(self.sharing.pick(nanoseconds));
+                if is_timed {
+                    self.sharing.record([program, 8192], time);
+                }
+                self.now += time;
+                self.sharing.pick([0, 1])
+            };
+            (0..calls).map(call).map(run).sum()
+        }
+
+        /// Runs a trial and a stage beyond it, pauses, and says whether more threads are in force.
+        fn try_out(&mut self, call: impl Fn(usize) -> (usize, [u64; 2])) -> bool {
+            self.run(TRIAL + STAGE, call);
+            self.now += REST;
+            self.sharing.pick([false, true])
+        }
     }
 
     #[test]
-    fn the_choice_follows_the_quicker_side_within_a_trial() {
-        let sharing = Sharing::default();
-        let (near, far, even) = ([1400, 1200], [1400, 2200], [1400, 1390]);
-        let periods = [far, near, near, far, far, even].map(|times| eager_calls(&sharing, |_| (0, times)));
-        let half_trial = 2 * STAGE;
-        let mostly = PERIOD - half_trial;
-        assert_eq!(periods, [half_trial, mostly, mostly, half_trial, half_trial, half_trial]);
+    fn each_trial_takes_the_quicker_choice_and_fewer_threads_at_a_tie() {
+        let mut solver = Solver::new();
+        let choices = [FAR, NEAR, NEAR, FAR, NEAR, [1400, 1390]].map(|times| solver.try_out(|_| (0, times)));
+        assert_eq!(choices, [false, true, true, false, true, false]);
+    }
+
+    #[test]
+    fn trials_go_on_and_take_a_small_part_of_the_calls() {
+        const CALLS: usize = 1_000_000;
+        let mut solver = Solver::new();
+        let worse = [solver.run(CALLS, |_| (0, FAR)), CALLS - solver.run(CALLS, |_| (0, NEAR))];
+        assert!(worse.iter().all(|calls| (CALLS / 200..CALLS / 30).contains(calls)), "{worse:?}");
     }
 
     #[test]
     fn loops_that_only_one_choice_met_do_not_count() {
         // In each case, the times of all calls together would favour the other choice.
-        for (common, before, after, is_eager) in [([14, 22], 900, 1, false), ([14, 12], 1, 900, true)] {
-            let sharing = Sharing::default();
-            eager_calls(&sharing, |call| match (call % 2, call < 2 * STAGE) {
+        for (common, before, after) in [(FAR, 90_000, 1), (NEAR, 1, 90_000)] {
+            let is_eager = Solver::new().try_out(|call| match (call % 2, call < TRIAL / 2) {
                 (0, _) => (0, common),
                 (_, true) => (1, [before; 2]),
                 (_, false) => (2, [after; 2]),
             });
-            assert_eq!(sharing.pick([false, true]), is_eager);
+            assert_eq!(is_eager, common == NEAR);
         }
     }
 
     #[test]
     fn the_choice_stays_where_no_loop_comes_again() {
-        for times in [[1400, 1200], [1400, 2200]] {
-            let sharing = Sharing::default();
-            eager_calls(&sharing, |_| (0, times));
-            eager_calls(&sharing, |call| (call, [times[1], times[0]]));
-            assert_eq!(sharing.pick(times), times[0].min(times[1]));
+        for (first, then) in [(NEAR, FAR), (FAR, NEAR)] {
+            let mut solver = Solver::new();
+            assert_eq!(
+                [solver.try_out(|_| (0, first)), solver.try_out(|call| (call, then))],
+                [first == NEAR; 2]
+            );
         }
     }
 
@@ -166,7 +219,7 @@ mod tests {
     fn a_lap_is_recorded_when_it_ends() {
         let sharing = Sharing::default();
         (0..2 * STAGE).for_each(|_| drop(sharing.lap([1, 2])));
-        let tallies = sharing.tallies.lock();
+        let tallies = &sharing.trial.lock().tallies;
         assert_eq!((tallies.len(), tallies[0].1.map(|tally| tally.calls)), (1, [STAGE as u32, 0]));
     }
 }
