@@ -10,9 +10,19 @@ use std::time::{Duration, Instant};
 use arrayvec::ArrayVec;
 use parking_lot::Mutex;
 
-/// The calls of each of a trial's four stages. They time the choice in force and then the other one, each after a stage in
-/// which workers wake and vectors move between caches.
+/// The calls of a stage.
 const STAGE: usize = 128;
+
+/// Before each timed stage, workers wake and vectors move between caches. The choice in force is timed last, since a core
+/// that has been idle gets quicker for a while, and that should not change it.
+const STAGES: [Stage; 5] = [Stage::Resting, Stage::Switched, Stage::Timed, Stage::Switched, Stage::Timed];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Resting,
+    Switched,
+    Timed,
+}
 
 /// From one trial to the next, which makes their cost about a hundredth. It goes by the clock, since threads that have
 /// slept often wake elsewhere.
@@ -60,7 +70,7 @@ impl Trial {
 #[derive(Default)]
 pub struct Sharing {
     is_eager: AtomicBool,
-    /// Those since the last trial began. A fifth stage is repeated until the next one does.
+    /// How far into [`STAGES`] the calls have come.
     calls: AtomicUsize,
     trial: Mutex<Trial>,
 }
@@ -81,29 +91,30 @@ impl Sharing {
     /// Says whether the call is to be timed.
     #[inline]
     fn count_call(&self, now: impl Fn() -> Instant) -> bool {
-        let mut call = self.calls.load(Relaxed);
+        let mut call = self.calls.load(Relaxed) + 1;
         if call.is_multiple_of(STAGE) {
-            call = STAGE * self.begin_stage(call / STAGE, now());
+            call = STAGE * self.next_stage(call / STAGE - 1, now());
         }
-        self.calls.store(call + 1, Relaxed);
-        matches!(call / STAGE, 1 | 3)
+        self.calls.store(call, Relaxed);
+        STAGES[call / STAGE] == Stage::Timed
     }
 
-    /// Gives the stage that does begin.
     #[cold]
-    fn begin_stage(&self, stage: usize, now: Instant) -> usize {
+    fn next_stage(&self, ended: usize, now: Instant) -> usize {
         let mut trial = self.trial.lock();
-        match stage {
-            2 => _ = self.is_eager.fetch_not(Relaxed),
-            4 => {
-                let was_eager = !self.is_eager.load(Relaxed);
-                self.is_eager.store(trial.favours_more().unwrap_or(was_eager), Relaxed);
+        if STAGES[ended] == Stage::Resting && trial.last_ended.is_some_and(|then| now - then < REST) {
+            return ended;
+        }
+        let next = (ended + 1) % STAGES.len();
+        match STAGES[next] {
+            Stage::Resting => {
+                trial.favours_more().inspect(|&is_eager| self.is_eager.store(is_eager, Relaxed));
                 *trial = Trial { last_ended: Some(now), ..Trial::default() };
             }
-            5.. => return if trial.last_ended.is_some_and(|ended| now - ended < REST) { 4 } else { 0 },
-            _ => {}
+            Stage::Switched => _ = self.is_eager.fetch_not(Relaxed),
+            Stage::Timed => {}
         }
-        stage
+        next
     }
 
     #[cold]
@@ -141,7 +152,7 @@ mod tests {
     const NEAR: [u64; 2] = [1400, 1000];
     const FAR: [u64; 2] = [1400, 2200];
 
-    const TRIAL: usize = 4 * STAGE;
+    const ROUND: usize = STAGES.len() * STAGE;
 
     /// Its clock moves only by what its calls say that they take.
     struct Solver {
@@ -168,9 +179,9 @@ mod tests {
             (0..calls).map(call).map(run).sum()
         }
 
-        /// Runs a trial and a stage beyond it, pauses, and says whether more threads are in force.
+        /// Runs all stages, pauses, and says whether more threads are in force.
         fn try_out(&mut self, call: impl Fn(usize) -> (usize, [u64; 2])) -> bool {
-            self.run(TRIAL + STAGE, call);
+            self.run(ROUND, call);
             self.now += REST;
             self.sharing.pick([false, true])
         }
@@ -194,8 +205,8 @@ mod tests {
     #[test]
     fn loops_that_only_one_choice_met_do_not_count() {
         // In each case, the times of all calls together would favour the other choice.
-        for (common, before, after) in [(FAR, 90_000, 1), (NEAR, 1, 90_000)] {
-            let is_eager = Solver::new().try_out(|call| match (call % 2, call < TRIAL / 2) {
+        for (common, before, after) in [(FAR, 1, 90_000), (NEAR, 90_000, 1)] {
+            let is_eager = Solver::new().try_out(|call| match (call % 2, call < 3 * STAGE) {
                 (0, _) => (0, common),
                 (_, true) => (1, [before; 2]),
                 (_, false) => (2, [after; 2]),
@@ -218,8 +229,8 @@ mod tests {
     #[test]
     fn a_lap_is_recorded_when_it_ends() {
         let sharing = Sharing::default();
-        (0..2 * STAGE).for_each(|_| drop(sharing.lap([1, 2])));
+        (0..3 * STAGE).for_each(|_| drop(sharing.lap([1, 2])));
         let tallies = &sharing.trial.lock().tallies;
-        assert_eq!((tallies.len(), tallies[0].1.map(|tally| tally.calls)), (1, [STAGE as u32, 0]));
+        assert_eq!((tallies.len(), tallies[0].1.map(|tally| tally.calls)), (1, [0, STAGE as u32]));
     }
 }
