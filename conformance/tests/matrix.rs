@@ -95,6 +95,7 @@ fn numerics_for_an_emulated_cpu() {
         "reduce/glsc2/",
         "exact/f64/f",
         "transpose/edges/",
+        "transpose/components/",
         "lines/long/",
     ];
     for (host, filters) in

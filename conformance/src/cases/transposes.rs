@@ -45,6 +45,11 @@ fn transposes<T: Sample>(cases: &mut Cases) {
     cases.add_for::<T>("transpose/edges", "ragged", |trial| {
         EDGES.iter().try_for_each(|(shape, axes)| check::<T>(trial, shape, axes))
     });
+    // A few components are interleaved and parted. The arrays are short enough for the slowest runs of the matrix.
+    cases.add_for::<T>("transpose/components", "ragged", |trial| {
+        let shapes = [2, 3, 4, 5, 8, 11, 16].map(|count| [[count, 1090 / count], [1090 / count, count]]);
+        shapes.as_flattened().iter().try_for_each(|shape| check::<T>(trial, shape, &[1, 0]))
+    });
     cases.add_for::<T>("transpose/strided", "random", |trial| {
         (1..=MAX_RANK).cycle().take(28).try_for_each(|rank| strided::<T>(trial, rank))
     });
