@@ -9,8 +9,8 @@ use super::axes::{Axes, PerAxis, in_bytes};
 use super::lines::{LINE, PAGE};
 use super::table::Table;
 use super::tiling::{
-    Alignment, COLLIDING_ROW_CELLS, COLLIDING_STRIDE, LEAST_STAGED_BYTES, MAX_CELL_BYTES, MIN_CELLS, Piping,
-    RUN_BYTES, Route, Tiling, chain_length,
+    Alignment, COLLIDING_ROW_CELLS, COLLIDING_STRIDE, LEAST_STAGED_BYTES, LineTuning, MAX_CELL_BYTES,
+    MIN_CELLS, RUN_BYTES, Route, Tiling, chain_length,
 };
 use crate::memory::pointer;
 use crate::simd::bytes::LANE;
@@ -52,13 +52,13 @@ pub enum Plan {
     Cached,
     Streamed,
     /// Streamed, by a route that needs whole lines if one suits.
-    Piped(Piping),
+    InLines(LineTuning),
 }
 
 impl Plan {
     /// Whether it streams lines that take several registers.
     pub fn is_split(self) -> bool {
-        matches!(self, Self::Piped(Piping { is_split: true, .. }))
+        matches!(self, Self::InLines(LineTuning { is_split: true, .. }))
     }
 }
 
@@ -70,7 +70,7 @@ impl Matrix {
         let chaining = Self::joined(transpose, plan, |cell, rows, columns| {
             rows <= columns || is_streamed && chain_length(cell, rows, columns).is_some()
         });
-        if !matches!(plan, Plan::Piped(_)) || chaining.as_ref().is_some_and(|matrix| !matrix.is_awkward()) {
+        if !matches!(plan, Plan::InLines(_)) || chaining.as_ref().is_some_and(|matrix| !matrix.is_awkward()) {
             return chaining;
         }
         // Where that leaves short runs, the columns may take it instead: the routes for whole lines need only a line of each.
@@ -150,16 +150,16 @@ impl Matrix {
         let tiling = match plan {
             Plan::Cached => Tiling::cached(cell, rows.len(), columns.len()),
             Plan::Streamed => streamed(),
-            Plan::Piped(Piping { is_split: true, tile_bytes, .. }) => {
+            Plan::InLines(LineTuning { is_split: true, tile_bytes, .. }) => {
                 Tiling::carried(cell, &rows, &columns, alignment, tile_bytes)
                     .or_else(|| Tiling::shelved(cell, &rows, columns.len(), alignment, tile_bytes))
                     .or_else(streamed)
             }
-            Plan::Piped(piping) => {
-                Tiling::piped(cell, &rows, columns.len(), alignment, piping).or_else(streamed)
+            Plan::InLines(line_tuning) => {
+                Tiling::piped(cell, &rows, columns.len(), alignment, line_tuning).or_else(streamed)
             }
         }?;
-        let prefetches_deeply = matches!(plan, Plan::Piped(Piping { prefetches_deeply: true, .. }))
+        let prefetches_deeply = matches!(plan, Plan::InLines(LineTuning { prefetches_deeply: true, .. }))
             && (cell >= LINE || !alignment.columns_collide);
         let column = rows.len() * cell;
         let columns_adjoin = is_split

@@ -44,7 +44,7 @@ use self::flows::Flows;
 use self::lines::LINE;
 use self::matrix::{Matrix, Plan};
 use self::strided::Strided;
-use self::tiling::{MIN_CELLS, Piping, Route};
+use self::tiling::{LineTuning, MIN_CELLS, Route};
 pub use self::turn::turn_strip;
 use self::zipped::Zipped;
 use crate::simd::bytes::Vector;
@@ -102,8 +102,12 @@ impl Method<'_> {
 }
 
 /// Gives `None` unless such vectors make up lines.
-fn piping<V: Vector>(tile_bytes: usize, prefetches_deeply: bool) -> Option<Piping> {
-    (V::Line::BYTES == LINE).then_some(Piping { tile_bytes, prefetches_deeply, is_split: V::Line::IS_SPLIT })
+fn line_tuning<V: Vector>(tile_bytes: usize, prefetches_deeply: bool) -> Option<LineTuning> {
+    (V::Line::BYTES == LINE).then_some(LineTuning {
+        tile_bytes,
+        prefetches_deeply,
+        is_split: V::Line::IS_SPLIT,
+    })
 }
 
 /// AVX-512 zips with AVX2's vectors.
@@ -140,8 +144,8 @@ impl<'a> Tiles<'a> {
             Plan::Cached
         } else {
             let tile_bytes = bytes / threads / TILES_PER_THREAD;
-            with_simd!(instructions, S => piping::<<S as Simd>::Bytes>(tile_bytes, prefetches_deeply))
-                .map_or(Plan::Streamed, Plan::Piped)
+            with_simd!(instructions, S => line_tuning::<<S as Simd>::Bytes>(tile_bytes, prefetches_deeply))
+                .map_or(Plan::Streamed, Plan::InLines)
         };
         let cell = axes::cell(transpose);
         let is_long = matches!(plan, Plan::Cached) && cell >= LONG_CACHED_CELL;

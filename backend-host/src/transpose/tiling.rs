@@ -110,7 +110,7 @@ pub struct Alignment {
 
 /// What the routes for whole lines are tuned by.
 #[derive(Clone, Copy, Debug)]
-pub struct Piping {
+pub struct LineTuning {
     /// About the most bytes of a tile.
     pub tile_bytes: usize,
     /// As [`Tuning::prefetches_deeply`](crate::tuning::Tuning::prefetches_deeply).
@@ -260,7 +260,7 @@ impl Tiling {
         rows: &Axes,
         columns: usize,
         alignment: Alignment,
-        piping: Piping,
+        line_tuning: LineTuning,
     ) -> Option<Self> {
         if !is_shifted(cell, LANE / 2, alignment) {
             return None;
@@ -274,13 +274,13 @@ impl Tiling {
         let favours_direct = match alignment {
             _ if cell == 8 => true,
             // A CPU that needs deep prefetches for bands has none where columns collide, and is then better off with tiles.
-            Alignment { columns_collide: true, .. } => !piping.prefetches_deeply,
+            Alignment { columns_collide: true, .. } => !line_tuning.prefetches_deeply,
             _ => row <= width,
         };
         let is_direct_quicker = favours_direct && suits_direct(cell, rows.len(), columns, alignment);
         // A strip reads a whole line of each column.
         (column >= LINE && fills_tiles && !is_direct_quicker)
-            .then(|| Self::tall(cell, rows.len(), width, piping.tile_bytes, Route::Piped { is_ragged }))
+            .then(|| Self::tall(cell, rows.len(), width, line_tuning.tile_bytes, Route::Piped { is_ragged }))
     }
 
     /// A tile of whole strips, with this `width` and about so many `bytes`.

@@ -10,30 +10,37 @@ use crate::transpose::tiling::{BANKS_BYTES, COLLIDING_STRIDE};
 pub const FOLLOWED_INLETS: usize = 20;
 
 /// About the cycles for a line, of which a plain copy takes 11.
-pub fn of(step: Step<'_>, cut: Cut) -> f32 {
+pub fn of(step: Step<'_>, cut: Cut, turning: Turning) -> f32 {
     let along = step.axes[step.along()];
     let flow_bytes = along.dst_stride as usize * along.extent;
 
     let height = LANE / step.cell;
-    let each_step = 40 + turning(step, cut) + 15 * cut.outlets;
+    let each_step = 40 + of_turning(step, turning) + 15 * cut.outlets;
     let each_end = if flow_bytes.is_multiple_of(LINE) { 10 } else { 60 };
     // Short columns are moved cell by cell where the source's runs end.
-    let is_moved = (1..height).contains(&cut.rows) && cut.inlet_pitch.is_none() && !step.flows_adjoin();
+    let is_moved = matches!(turning, Turning::Blocks { rows, .. } if rows < height)
+        && cut.inlet_pitch.is_none()
+        && !step.flows_adjoin();
     let moving = if is_moved { 2 * cut.outlets * cut.piece / step.cell } else { 0 };
     let each_flow = 60 + along.extent.div_ceil(cut.length) * each_step + cut.outlets * each_end + moving;
     (each_flow * LINE) as f32 / (cut.outlets * flow_bytes) as f32 + waiting(step, cut)
 }
 
 /// The cycles of turning one step.
-fn turning(step: Step<'_>, cut: Cut) -> usize {
-    if let (Turning::Zipped { runs }, Some(zip)) = (cut.turning, step.zip) {
-        // Interleaved lanes are stored one by one, and sixteen slots spill from the registers.
-        let halves = 3 + 2 * usize::from(zip.interleaves) + 2 * usize::from(zip.slots() == LANE);
-        return 60 + 8 * runs + cut.blocks * (2 + zip.slots() * halves / 2);
+fn of_turning(step: Step<'_>, turning: Turning) -> usize {
+    match turning {
+        Turning::Zipped { blocks, runs } => {
+            let zip = step.zip.expect("only a step with a zip is zipped");
+            // Interleaved lanes are stored one by one, and sixteen slots spill from the registers.
+            let halves = 3 + 2 * usize::from(zip.interleaves) + 2 * usize::from(zip.slots() == LANE);
+            60 + 8 * runs + blocks * (2 + zip.slots() * halves / 2)
+        }
+        Turning::Blocks { blocks, is_wide, rows, .. } => {
+            let height = LANE / step.cell;
+            let turned = if turns_half(height, rows) { 5 * height / 8 } else { height };
+            blocks * (2 + turned * (3 + usize::from(is_wide)) / 2)
+        }
     }
-    let height = LANE / step.cell;
-    let turned = if turns_half(height, cut.rows) { 5 * height / 8 } else { height };
-    cut.blocks * (2 + turned * (3 + usize::from(cut.turning == Turning::Wide)) / 2)
 }
 
 /// The cycles that a line waits for memory.

@@ -17,7 +17,7 @@ pub use self::relay::Relay;
 use self::step::Step;
 #[cfg(test)]
 pub use self::step::WIDE;
-pub use self::step::{Cut, Turning};
+use self::step::{Cut, Turning};
 pub use self::stream::copy;
 use super::axes::{Axes, PerAxis, in_cells};
 use super::zip::Zip;
@@ -33,6 +33,7 @@ pub struct Flows {
     /// The axis that the steps go along.
     pub along: Axis,
     pub cut: Cut,
+    pub turning: Turning,
     /// As [`cycles::of`] estimates them.
     pub cycles: f32,
     /// A step's cells are numbered by these three, with their offsets in the stage and in the source, or in its copy. The source is
@@ -40,7 +41,7 @@ pub struct Flows {
     pub rows: Axes,
     pub columns: Axes,
     pub starts: Axes,
-    /// It turns a step in their place, if the cut says so.
+    /// It turns a step in their place, if the turning says so.
     pub zip: Option<Zip>,
     pub inlets: Axes,
     pub outlets: Axes,
@@ -65,8 +66,10 @@ impl Flows {
             let from = &from[..=from.iter().position(|axis| axis == along)?];
             Some(Step { cell, axes: &axes, to: &to[..=last], from, zip: zip.as_ref() })
         });
-        let cuts = steps.flat_map(|step| step.cuts().map(move |cut| (step, cut, cycles::of(step, cut))));
-        let (step, cut, cycles) = cuts.min_by(|(.., a), (.., b)| a.total_cmp(b))?;
+        let cuts = steps.flat_map(|step| {
+            step.cuts().map(move |(cut, turning)| (step, cut, turning, cycles::of(step, cut, turning)))
+        });
+        let (step, cut, turning, cycles) = cuts.min_by(|(.., a), (.., b)| a.total_cmp(b))?;
 
         let (mut staged, mut pitch) = (axes.clone(), cut.pitch);
         staged[step.along()].extent = cut.length;
@@ -78,15 +81,17 @@ impl Flows {
                 (staged[axis].src_stride, pitch) = (pitch as isize, pitch * axes[axis].extent);
             }
         }
-        let (rows, columns) = (&step.from[..cut.row_axes], &step.to[..cut.column_axes]);
         let (inner, outer): (PerAxis<_>, PerAxis<_>) = (0..axes.len()).partition(|&axis| step.has(axis));
-        let starts = inner.iter().filter(|axis| !rows.contains(axis) && !columns.contains(axis));
-        let zip = match cut.turning {
-            Turning::Zipped { .. } => {
-                Some(Zip::new(cell, &PerAxis::from_iter(inner.iter().map(|&axis| staged[axis])))?)
+        let (rows, columns, zip) = match turning {
+            Turning::Blocks { row_axes, column_axes, .. } => {
+                (&step.from[..row_axes], &step.to[..column_axes], None)
             }
-            _ => None,
+            Turning::Zipped { .. } => {
+                let zip = Zip::new(cell, &PerAxis::from_iter(inner.iter().map(|&axis| staged[axis])))?;
+                (&[][..], &[][..], Some(zip))
+            }
         };
+        let starts = inner.iter().filter(|axis| !rows.contains(axis) && !columns.contains(axis));
         Some(Self {
             zip,
             dst: transpose.dst,
@@ -94,6 +99,7 @@ impl Flows {
             cell,
             along: axes[step.along()],
             cut,
+            turning,
             cycles,
             rows: rows.iter().map(|&axis| staged[axis]).collect(),
             columns: columns.iter().map(|&axis| staged[axis]).collect(),

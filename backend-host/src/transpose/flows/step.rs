@@ -50,22 +50,22 @@ pub struct Cut {
     /// The bytes from one inlet's piece to the next, if they are first copied to the stage, after the outlets' pieces. A block's
     /// columns would otherwise push each other out of the first cache.
     pub inlet_pitch: Option<usize>,
-    /// So many of the source's fastest axes number the rows, and so many of the destination's the columns. A zip has neither.
-    pub row_axes: usize,
-    pub column_axes: usize,
-    pub rows: usize,
-    pub blocks: usize,
-    pub turning: Turning,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// One way of turning a step, in so many `blocks`.
+#[derive(Clone, Copy)]
 pub enum Turning {
-    /// By [`Blocks`](super::blocks::Blocks) whose rows are a lane.
-    Narrow,
-    /// By those whose rows are [`WIDE`].
-    Wide,
+    /// By [`Blocks`](super::blocks::Blocks) whose rows are a lane, or else [`WIDE`]. So many of the source's fastest axes number
+    /// the rows, and so many of the destination's the columns.
+    Blocks { blocks: usize, is_wide: bool, row_axes: usize, column_axes: usize, rows: usize },
     /// By a [`Zip`] with so many runs.
-    Zipped { runs: usize },
+    Zipped { blocks: usize, runs: usize },
+}
+
+impl Turning {
+    pub fn is_wide(self) -> bool {
+        matches!(self, Self::Blocks { is_wide: true, .. })
+    }
 }
 
 impl Step<'_> {
@@ -101,7 +101,7 @@ impl Step<'_> {
         axes.map(|axis| if axis == self.along() { length } else { self.axes[axis].extent }).product()
     }
 
-    pub fn cuts(self) -> impl Iterator<Item = Cut> {
+    pub fn cuts(self) -> impl Iterator<Item = (Cut, Turning)> {
         let extent = self.axes[self.along()].extent;
         let lengths =
             (0..=STEP_BYTES.ilog2()).map(|log| 1 << log).take_while(move |length| length / 2 < extent);
@@ -110,14 +110,15 @@ impl Step<'_> {
             lengths.map(move |length| if extent < 8 * length { even(extent, length) } else { length });
         let row_axes = 1..=self.from.iter().take_while(|&&axis| axis != self.to[0]).count();
         lengths.filter_map(move |length| self.cut(length)).flat_map(move |cut| {
-            let kinds = row_axes.clone().flat_map(|rows| [(rows, Turning::Narrow), (rows, Turning::Wide)]);
+            let kinds = row_axes.clone().flat_map(|rows| [(rows, false), (rows, true)]);
             kinds
-                .filter_map(move |(rows, turning)| self.in_blocks(cut, rows, turning))
+                .filter_map(move |(rows, is_wide)| self.in_blocks(cut, rows, is_wide))
                 .chain(self.zipped(cut))
+                .map(move |turning| (cut, turning))
         })
     }
 
-    /// Gives `None` unless the step has a line for each run, and fits its stage. How it is turned is left open.
+    /// Gives `None` unless the step has a line for each run, and fits its stage.
     fn cut(self, length: usize) -> Option<Cut> {
         let (cell, along) = (self.cell, self.axes[self.along()]);
         let [piece, run] = [along.dst_stride, along.src_stride].map(|stride| stride as usize * length);
@@ -137,46 +138,36 @@ impl Step<'_> {
             piece,
             pitch,
             inlet_pitch,
-            row_axes: 0,
-            column_axes: 0,
-            rows: 0,
-            blocks: 0,
-            turning: Turning::Narrow,
         })
     }
 
     /// Gives `None` unless the blocks fit their tables.
-    fn in_blocks(self, cut: Cut, row_axes: usize, turning: Turning) -> Option<Cut> {
+    fn in_blocks(self, cut: Cut, row_axes: usize, is_wide: bool) -> Option<Turning> {
         let Self { cell, to, from, .. } = self;
         let column_axes = to.iter().take_while(|axis| !from[..row_axes].contains(axis)).count();
         let [rows, columns] = [&from[..row_axes], &to[..column_axes]]
             .map(|axes| self.product(axes.iter().copied(), cut.length));
-        let (height, width) = (LANE / cell, if turning == Turning::Wide { WIDE } else { LANE } / cell);
+        let (height, width) = (LANE / cell, if is_wide { WIDE } else { LANE } / cell);
         let blocks = cut.outlets * cut.piece / cell / (rows * columns)
             * rows.div_ceil(height)
             * columns.div_ceil(width);
         // What a block writes past a short row must belong to later places along the flow, which then overwrite it.
         let is_overwritten = columns >= width || column_axes + 1 == to.len();
-        (is_overwritten && blocks <= MAX_BLOCKS && blocks * width <= MAX_LANES).then_some(Cut {
+        (is_overwritten && blocks <= MAX_BLOCKS && blocks * width <= MAX_LANES).then_some(Turning::Blocks {
+            blocks,
+            is_wide,
             row_axes,
             column_axes,
             rows,
-            blocks,
-            turning,
-            ..cut
         })
     }
 
     /// Gives `None` unless a run has a lane of each component.
-    fn zipped(self, cut: Cut) -> Option<Cut> {
+    fn zipped(self, cut: Cut) -> Option<Turning> {
         let (zip, along) = (self.zip?, self.axes[self.along()]);
         let is_cut = along.dst_stride.min(along.src_stride) == self.cell as isize;
         let positions = if is_cut { cut.length } else { zip.positions };
         let (runs, bytes) = (cut.outlets * cut.piece / (positions * zip.width()), positions * self.cell);
-        (bytes >= LANE).then_some(Cut {
-            blocks: runs * bytes.div_ceil(WIDE),
-            turning: Turning::Zipped { runs },
-            ..cut
-        })
+        (bytes >= LANE).then_some(Turning::Zipped { blocks: runs * bytes.div_ceil(WIDE), runs })
     }
 }

@@ -5,10 +5,10 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+use super::Flows;
 use super::blocks::{Blocks, MAX_LINES, Room, SPARE_BYTES, early_lines, list_lines};
 use super::relay::Relay;
 use super::step::{MAX_OUTLETS, STEP_BYTES, WIDE};
-use super::{Flows, Turning};
 use crate::lookahead::prefetch;
 use crate::simd::bytes::{LANE, Vector};
 use crate::transpose::lines::{self, LINE, Paged};
@@ -26,7 +26,7 @@ pub unsafe fn copy<V: Vector>(flows: &Flows, steps: Range<usize>) {
     assert_eq!(V::BYTES, WIDE);
     macro_rules! with_cell {
         ($cell:literal) => {
-            match flows.cut.turning == Turning::Wide {
+            match flows.turning.is_wide() {
                 true => copy_cells::<V, V, $cell, { LANE / $cell }>(flows, steps),
                 false => copy_cells::<V, V::Narrow, $cell, { LANE / $cell }>(flows, steps),
             }

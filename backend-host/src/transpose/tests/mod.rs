@@ -18,9 +18,9 @@ use super::boxes::BOX_BYTES;
 use super::flows::Flows;
 use super::lines::{LINE, PAGE};
 use super::matrix::Plan;
-use super::tiling::{MAX_TALL_ROWS, Piping, RUN_BYTES, Route};
+use super::tiling::{LineTuning, MAX_TALL_ROWS, RUN_BYTES, Route};
 use super::zip::Zip;
-use super::{Means, Method, STREAM_FROM_BYTES, Tiles, piping, shelved};
+use super::{Means, Method, STREAM_FROM_BYTES, Tiles, line_tuning, shelved};
 use crate::Host;
 use crate::simd::bytes::LINE_LANES;
 use crate::simd::{Simd, with_simd};
@@ -38,14 +38,14 @@ enum Turner {
 }
 
 impl Turner {
-    fn piping(self, tile_bytes: usize, prefetches_deeply: bool) -> Option<Piping> {
-        let piping = match self {
-            Self::Real(instructions) => with_simd!(instructions, S => piping::<<S as Simd>::Bytes>),
+    fn line_tuning(self, tile_bytes: usize, prefetches_deeply: bool) -> Option<LineTuning> {
+        let line_tuning = match self {
+            Self::Real(instructions) => with_simd!(instructions, S => line_tuning::<<S as Simd>::Bytes>),
             Self::WatchedLane => return None,
-            Self::WatchedPair => piping::<Watched<2, true>>,
-            Self::WatchedLine => piping::<Watched<LINE_LANES, false>>,
+            Self::WatchedPair => line_tuning::<Watched<2, true>>,
+            Self::WatchedLine => line_tuning::<Watched<LINE_LANES, false>>,
         };
-        piping(tile_bytes, prefetches_deeply)
+        line_tuning(tile_bytes, prefetches_deeply)
     }
 
     fn may_zip(self) -> bool {
@@ -116,7 +116,8 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
         // CPUs differ in their turners, and must still draw the same cases.
         let mut cuts = rng.fork();
         for turner in crate::simd::available(true).map(Turner::Real).chain(watched.iter().copied()) {
-            let Some(plan) = plan.or(turner.piping(tile_bytes, prefetches_deeply).map(Plan::Piped)) else {
+            let Some(plan) = plan.or(turner.line_tuning(tile_bytes, prefetches_deeply).map(Plan::InLines))
+            else {
                 continue;
             };
             dst.bytes.copy_from_slice(&before);

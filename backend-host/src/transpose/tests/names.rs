@@ -3,14 +3,14 @@
 use crate::simd::bytes::LANE;
 use crate::transpose::boxed::Way;
 use crate::transpose::boxes::BOX_BYTES;
-use crate::transpose::flows::{Flows, Relay, Turning, WIDE};
+use crate::transpose::flows::{Flows, Relay, WIDE};
 use crate::transpose::lines::{LINE, PAGE};
 use crate::transpose::tiling::Route;
 use crate::transpose::{Method, Tiles, cached};
 
 fn flows_name(flows: &Flows) -> &'static str {
     let (column, row) = (flows.rows.len() * flows.cell, flows.columns.len() * flows.cell);
-    let width = if flows.cut.turning == Turning::Wide { WIDE } else { LANE };
+    let width = if flows.turning.is_wide() { WIDE } else { LANE };
     match flows.outlets.len() {
         _ if let Some(zip) = &flows.zip => {
             if zip.runs.len() > 1 {
