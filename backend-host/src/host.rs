@@ -24,12 +24,12 @@ use crate::memory::{self, pointer};
 use crate::pieces::{Cuts, Pieces, share};
 use crate::pool::Pool;
 use crate::sections::{Along, Geometry, Sectioned, Turning};
-use crate::sharing::Sharing;
 use crate::simd::{self, Simd, with_simd};
 use crate::subtotals::{self, Subtotals};
-use crate::traffic::{Traffic, USUAL_ARRAYS};
+use crate::traffic::Traffic;
 use crate::transpose::Tiles;
 use crate::traversal::{Traversals, for_each_part};
+use crate::trials::{Lap, LoopKey, Trials};
 use crate::tuning::Tuning;
 use crate::{room, streaming, thread_count, tridiagonal};
 
@@ -130,7 +130,7 @@ impl Backend for Host {
             streaming_bytes,
             places_pages: self.as_on_several_nodes || *memory::HAS_SEVERAL_NODES,
             traversals: Traversals::new(&tuning),
-            sharing: Sharing::default(),
+            trials: Trials::default(),
             tuning,
             pool: Pool::new(cpus),
             loops,
@@ -147,7 +147,7 @@ struct Threaded {
     streaming_bytes: usize,
     places_pages: bool,
     traversals: Traversals,
-    sharing: Sharing,
+    trials: Trials,
     tuning: Tuning,
     pool: Pool,
     loops: Loops,
@@ -155,9 +155,12 @@ struct Threaded {
 }
 
 impl Threaded {
-    /// The weight of work on one array that should fall to the same threads as its loops do.
-    fn weight_of_array(&self, bytes: usize) -> usize {
-        bytes.saturating_mul(self.sharing.pick(USUAL_ARRAYS))
+    /// The weight that is in force. Where that decides the threads, the call may be timed for as long as it keeps the lap.
+    #[inline]
+    fn weigh(&self, key: LoopKey, weights: [usize; 2]) -> (usize, Option<Lap<'_>>) {
+        let [fewer, more] = weights.map(|weight| self.parts(weight, usize::MAX));
+        let lap = if fewer < more { self.trials.lap(key) } else { None };
+        (self.trials.pick(weights), lap)
     }
 
     /// How many threads to use on work that weighs so many `bytes` and can be cut into `pieces`.
@@ -224,8 +227,8 @@ impl Threaded {
         totals: &mut [Scalar],
     ) -> Result<()> {
         let (instructions, Traffic { bytes, weights }) = (self.instructions, Traffic::of(launch));
-        let weight = self.sharing.pick(weights);
         if launch.program.schedule() != Schedule::Independent {
+            let (weight, _lap) = self.weigh(key_of(launch), weights);
             let along = Along::new(launch, body, instructions, self.parts(weight, usize::MAX))?;
             // SAFETY: the launch is valid, and each group goes to one thread.
             self.split(weight, along.groups(), &|groups| unsafe { along.run(frame, groups) });
@@ -238,6 +241,7 @@ impl Threaded {
         };
         match Turning::new(&work) {
             Some(tiles) => {
+                let (weight, _lap) = self.weigh(key_of(launch), weights);
                 // SAFETY: the launch is valid, and each tile goes to one thread.
                 self.split(weight, tiles.count(), &|range| unsafe { tiles.run(instructions, frame, range) })
             }
@@ -261,10 +265,8 @@ impl Threaded {
         let chunks = len.div_ceil(CHUNK);
         let (instructions, is_exact) = (self.instructions, program.has_exact_sum());
         let Traffic { bytes, weights } = Traffic::of(launch);
-        let [fewer, more] = weights.map(|weight| self.parts(weight, chunks));
-        let _lap =
-            if fewer < more { self.sharing.lap([std::ptr::from_ref(program).addr(), len]) } else { None };
-        let (parts, is_long) = (self.sharing.pick([fewer, more]), self.is_long(bytes));
+        let (weight, _lap) = self.weigh(key_of(launch), weights);
+        let (parts, is_long) = (self.parts(weight, chunks), self.is_long(bytes));
         let streams = program.is_flat() && self.streams(bytes, program);
         let traversal = self.traversals.choose(program, body, bytes / parts, is_long);
         let reach = match traversal {
@@ -362,7 +364,8 @@ impl Threaded {
         groups: Groups,
     ) {
         let len = launch.len;
-        let parts = self.parts(self.sharing.pick(Traffic::of(launch).weights), groups.count);
+        let (weight, _lap) = self.weigh(key_of(launch), Traffic::of(launch).weights);
+        let parts = self.parts(weight, groups.count);
         let by_group = groups.order.is_none() && len >= LONG_GROUP * groups.count;
         if parts == 1 && !by_group {
             // SAFETY: the launch is valid and grouped, and a single thread can follow the mask as it is.
@@ -389,11 +392,16 @@ impl Threaded {
     }
 }
 
+#[inline]
+fn key_of(launch: &Launch<'_>) -> LoopKey {
+    [std::ptr::from_ref(launch.program).addr(), launch.len]
+}
+
 impl Executor for Threaded {
     /// A loop may help with another thread's share, and a transposed copy cuts its work otherwise. So neither may be the
     /// first to touch a page.
     unsafe fn place(&self, memory: Memory, bytes: usize) {
-        let parts = self.parts(self.weight_of_array(bytes), usize::MAX);
+        let parts = self.parts(self.trials.pick(Traffic::of_array(bytes).weights), usize::MAX);
         if parts > 1 && self.places_pages {
             // SAFETY: the allocation is new, and the shares are apart.
             self.pool
@@ -406,7 +414,8 @@ impl Executor for Threaded {
         let streams = bytes > self.streaming_bytes / 2 && with_simd!(self.instructions, S => S::STREAMS);
         let traversal = self.traversals.of_long_copy();
         // The caller's own array is in the caller's cache, or is wanted there.
-        let weight = if is_on_device { self.weight_of_array(bytes) } else { bytes };
+        let weights = if is_on_device { Traffic::of_array(bytes).weights } else { [bytes; 2] };
+        let (weight, _lap) = self.weigh([0, bytes], weights);
         // SAFETY: both ends hold `bytes` and are apart, the threads' ranges are disjoint, and a set that
         // streams has AVX2.
         self.split(weight, bytes, &|range| unsafe {

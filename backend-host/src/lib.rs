@@ -30,7 +30,6 @@ mod reference;
 pub mod room;
 mod rows;
 mod sections;
-mod sharing;
 mod simd;
 mod slices;
 mod sparse;
@@ -41,6 +40,7 @@ mod thread_count;
 mod traffic;
 mod transpose;
 mod traversal;
+mod trials;
 mod tridiagonal;
 mod tuning;
 

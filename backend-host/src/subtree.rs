@@ -12,12 +12,15 @@ use crate::traversal::{BACKWARD_PARTS, STRANDS, TURN, backward_part, turn_start}
 
 /// The chunks whose totals are folded together. Pairing them as they come takes branches that are hard to predict, and the
 /// loads stop at each.
-const BATCH: usize = 64;
+const BATCH: usize = 32;
 const _: () = assert!(BATCH.is_power_of_two() && BATCH.is_multiple_of(STRANDS));
 
 /// Runs positions of one chunk, and adds their terms to its lanes. Those are written first if the positions start it.
 pub type Rows<B> = unsafe fn(&B, &Frame, Range<usize>, bool, *mut Lanes<B>);
 pub type Lanes<B> = Aligned<<B as Body>::Lanes>;
+
+/// All methods use the same, since those of many complex sums take much of a small stack.
+type Strands<B> = [MaybeUninit<Lanes<B>>; STRANDS];
 
 /// Each method needs what [`HostLoop::reduce`](devmath_hal::HostLoop::reduce) does, and `rows` that the CPU can run.
 pub struct Subtree<'a, B: Body> {
@@ -34,10 +37,10 @@ impl<B: Body> Subtree<'_, B> {
         Range { start, end }: Range<usize>,
         traversal: Traversal,
     ) -> Option<B::Totals> {
-        let len = end - start;
+        let (len, strands) = (end - start, &mut [MaybeUninit::uninit(); STRANDS]);
         if len <= CHUNK {
             // SAFETY: the positions are the caller's.
-            return (len > 0).then(|| unsafe { self.chunk(start..end) });
+            return (len > 0).then(|| unsafe { self.chunk(start..end, strands) });
         }
         // Any loop but a backward one is a single part.
         let part =
@@ -47,7 +50,9 @@ impl<B: Body> Subtree<'_, B> {
         for (number, total) in totals.iter_mut().enumerate().rev() {
             let first = start + number * part;
             // SAFETY: the part lies among the caller's positions.
-            total.write(unsafe { self.part(first..end.min(first + part), traversal == Traversal::Woven) });
+            total.write(unsafe {
+                self.part(first..end.min(first + part), traversal == Traversal::Woven, strands)
+            });
         }
         // SAFETY: each part has left its total.
         Some(fold_levels(unsafe { totals.assume_init_mut() }, B::combine))
@@ -55,18 +60,23 @@ impl<B: Body> Subtree<'_, B> {
 
     /// Goes forward through a part, which has positions.
     #[inline(always)]
-    unsafe fn part(&self, Range { start: mut first, end }: Range<usize>, weaves: bool) -> B::Totals {
+    unsafe fn part(
+        &self,
+        Range { start: mut first, end }: Range<usize>,
+        weaves: bool,
+        strands: &mut Strands<B>,
+    ) -> B::Totals {
         let mut batches = Pairwise::default();
         loop {
             let (batch_end, mut totals) = (end.min(first + BATCH * CHUNK), ArrayVec::<_, BATCH>::new());
             while weaves && batch_end - first >= STRANDS * CHUNK {
                 // SAFETY: these chunks lie in the part.
-                unsafe { self.weave(first, &mut totals) };
+                unsafe { self.weave(first, strands, &mut totals) };
                 first += STRANDS * CHUNK;
             }
             while first < batch_end {
                 // SAFETY: so does this one.
-                totals.push(unsafe { self.chunk(first..end.min(first + CHUNK)) });
+                totals.push(unsafe { self.chunk(first..end.min(first + CHUNK), strands) });
                 first += CHUNK;
             }
             let total = fold_levels(&mut totals, B::combine);
@@ -79,8 +89,7 @@ impl<B: Body> Subtree<'_, B> {
 
     /// Appends the totals of [`STRANDS`] whole chunks, which take turns.
     #[inline(always)]
-    unsafe fn weave(&self, start: usize, totals: &mut ArrayVec<B::Totals, BATCH>) {
-        let mut strands = [MaybeUninit::<Lanes<B>>::uninit(); STRANDS];
+    unsafe fn weave(&self, start: usize, strands: &mut Strands<B>, totals: &mut ArrayVec<B::Totals, BATCH>) {
         for turn in 0..STRANDS * CHUNK / TURN {
             let (first, lanes) = (start + turn_start(turn), strands[turn % STRANDS].as_mut_ptr());
             // SAFETY: the turn lies in these chunks, and a chunk's first one has left its lanes.
@@ -91,8 +100,7 @@ impl<B: Body> Subtree<'_, B> {
     }
 
     #[inline(always)]
-    unsafe fn chunk(&self, positions: Range<usize>) -> B::Totals {
-        let mut lanes = MaybeUninit::<Lanes<B>>::uninit();
+    unsafe fn chunk(&self, positions: Range<usize>, [lanes, ..]: &mut Strands<B>) -> B::Totals {
         // SAFETY: the positions start a chunk, so its rows leave the lanes.
         unsafe {
             (self.rows)(self.body, self.frame, positions, true, lanes.as_mut_ptr());

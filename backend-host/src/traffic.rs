@@ -4,8 +4,8 @@ use devmath_hal::{Indexing, Launch};
 
 use crate::jit::is_costly;
 
-/// Threads are counted as if a loop had so many arrays. [`Sharing`](crate::sharing::Sharing) picks one of the two.
-pub const USUAL_ARRAYS: [usize; 2] = [2, 4];
+/// Threads are counted as if a loop had so many arrays. [`Trials`](crate::trials::Trials) picks one of the two.
+const USUAL_ARRAYS: [usize; 2] = [2, 4];
 
 /// A loop that moves more arrays' bytes than this counts as what it is: moving its parts between cores is then a small matter.
 const MOST_USUAL_ARRAYS: usize = 8;
@@ -18,6 +18,11 @@ pub struct Traffic {
 }
 
 impl Traffic {
+    /// For work on one array, which should fall to the same threads as its loops do.
+    pub fn of_array(bytes: usize) -> Self {
+        Self { bytes, weights: USUAL_ARRAYS.map(|arrays| bytes.saturating_mul(arrays)) }
+    }
+
     /// Most loops weigh as much as the usual arrays. If threads followed the true number, a solver's loops would each cut its
     /// vectors elsewhere, and moving the parts between the cores' caches would take longer than the loops do. One with a math
     /// function weighs no less than it moves.

@@ -24,9 +24,9 @@ enum Stage {
     Timed,
 }
 
-/// From one trial to the next, which makes their cost about a hundredth. It goes by the clock, since threads that have
-/// slept often wake elsewhere.
-const REST: Duration = Duration::from_millis(25);
+/// The time from one trial to the next, in stages at the pace of the latest. Under a fiftieth of even calls then take the
+/// worse choice, and a pause brings the next trial forward: threads that have slept often wake elsewhere.
+const REST: u32 = 128;
 
 /// A trial times the first so many different loops.
 const MOST_LOOPS: usize = 32;
@@ -34,7 +34,7 @@ const MOST_LOOPS: usize = 32;
 /// More threads must take less than this part of the time, or their cores are better left idle.
 const WORTHWHILE: f64 = 0.97;
 
-/// Tells apart the loops whose times cannot be compared: a program's address, and a length.
+/// Tells apart the loops whose times cannot be compared: a program's address, or 0 for a copy, and a length.
 pub type LoopKey = [usize; 2];
 
 #[derive(Clone, Copy, Default)]
@@ -47,7 +47,8 @@ struct Tally {
 struct Trial {
     /// For each loop, its calls on fewer threads and on more.
     tallies: ArrayVec<(LoopKey, [Tally; 2]), MOST_LOOPS>,
-    last_ended: Option<Instant>,
+    /// When the rest after the last trial began, and when its latest stage did.
+    resting_since: Option<[Instant; 2]>,
 }
 
 impl Trial {
@@ -68,24 +69,24 @@ impl Trial {
 /// One choice for all of a device's loops, so that a thread has the same part of a vector in each. Calls that race can
 /// only spoil a trial.
 #[derive(Default)]
-pub struct Sharing {
-    is_eager: AtomicBool,
+pub struct Trials {
+    takes_more: AtomicBool,
     /// How far into [`STAGES`] the calls have come.
     calls: AtomicUsize,
     trial: Mutex<Trial>,
 }
 
-impl Sharing {
+impl Trials {
     /// Of what suits fewer threads and what suits more, the one in force.
     #[inline]
     pub fn pick<T: Copy>(&self, choices: [T; 2]) -> T {
-        choices[usize::from(self.is_eager.load(Relaxed))]
+        choices[usize::from(self.takes_more.load(Relaxed))]
     }
 
     /// Comes before a call whose threads depend on the choice. If the call is to be timed, that lasts until the lap is dropped.
     #[inline]
     pub fn lap(&self, key: LoopKey) -> Option<Lap<'_>> {
-        self.count_call(Instant::now).then(|| Lap { sharing: self, key, began: Instant::now() })
+        self.count_call(Instant::now).then(|| Lap { trials: self, key, began: Instant::now() })
     }
 
     /// Says whether the call is to be timed.
@@ -102,16 +103,19 @@ impl Sharing {
     #[cold]
     fn next_stage(&self, ended: usize, now: Instant) -> usize {
         let mut trial = self.trial.lock();
-        if STAGES[ended] == Stage::Resting && trial.last_ended.is_some_and(|then| now - then < REST) {
+        if let Some([rest, stage]) = trial.resting_since.take()
+            && now - rest < (now - stage) * REST
+        {
+            trial.resting_since = Some([rest, now]);
             return ended;
         }
         let next = (ended + 1) % STAGES.len();
         match STAGES[next] {
             Stage::Resting => {
-                trial.favours_more().inspect(|&is_eager| self.is_eager.store(is_eager, Relaxed));
-                *trial = Trial { last_ended: Some(now), ..Trial::default() };
+                trial.favours_more().inspect(|&takes_more| self.takes_more.store(takes_more, Relaxed));
+                *trial = Trial { resting_since: Some([now; 2]), ..Trial::default() };
             }
-            Stage::Switched => _ = self.is_eager.fetch_not(Relaxed),
+            Stage::Switched => _ = self.takes_more.fetch_not(Relaxed),
             Stage::Timed => {}
         }
         next
@@ -132,7 +136,7 @@ impl Sharing {
 
 /// A call that is being timed.
 pub struct Lap<'a> {
-    sharing: &'a Sharing,
+    trials: &'a Trials,
     key: LoopKey,
     began: Instant,
 }
@@ -140,7 +144,7 @@ pub struct Lap<'a> {
 impl Drop for Lap<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.sharing.record(self.key, self.began.elapsed());
+        self.trials.record(self.key, self.began.elapsed());
     }
 }
 
@@ -154,36 +158,38 @@ mod tests {
 
     const ROUND: usize = STAGES.len() * STAGE;
 
-    /// Its clock moves only by what its calls say that they take.
+    /// Its clock moves only by what its calls say that they take, and by the gap after each.
     struct Solver {
-        sharing: Sharing,
+        trials: Trials,
         now: Instant,
+        gap: Duration,
     }
 
     impl Solver {
         fn new() -> Self {
-            Self { sharing: Sharing::default(), now: Instant::now() }
+            Self { trials: Trials::default(), now: Instant::now(), gap: Duration::ZERO }
         }
 
         /// Counts the calls that took more threads. A call's number gives its loop and its times.
         fn run(&mut self, calls: usize, call: impl Fn(usize) -> (usize, [u64; 2])) -> usize {
             let run = |(program, nanoseconds)| {
-                let is_timed = self.sharing.count_call(|| self.now);
-                let time = Duration::from_nanos(self.sharing.pick(nanoseconds));
+                let is_timed = self.trials.count_call(|| self.now);
+                let time = Duration::from_nanos(self.trials.pick(nanoseconds));
                 if is_timed {
-                    self.sharing.record([program, 8192], time);
+                    self.trials.record([program, 8192], time);
                 }
-                self.now += time;
-                self.sharing.pick([0, 1])
+                self.now += time + self.gap;
+                self.trials.pick([0, 1])
             };
             (0..calls).map(call).map(run).sum()
         }
 
-        /// Runs all stages, pauses, and says whether more threads are in force.
+        /// Runs all stages, and says whether more threads are in force. A pause in the rest lets the next trial follow at once.
         fn try_out(&mut self, call: impl Fn(usize) -> (usize, [u64; 2])) -> bool {
             self.run(ROUND, call);
-            self.now += REST;
-            self.sharing.pick([false, true])
+            self.now += Duration::from_secs(10);
+            self.run(STAGE, |_| (0, FAR));
+            self.trials.pick([false, true])
         }
     }
 
@@ -195,23 +201,35 @@ mod tests {
     }
 
     #[test]
-    fn trials_go_on_and_take_a_small_part_of_the_calls() {
-        const CALLS: usize = 1_000_000;
-        let mut solver = Solver::new();
-        let worse = [solver.run(CALLS, |_| (0, FAR)), CALLS - solver.run(CALLS, |_| (0, NEAR))];
-        assert!(worse.iter().all(|calls| (CALLS / 200..CALLS / 30).contains(calls)), "{worse:?}");
+    fn trials_go_on_and_take_a_small_part_of_the_calls_at_any_pace() {
+        const CALLS: usize = 500_000;
+        for gap in [0, 50, 1000].map(Duration::from_micros) {
+            let mut solver = Solver { gap, ..Solver::new() };
+            let worse = [solver.run(CALLS, |_| (0, FAR)), CALLS - solver.run(CALLS, |_| (0, NEAR))];
+            assert!(
+                worse.iter().all(|calls| (CALLS / 200..CALLS / 20).contains(calls)),
+                "{worse:?} at {gap:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_loop_is_judged_by_its_mean_however_often_each_choice_met_it() {
+        // More threads come first, and meet it in every eighth call.
+        let is_met = |call: usize| call >= 3 * STAGE || call.is_multiple_of(8);
+        assert!(!Solver::new().try_out(|call| if is_met(call) { (0, FAR) } else { (1, FAR) }));
     }
 
     #[test]
     fn loops_that_only_one_choice_met_do_not_count() {
         // In each case, the times of all calls together would favour the other choice.
         for (common, before, after) in [(FAR, 1, 90_000), (NEAR, 90_000, 1)] {
-            let is_eager = Solver::new().try_out(|call| match (call % 2, call < 3 * STAGE) {
+            let takes_more = Solver::new().try_out(|call| match (call % 2, call < 3 * STAGE) {
                 (0, _) => (0, common),
                 (_, true) => (1, [before; 2]),
                 (_, false) => (2, [after; 2]),
             });
-            assert_eq!(is_eager, common == NEAR);
+            assert_eq!(takes_more, common == NEAR);
         }
     }
 
@@ -227,10 +245,15 @@ mod tests {
     }
 
     #[test]
-    fn a_lap_is_recorded_when_it_ends() {
-        let sharing = Sharing::default();
-        (0..3 * STAGE).for_each(|_| drop(sharing.lap([1, 2])));
-        let tallies = &sharing.trial.lock().tallies;
-        assert_eq!((tallies.len(), tallies[0].1.map(|tally| tally.calls)), (1, [0, STAGE as u32]));
+    fn a_lap_lasts_until_it_is_dropped_and_goes_to_its_loop() {
+        let (trials, nap) = (Trials::default(), Duration::from_millis(2));
+        let lap = (0..ROUND).find_map(|_| trials.lap([1, 2]));
+        std::thread::sleep(nap);
+        drop(lap);
+        let [(key, [on_fewer, on_more])] = trials.trial.lock().tallies[..] else {
+            panic!("one loop has run")
+        };
+        assert_eq!((key, on_fewer.calls, on_more.calls), ([1, 2], 0, 1));
+        assert!(on_more.time >= nap);
     }
 }
