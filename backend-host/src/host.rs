@@ -26,7 +26,7 @@ use crate::pool::Pool;
 use crate::sections::{Along, Geometry, Sectioned, Turning};
 use crate::simd::{self, Simd, with_simd};
 use crate::subtotals::{self, Subtotals};
-use crate::traffic::Traffic;
+use crate::traffic::{Traffic, weights_of_array};
 use crate::transpose::Tiles;
 use crate::traversal::{Traversals, for_each_part};
 use crate::trials::{Lap, LoopKey, Trials};
@@ -401,7 +401,7 @@ impl Executor for Threaded {
     /// A loop may help with another thread's share, and a transposed copy cuts its work otherwise. So neither may be the
     /// first to touch a page.
     unsafe fn place(&self, memory: Memory, bytes: usize) {
-        let parts = self.parts(self.trials.pick(Traffic::of_array(bytes).weights), usize::MAX);
+        let parts = self.parts(self.trials.pick(weights_of_array(bytes)), usize::MAX);
         if parts > 1 && self.places_pages {
             // SAFETY: the allocation is new, and the shares are apart.
             self.pool
@@ -414,7 +414,7 @@ impl Executor for Threaded {
         let streams = bytes > self.streaming_bytes / 2 && with_simd!(self.instructions, S => S::STREAMS);
         let traversal = self.traversals.of_long_copy();
         // The caller's own array is in the caller's cache, or is wanted there.
-        let weights = if is_on_device { Traffic::of_array(bytes).weights } else { [bytes; 2] };
+        let weights = if is_on_device { weights_of_array(bytes) } else { [bytes; 2] };
         let (weight, _lap) = self.weigh([0, bytes], weights);
         // SAFETY: both ends hold `bytes` and are apart, the threads' ranges are disjoint, and a set that
         // streams has AVX2.

@@ -8,7 +8,7 @@ use crate::memory::CACHE_LINE;
 use crate::traversal::woven_ahead;
 
 /// What a batch prefetches.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 pub enum Reach {
     /// The batch after the next.
     #[default]

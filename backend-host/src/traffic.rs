@@ -17,12 +17,13 @@ pub struct Traffic {
     pub weights: [usize; 2],
 }
 
-impl Traffic {
-    /// For work on one array, which should fall to the same threads as its loops do.
-    pub fn of_array(bytes: usize) -> Self {
-        Self { bytes, weights: USUAL_ARRAYS.map(|arrays| bytes.saturating_mul(arrays)) }
-    }
+/// The [weights](Traffic::weights) of work on one array, which should fall to the same threads as its loops do.
+#[inline]
+pub fn weights_of_array(bytes: usize) -> [usize; 2] {
+    USUAL_ARRAYS.map(|arrays| bytes.saturating_mul(arrays))
+}
 
+impl Traffic {
     /// Most loops weigh as much as the usual arrays. If threads followed the true number, a solver's loops would each cut its
     /// vectors elsewhere, and moving the parts between the cores' caches would take longer than the loops do. One with a math
     /// function weighs no less than it moves.
@@ -43,7 +44,7 @@ impl Traffic {
         let is_usual = each <= USUAL_ARRAYS[0] * widest
             || each <= MOST_USUAL_ARRAYS * widest && !is_costly(launch.program);
         let least = if is_usual { 0 } else { each.next_power_of_two() };
-        let weights = USUAL_ARRAYS.map(|arrays| launch.len.saturating_mul(least.max(arrays * widest)));
+        let weights = weights_of_array(widest).map(|usual| launch.len.saturating_mul(least.max(usual)));
         Self { bytes: launch.len.saturating_mul(each), weights }
     }
 }
