@@ -51,6 +51,11 @@ pub const fn piped_lines(cell: usize) -> usize {
 /// The most bytes of a shelved tile. Zen 3 reads runs of 512 bytes at half of a copy's speed, and runs of 4 KiB at nine tenths.
 const SHELF_BYTES: usize = 512 << 10;
 
+/// The most rows of a shelved tile of this `width`.
+pub const fn shelved_rows(width: usize) -> usize {
+    if SHELF_BYTES / width < MAX_TALL_ROWS { SHELF_BYTES / width } else { MAX_TALL_ROWS }
+}
+
 /// The columns of a shelved band. The hardware follows eight best, but a band has to give a lane of each row.
 pub const fn shelved_band(cell: usize) -> usize {
     if cell == 1 { LANE } else { 8 }
@@ -227,9 +232,11 @@ impl Tiling {
             return None;
         }
         let rows_repeat = |bytes: usize| rows.fastest().dst_stride % bytes as isize == 0;
-        // A narrow tile can be taller, but a row's lines have to reach several banks.
+        let (row, column, is_ragged) = (columns * cell, rows.len() * cell, alignment.phase != Some(0));
+        // A narrow tile can be taller, but a row's lines have to reach several banks, and a ragged row pays for each of its tiles.
         let width = match cell {
-            1 | 2 if rows_repeat(BANKS_BYTES) => 4 * LINE,
+            1 | 2 if is_ragged || rows_repeat(BANKS_BYTES) => 4 * LINE,
+            1 if rows_repeat(BANKS_BYTES / 2) && row >= 4 * LINE => 4 * LINE,
             1 if columns == LINE => LINE,
             1 | 2 => 2 * LINE,
             4 if !rows_repeat(PAGE) || columns * cell < 8 * LINE => 4 * LINE,
@@ -237,7 +244,6 @@ impl Tiling {
             4 if rows.len() * 8 * LINE >= SHELF_BYTES => 4 * LINE,
             _ => 8 * LINE,
         };
-        let (row, column, is_ragged) = (columns * cell, rows.len() * cell, alignment.phase != Some(0));
         let least_row = match Self::chained(cell, rows, columns) {
             _ if !is_ragged && row.is_multiple_of(LINE) => width,
             None => RUN_BYTES,

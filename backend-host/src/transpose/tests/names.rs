@@ -67,7 +67,7 @@ pub fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
         Route::Shelved { .. } if width == LINE => "shelved, one line",
         Route::Shelved { is_ragged: false } if is_narrow => "shelved, narrow",
         Route::Shelved { is_ragged: false } => "shelved",
-        Route::Shelved { .. } if matrix.cell < 8 && !is_narrow => "shelved, ragged, wide",
+        Route::Shelved { .. } if matrix.columns_adjoin => "shelved, ragged, adjoining",
         Route::Shelved { .. } if matrix.rows.len() > matrix.tiling.rows => "shelved, ragged, in bands",
         Route::Shelved { .. } => "shelved, ragged",
         Route::Direct if matrix.cell >= LINE => "direct, wide cells",
