@@ -55,7 +55,14 @@ impl<V: Vector> Outlet<V> {
             }
             if !is_plain {
                 each_row!(lane, row => if lane * N + group >= skipped {
-                    write_edge::<V, CELL, LINES>(place(lane), |line| row[line], carry(lane), self.span);
+                    write_edge::<V, CELL, LINES>(
+                        place(lane),
+                        |line| row[line],
+                        carry(lane),
+                        self.span,
+                        #[inline(always)]
+                        |line, place, part| line.store_part(place, part),
+                    );
                 });
             } else if is_ragged {
                 each_row!(lane, row => write_shifted::<V, CELL, LINES>(place(lane), |line| row[line], carry(lane)));

@@ -76,7 +76,8 @@ pub unsafe fn write_shifted<V: Vector, const CELL: usize, const LINES: usize>(
     }
 }
 
-/// Writes any span of up to so many `LINES`. It asks `row` for each of those, even past the span's end.
+/// Writes any span of up to so many `LINES`. It asks `row` for each of those, even past the span's end. Of a line that the
+/// row has only in part, `write_part` is told as [`Vector::store_part`] would be.
 ///
 /// # Safety
 /// The CPU has `V`, which is a line. The row holds the span at `dst`, and is aligned as [`Vector::shift`] needs. Unless the span is
@@ -88,6 +89,7 @@ pub unsafe fn write_edge<V: Vector, const CELL: usize, const LINES: usize>(
     row: impl Fn(usize) -> V,
     carry: *mut V,
     Span { bytes, is_ragged, is_first, is_last, .. }: Span,
+    write_part: impl Fn(V, *mut u8, Range<usize>),
 ) {
     let phase = dst.addr() % LINE;
     let (start, end) = (if is_first { phase } else { 0 }, if is_last { phase + bytes } else { LINES * LINE });
@@ -101,7 +103,7 @@ pub unsafe fn write_edge<V: Vector, const CELL: usize, const LINES: usize>(
             match part.len() {
                 0 => {}
                 LINE => shift(before, own).stream(place),
-                _ => shift(before, own).store_part(place, part),
+                _ => write_part(shift(before, own), place, part),
             }
             before = own;
         });

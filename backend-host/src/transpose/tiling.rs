@@ -161,7 +161,7 @@ pub struct Chains {
 }
 
 impl Chains {
-    fn of(rows: &Axes, row_bytes: usize) -> Self {
+    pub fn of(rows: &Axes, row_bytes: usize) -> Self {
         let axes = rows.as_slice();
         let faster = axes.iter().take_while(|axis| axis.dst_stride != row_bytes as isize).count();
         let count = axes[..faster].iter().map(|axis| axis.extent).product();

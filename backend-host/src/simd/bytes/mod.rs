@@ -118,6 +118,13 @@ pub trait Vector: Copy {
         unsafe { dst.wrapping_add(bytes.start).copy_from(own.add(bytes.start), bytes.len()) }
     }
 
+    /// So many of its first bytes, which are a vector at most, and the rest of the other.
+    unsafe fn splice(self, mut other: Self, bytes: usize) -> Self {
+        // SAFETY: both vectors have these bytes.
+        unsafe { (&raw mut other).cast::<u8>().copy_from((&raw const self).cast(), bytes) };
+        other
+    }
+
     /// Lane `l` of result `k` is lane `k` of vector `l`.
     unsafe fn transpose_lanes(vectors: [Self; LINE_LANES]) -> [Self; LINE_LANES] {
         let lane =

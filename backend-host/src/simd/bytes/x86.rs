@@ -84,6 +84,9 @@ impl Vector for __m256i {
     }
 }
 
+/// From entry `k`, it marks the last `k` bytes of a line.
+static LAST: Aligned<[[u8; LINE_LANES * LANE]; 2]> = Aligned([[0; _], [u8::MAX; _]]);
+
 /// A line in two of AVX2's registers. It is used within their [`Vector::enabled`].
 impl Vector for [__m256i; 2] {
     type Narrow = __m128i;
@@ -113,6 +116,15 @@ impl Vector for [__m256i; 2] {
         }
     }
 
+    #[inline(always)]
+    unsafe fn splice(self, other: Self, bytes: usize) -> Self {
+        // SAFETY: the CPU has AVX2, and the table has the entry.
+        unsafe {
+            let rest = Self::load(LAST.0.as_ptr().cast::<u8>().add(Self::BYTES - bytes));
+            [_mm256_blendv_epi8(self[0], other[0], rest[0]), _mm256_blendv_epi8(self[1], other[1], rest[1])]
+        }
+    }
+
     /// What is wanted of the two lines is merged into one, which is then rotated. Each register is rotated, and then some of its bytes
     /// go on to the other. AVX2 moves single bytes only within a lane, so for those it is each lane, and some go on by a lane too.
     #[inline(always)]
@@ -131,8 +143,6 @@ impl Vector for [__m256i; 2] {
             }
             Aligned(steps)
         };
-        /// From entry `k`, it marks the last `k` bytes of a line.
-        static LAST: Aligned<[[u8; 2 * HALF]; 2]> = Aligned([[0; _], [u8::MAX; _]]);
         /// For each shift by words: the rotation, which words then go on by a register, and what [`LAST`] has, but aligned.
         static BY_WORDS: Aligned<[[[i32; 8]; 4]; 16]> = {
             let (mut steps, mut at) = ([[[0; 8]; 4]; 16], 0);

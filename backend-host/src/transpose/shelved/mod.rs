@@ -9,6 +9,7 @@
 //! streaming ones. So passes and slots change places on the shelf with every tile.
 
 mod ahead;
+mod joints;
 mod round;
 mod shelf;
 
@@ -16,6 +17,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use self::ahead::Bands;
+use self::joints::Joints;
 use self::round::Round;
 use self::shelf::Sizes;
 use super::cached;
@@ -89,8 +91,9 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
     let (width, tallest) = (LINES * LINE / CELL, matrix.tiling.rows);
     assert!(matrix.tiling.columns == width && tallest <= shelved_rows(LINES * LINE));
     let lines = Sizes::<CELL, LINES>::SHELF_LINES;
-    let Ok(mut room) = room::reserved::<Aligned<[u8; LINE]>>(lines + if is_ragged { tallest } else { 0 })
-    else {
+    let joints = Joints::of(matrix).filter(|_| is_ragged);
+    let row_lines = usize::from(is_ragged) + usize::from(joints.is_some());
+    let Ok(mut room) = room::reserved::<Aligned<[u8; LINE]>>(lines + row_lines * tallest) else {
         // SAFETY: the caller promises it all.
         return unsafe { copy_without_room::<V>(matrix, tiles) };
     };
@@ -98,7 +101,7 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
     let mut row_room = [MaybeUninit::uninit(); MAX_TALL_ROWS];
     // The columns of the tile that arrives, and then those of the next.
     let mut column_room = [MaybeUninit::uninit(); 2 * WIDEST];
-    let (mut rows, mut span) = (&[][..], Span::default());
+    let (mut rows, mut span, mut has_both_ends) = (&[][..], Span::default(), false);
     let mut next = matrix.tile(tiles.start);
     matrix.list_padded_columns(&next, &mut column_room[width..][..width]);
     // In the first round no tile leaves, and in the last none arrives.
@@ -123,11 +126,13 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
             span,
             carries: shelf.wrapping_add(lines).cast(),
             pass_carries: tallest / Sizes::<CELL, LINES>::PASSES,
+            joints: joints.filter(|_| has_both_ends),
         };
         // SAFETY: the room has the shelf and the carries, and the round before has turned the rows, the other way round.
         unsafe { round.run::<V, CELL, N, LINES>() };
         span = Span::of([&tile, &next], index, &tiles, CELL, is_ragged);
         if span.is_first {
+            has_both_ends = span.start == 0 && index + matrix.columns.len().div_ceil(width) <= tiles.end;
             rows = matrix.list_rows(&Tile { columns: 0..0, ..tile }, &mut row_room);
         }
     }

@@ -1,6 +1,7 @@
 //! One tile arrives on the shelf while the one before it leaves.
 
 use super::ahead::{Ahead, Bands, LEAD};
+use super::joints::Joints;
 use super::shelf::{Sizes, Slots};
 use crate::lookahead::prefetch;
 use crate::simd::bytes::Vector;
@@ -28,6 +29,8 @@ pub struct Round<'a, L> {
     /// One for each row, and how many of them belong to each pass.
     pub carries: *mut L,
     pub pass_carries: usize,
+    /// With these, each row also has a place for its first line. They lie as the carries do, and after them.
+    pub joints: Option<Joints>,
 }
 
 /// The step whose rows are written.
@@ -130,7 +133,7 @@ impl<L: Vector> Round<'_, L> {
         pass: usize,
     ) -> Leaving<Slots<CELL, LINES, FLIPPED>, L> {
         let is_past = pass == Sizes::<CELL, LINES>::PASSES;
-        let first = Slots::<CELL, LINES, FLIPPED>::row(pass * Sizes::<CELL, LINES>::SLOT_ROWS);
+        let first = Sizes::<CELL, LINES>::row(pass * Sizes::<CELL, LINES>::SLOT_ROWS);
         Leaving {
             slots: Slots::of(self.shelf, pass),
             pass,
@@ -138,6 +141,16 @@ impl<L: Vector> Round<'_, L> {
             first: first as isize,
             carries: self.carries.wrapping_add(pass * self.pass_carries),
         }
+    }
+
+    /// The number of a row's carry.
+    #[inline(always)]
+    fn carry_of<const CELL: usize, const LINES: usize>(&self, row: usize) -> usize {
+        let (strip_rows, slot_rows) = (Sizes::<CELL, LINES>::STRIP_ROWS, Sizes::<CELL, LINES>::SLOT_ROWS);
+        let strip = row / strip_rows;
+        let overlap = ((strip + 1) * strip_rows).saturating_sub(self.rows.len());
+        let place = Sizes::<CELL, LINES>::place(row % strip_rows + overlap);
+        place / slot_rows * self.pass_carries + strip * slot_rows + place % slot_rows
     }
 
     /// Writes one of a step's rows, if the tile has it.
@@ -152,7 +165,7 @@ impl<L: Vector> Round<'_, L> {
     ) {
         let (&Self { rows, span, .. }, strip_rows) = (self, Sizes::<CELL, LINES>::STRIP_ROWS);
         // A last strip begins with rows that the one before has had.
-        let in_strip = first + Slots::<CELL, LINES, FLIPPED>::row(number) as isize;
+        let in_strip = first + Sizes::<CELL, LINES>::row(number) as isize;
         let row = top.min(rows.len() as isize - strip_rows as isize) + in_strip;
         if row < top {
             return;
@@ -176,13 +189,35 @@ impl<L: Vector> Round<'_, L> {
                 }
                 _ => {
                     let (soon, last) = (row as usize + LEAD * strip_rows, (span.bytes - 1) / LINE);
-                    span.prefetch_ends(rows.get(soon..=soon).unwrap_or_default());
+                    let heads = self.carries.wrapping_add(Sizes::<CELL, LINES>::PASSES * self.pass_carries);
+                    // Where the first line of the row waits, or that of the next one.
+                    let head = match self.joints {
+                        Some(joints) if span.is_first => joints
+                            .has_one_before(rows, row as usize)
+                            .then(|| heads.wrapping_offset(carry.offset_from(self.carries))),
+                        Some(joints) => joints
+                            .after(rows, row as usize)
+                            .map(|next| heads.add(self.carry_of::<CELL, LINES>(next))),
+                        None => {
+                            span.prefetch_ends(rows.get(soon..=soon).unwrap_or_default());
+                            None
+                        }
+                    };
+                    if let Some(head) = head {
+                        prefetch(head.addr() + CARRIES_AHEAD * LINE);
+                    }
                     write_edge::<L, CELL, LINES>(
                         dst,
                         #[inline(always)]
                         |line| slots.line(number, line.min(last)),
                         carry,
                         span,
+                        #[inline(always)]
+                        |line, place, part| match head {
+                            Some(head) if part.start > 0 => *head = line,
+                            Some(head) => line.splice(*head, part.end).stream(place),
+                            None => line.store_part(place, part),
+                        },
                     );
                 }
             }

@@ -23,6 +23,20 @@ impl<const CELL: usize, const LINES: usize> Sizes<CELL, LINES> {
     const PITCH: usize =
         shelved_rows(LINES * LINE) * Self::PIECE + Self::BLOCK + Self::SLOT.next_multiple_of(LINE);
     pub const SHELF_LINES: usize = Self::PASSES * Self::PITCH / LINE;
+
+    /// The row of a strip that has this place in its block. Where a piece is a lane, the two rows of a vector stay together.
+    #[inline(always)]
+    pub fn row(place: usize) -> usize {
+        let n = LANE / CELL;
+        if Self::PIECE > LANE { place } else { place - place % (2 * n) + place / 2 % n + place % 2 * n }
+    }
+
+    /// The inverse.
+    #[inline(always)]
+    pub fn place(row: usize) -> usize {
+        let n = LANE / CELL;
+        if Self::PIECE > LANE { row } else { row - row % (2 * n) + row % n * 2 + row / n % 2 }
+    }
 }
 
 /// The slots of one step. It finds a band's piece of its own rows in each, and leaves its own band's piece of a pass's rows there.
@@ -51,17 +65,6 @@ impl<const CELL: usize, const LINES: usize, const FLIPPED: bool> Slots<CELL, LIN
     #[inline(always)]
     fn piece(self, slot: usize, number: usize) -> *mut u8 {
         self.0.wrapping_add(slot * Self::TO_SLOT + number * Sizes::<CELL, LINES>::PIECE)
-    }
-
-    /// The row of a strip that has this place in its block. Where a piece is a lane, the two rows of a vector stay together.
-    #[inline(always)]
-    pub fn row(place: usize) -> usize {
-        let per_lane = LANE / CELL;
-        if Sizes::<CELL, LINES>::PIECE > LANE {
-            place
-        } else {
-            place - place % (2 * per_lane) + place / 2 % per_lane + place % 2 * per_lane
-        }
     }
 
     /// Turns one part of a strip into the slots.
