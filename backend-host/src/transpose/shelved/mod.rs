@@ -5,11 +5,12 @@
 //! into a block on the shelf. A block has a slot for each pass, and the next tile's pass takes the rows in that slot from the blocks
 //! of all bands, and writes them.
 //!
-//! A step puts its block in the slots that it has just emptied, since a store that missed the first cache would hold up the
+//! A step puts its block in slots that have just been emptied, since a store that missed the first cache would hold up the
 //! streaming ones. So passes and slots change places on the shelf with every tile.
 
 mod ahead;
 mod joints;
+mod leaving;
 mod round;
 mod shelf;
 
@@ -17,7 +18,8 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use self::ahead::Bands;
-use self::joints::Joints;
+pub use self::joints::Joints;
+use self::leaving::Leaving;
 use self::round::Round;
 use self::shelf::Sizes;
 use super::cached;
@@ -113,23 +115,25 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
         let (columns, next_tile) = unsafe { column_room[..2 * width].assume_init_ref() }.split_at(width);
         // A row is read from the shelf in whole lines, so padding fills the last.
         let padded = tile.columns.len().next_multiple_of(Sizes::<CELL, LINES>::BAND.max(LINE / CELL));
-        let round = Round {
+        let round = Round::<V> {
             shelf: shelf.cast(),
             is_flipped: index % 2 == 1,
-            bands: Bands {
+            arriving: Bands {
                 columns: &columns[..if index < tiles.end { padded } else { 0 }],
                 next_tile,
                 height: tile.rows.len() * CELL,
                 columns_adjoin: matrix.columns_adjoin,
             },
-            rows,
-            span,
-            carries: shelf.wrapping_add(lines).cast(),
-            pass_carries: tallest / Sizes::<CELL, LINES>::PASSES,
-            joints: joints.filter(|_| has_both_ends),
+            leaving: Leaving {
+                rows,
+                span,
+                carries: shelf.wrapping_add(lines).cast(),
+                pass_carries: tallest / Sizes::<CELL, LINES>::PASSES,
+                joints: joints.filter(|_| has_both_ends),
+            },
         };
-        // SAFETY: the room has the shelf and the carries, and the round before has turned the rows, the other way round.
-        unsafe { round.run::<V, CELL, N, LINES>() };
+        // SAFETY: the room has the shelf, the carries and the heads, and the round before has turned the rows, the other way round.
+        unsafe { round.run::<CELL, N, LINES>() };
         span = Span::of([&tile, &next], index, &tiles, CELL, is_ragged);
         if span.is_first {
             has_both_ends = span.start == 0 && index + matrix.columns.len().div_ceil(width) <= tiles.end;

@@ -281,6 +281,13 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             let tidy = rng.bool();
             methods.extend(check(&mut rng, size, &extents, &order, tidy));
         }
+        // Shelved rows whose joints are a few rows apart, and break now and then. They lie too alike in their pages to be carried.
+        for tidy in [true, true, true, false, false] {
+            let (turns, links) = (rng.usize(2..8), rng.usize(4..50));
+            methods.extend(check(&mut rng, size, &[turns, links, 3, 4096 / size + 1], &[3, 1, 0, 2], tidy));
+            methods.extend(check(&mut rng, size, &[4, 2048 / 4 / size, 900 / size + 1], &[2, 1, 0], tidy));
+            methods.extend(check(&mut rng, size, &[70, 103, 5], &[2, 1, 0], tidy));
+        }
         let applies = |method: &str| match method {
             "cached" | "cached, crowded" | "turned boxes" | "gathered boxes" | "roomy boxes" => size < 16,
             _ if method.starts_with("piped") => size < 16,
@@ -338,6 +345,8 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
             "shelved, ragged",
             "shelved, ragged, adjoining",
             "shelved, ragged, in bands",
+            "shelved, ragged, without joints",
+            "shelved, several chains",
             "without a shelf",
             "piped, ragged",
             "piped, ragged, in bands",

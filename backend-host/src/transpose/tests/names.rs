@@ -5,6 +5,7 @@ use crate::transpose::boxed::Way;
 use crate::transpose::boxes::BOX_BYTES;
 use crate::transpose::flows::{Flows, Relay, WIDE};
 use crate::transpose::lines::{LINE, PAGE};
+use crate::transpose::shelved::Joints;
 use crate::transpose::tiling::Route;
 use crate::transpose::{Method, Tiles, cached};
 
@@ -47,7 +48,7 @@ pub fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
             return if zipped.count() > zipped.zip.runs.len() { "zipped, in parts" } else { "zipped" };
         }
     };
-    let width = matrix.tiling.columns * matrix.cell;
+    let (width, row) = (matrix.tiling.columns * matrix.cell, matrix.columns.len() * matrix.cell);
     let is_narrow = matrix.cell < 8 && width <= matrix.cell.max(2) * LINE;
     let has_low_band = (1..LINE).contains(&(matrix.rows.len() % matrix.tiling.rows * matrix.cell));
     match matrix.tiling.route {
@@ -67,6 +68,10 @@ pub fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
         Route::Shelved { .. } if width == LINE => "shelved, one line",
         Route::Shelved { is_ragged: false } if is_narrow => "shelved, narrow",
         Route::Shelved { is_ragged: false } => "shelved",
+        Route::Shelved { .. } if Joints::of(matrix).is_none() => "shelved, ragged, without joints",
+        Route::Shelved { .. } if matrix.rows.fastest().dst_stride != row as isize => {
+            "shelved, several chains"
+        }
         Route::Shelved { .. } if matrix.columns_adjoin => "shelved, ragged, adjoining",
         Route::Shelved { .. } if matrix.rows.len() > matrix.tiling.rows => "shelved, ragged, in bands",
         Route::Shelved { .. } => "shelved, ragged",
