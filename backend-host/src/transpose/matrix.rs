@@ -151,9 +151,7 @@ impl Matrix {
             Plan::Cached => Tiling::cached(cell, rows.len(), columns.len()),
             Plan::Streamed => streamed(),
             Plan::InLines(LineTuning { is_split: true, tile_bytes, .. }) => {
-                Tiling::carried(cell, &rows, &columns, alignment, tile_bytes)
-                    .or_else(|| Tiling::shelved(cell, &rows, columns.len(), alignment, tile_bytes))
-                    .or_else(streamed)
+                Tiling::split(cell, &rows, &columns, alignment, tile_bytes).or_else(streamed)
             }
             Plan::InLines(line_tuning) => {
                 Tiling::piped(cell, &rows, columns.len(), alignment, line_tuning).or_else(streamed)

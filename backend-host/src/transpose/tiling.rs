@@ -194,8 +194,21 @@ impl Tiling {
         })
     }
 
-    /// For a copy that does not, with split lines. Gives `None` unless a band would be read and written at full speed.
-    pub fn carried(
+    /// For a copy that does not, with split lines. Gives `None` unless one of their own routes suits it.
+    pub fn split(
+        cell: usize,
+        rows: &Axes,
+        columns: &Axes,
+        alignment: Alignment,
+        tile_bytes: usize,
+    ) -> Option<Self> {
+        let carried = Self::carried(cell, rows, columns, alignment, tile_bytes);
+        let shelved = Self::shelved(cell, rows, columns.len(), alignment, tile_bytes);
+        if is_low(cell, rows.len(), columns.len()) { shelved.or(carried) } else { carried.or(shelved) }
+    }
+
+    /// Gives `None` unless a band would be read and written at full speed.
+    fn carried(
         cell: usize,
         rows: &Axes,
         columns: &Axes,
@@ -220,8 +233,8 @@ impl Tiling {
         })
     }
 
-    /// The same, where the bands of a tile take turns instead.
-    pub fn shelved(
+    /// Here the bands of a tile take turns instead.
+    fn shelved(
         cell: usize,
         rows: &Axes,
         columns: usize,
@@ -253,14 +266,15 @@ impl Tiling {
         // A strip reads a whole line of each column, and wide cells have other routes that turn nothing twice.
         let has_height =
             column >= LINE && (cell < 4 || column >= RUN_BYTES / 2 || column.is_multiple_of(LINE));
-        let is_direct_quicker = !rows_repeat(COLLIDING_ROW_CELLS / 2 * cell)
+        let is_direct_quicker = !is_low(cell, rows.len(), columns)
+            && !rows_repeat(COLLIDING_ROW_CELLS / 2 * cell)
             && suits_direct(cell, rows.len(), columns, alignment);
         (row >= least_row && has_height && !is_direct_quicker).then(|| {
             Self::tall(cell, rows.len(), width, tile_bytes.min(SHELF_BYTES), Route::Shelved { is_ragged })
         })
     }
 
-    /// The same with a line in each vector.
+    /// As [`split`](Self::split), with a line in each vector.
     pub fn piped(
         cell: usize,
         rows: &Axes,
@@ -366,6 +380,11 @@ impl Tiling {
 /// Whether vectors turn these cells, of up to `most` bytes, and can [shift](crate::simd::bytes::Vector::shift) their rows.
 fn is_shifted(cell: usize, most: usize, alignment: Alignment) -> bool {
     cell.is_power_of_two() && cell <= most && (cell < 4 || alignment.is_whole_words)
+}
+
+/// Whether the columns are shorter than a page and the rows are not. The shelf is then a tenth quicker than single bands.
+fn is_low(cell: usize, rows: usize, columns: usize) -> bool {
+    rows * cell < PAGE && columns * cell >= PAGE
 }
 
 /// Whether most columns of a band lie alike in their pages, and so push each other out of the first cache, or neighbouring rows
