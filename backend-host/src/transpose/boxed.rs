@@ -304,7 +304,8 @@ impl Steps<'_> {
             }
             match self.move_bytes {
                 // A piece that is longer than it need be straddles more lines.
-                ..=16 => self.move_all::<V, V::Narrow>(to, from, 1, ahead),
+                ..=4 => self.move_all::<V, u32>(to, from, 1, ahead),
+                5..=16 => self.move_all::<V, V::Narrow>(to, from, 1, ahead),
                 17..=32 => self.move_all::<V, [V::Narrow; 2]>(to, from, 1, ahead),
                 bytes if bytes <= V::BYTES => self.move_all::<V, V>(to, from, 1, ahead),
                 bytes if bytes <= 2 * V::BYTES => self.move_all::<V, V>(to, from, 2, ahead),

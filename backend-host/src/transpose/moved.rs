@@ -24,7 +24,9 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
         V::enabled(
             #[inline(always)]
             || match matrix.cell {
-                ..=LANE => copy_in::<V, V::Narrow>(matrix, tiles, 1),
+                ..=4 => copy_in::<V, u32>(matrix, tiles, 1),
+                5..=8 => copy_in::<V, u64>(matrix, tiles, 1),
+                9..=LANE => copy_in::<V, V::Narrow>(matrix, tiles, 1),
                 // A piece that is longer than it need be straddles more lines.
                 cell if cell <= 2 * LANE && V::BYTES == LINE => copy_in::<V, V::Narrow>(matrix, tiles, 2),
                 cell if cell <= 3 * LANE && V::BYTES == LINE => copy_in::<V, V::Narrow>(matrix, tiles, 3),
@@ -33,6 +35,29 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
                 cell => copy_in::<V, V>(matrix, tiles, cell.div_ceil(V::BYTES)),
             },
         );
+    }
+}
+
+/// What a cell is moved in. On Zen 3 a vector's store takes five cycles if it straddles 32 bytes at an odd place, so the smallest
+/// cells take words.
+trait Piece: Sized {
+    /// # Safety
+    /// The CPU has the type, and both ends hold one.
+    #[inline(always)]
+    unsafe fn copy(dst: *mut u8, src: *const u8) {
+        // SAFETY: both ends hold one.
+        unsafe { dst.cast::<Self>().write_unaligned(src.cast::<Self>().read_unaligned()) }
+    }
+}
+
+impl Piece for u32 {}
+impl Piece for u64 {}
+
+impl<V: Vector> Piece for V {
+    #[inline(always)]
+    unsafe fn copy(dst: *mut u8, src: *const u8) {
+        // SAFETY: the CPU has `V`, and both ends hold one.
+        unsafe { V::load(src).store(dst) }
     }
 }
 
@@ -82,13 +107,13 @@ impl Leaving {
 /// # Safety
 /// As for [`copy`], and so many `pieces` of `P` cover a cell with less than a line to spare.
 #[inline(always)]
-unsafe fn copy_in<V: Vector, P: Vector>(matrix: &Matrix, tiles: Range<usize>, pieces: usize) {
+unsafe fn copy_in<V: Vector, P: Piece>(matrix: &Matrix, tiles: Range<usize>, pieces: usize) {
     // A row starts as far into a line as it does in the destination, and its last piece may go past its end.
     let mut stages = Paged([[MaybeUninit::<u8>::uninit(); MAX_MOVED_ROW_BYTES + 2 * LINE]; 2]);
     let [mut filling, mut other] = stages.0.each_mut().map(|stage| stage.as_mut_ptr().cast::<u8>());
     let mut row_room = [MaybeUninit::uninit(); MAX_ROWS];
     let [mut column_room, mut next_column_room] = [[MaybeUninit::uninit(); MAX_MOVED_COLUMNS]; 2];
-    let (cell, reach) = (matrix.cell, pieces * P::BYTES);
+    let (cell, reach) = (matrix.cell, pieces * size_of::<P>());
     // What the pieces read past their cell must be later rows of its column.
     let loose_rows = matrix.rows.len().saturating_sub((reach - 1) / cell);
     let (step, mut leaving) = ((STEP_BYTES / cell).max(1), Leaving { dst: filling, staged: other, bytes: 0 });
@@ -134,12 +159,12 @@ unsafe fn copy_in<V: Vector, P: Vector>(matrix: &Matrix, tiles: Range<usize>, pi
 /// # Safety
 /// The CPU has `P`, and both ends hold the pieces.
 #[inline(always)]
-unsafe fn move_loosely<P: Vector>(dst: *mut u8, src: *const u8, pieces: usize, cell: usize) {
-    for at in (0..pieces).map(|piece| piece * P::BYTES) {
+unsafe fn move_loosely<P: Piece>(dst: *mut u8, src: *const u8, pieces: usize, cell: usize) {
+    for at in (0..pieces).map(|piece| piece * size_of::<P>()) {
         // SAFETY: both ends hold this piece.
-        unsafe { P::load(src.add(at)).store(dst.add(at)) };
-        if pieces * P::BYTES > LANE && at % LINE == 0 {
-            prefetch(src.addr() + cell + pieces * P::BYTES - 1 - at);
+        unsafe { P::copy(dst.add(at), src.add(at)) };
+        if pieces * size_of::<P>() > LANE && at % LINE == 0 {
+            prefetch(src.addr() + cell + pieces * size_of::<P>() - 1 - at);
         }
     }
 }
