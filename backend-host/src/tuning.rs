@@ -12,8 +12,8 @@ pub struct Tuning {
     pub weaves: bool,
     /// Whether kernels, and loops that do little but store, use all of AVX-512.
     pub has_wide_stores: bool,
-    /// Whether the first cache can wait for a hundred lines at once, so that a transpose's bands are best prefetched
-    /// straight into it. Columns that collide there are then piped instead.
+    /// Whether the first cache can wait for a hundred lines at once, so that a long transpose with AVX-512 is best prefetched
+    /// straight into it.
     pub prefetches_deeply: bool,
     /// Whether a long exact sum that is not woven prefetches less far ahead, and past the larger caches.
     pub prefetches_in_passing: bool,

@@ -100,6 +100,53 @@ macro_rules! with_simd {
 }
 pub(crate) use with_simd;
 
+/// The vectors of a transposed copy.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Vectors {
+    Of(InstructionSet),
+    #[cfg(target_arch = "x86_64")]
+    Zen5,
+}
+
+impl Vectors {
+    /// For a copy that is too large for the caches.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "it is about AVX-512"))]
+    pub fn for_streaming(instructions: InstructionSet, prefetches_deeply: bool) -> Self {
+        match instructions {
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512 { .. } if prefetches_deeply && bytes::Zen5::is_available() => Self::Zen5,
+            other => Self::Of(other),
+        }
+    }
+
+    /// Those that zip in place of these.
+    pub fn narrowed(self) -> Self {
+        match self {
+            Self::Of(instructions) => Self::Of(narrowed(instructions)),
+            #[cfg(target_arch = "x86_64")]
+            Self::Zen5 => self,
+        }
+    }
+}
+
+/// Evaluates an expression with a type alias set to the [`Vector`](bytes::Vector) of some [`Vectors`].
+macro_rules! with_vector {
+    ($vectors:expr, $alias:ident => $body:expr) => {
+        match $vectors {
+            $crate::simd::Vectors::Of(instructions) => $crate::simd::with_simd!(instructions, S => {
+                type $alias = <S as $crate::simd::Simd>::Bytes;
+                $body
+            }),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Vectors::Zen5 => {
+                type $alias = $crate::simd::bytes::Zen5;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_vector;
+
 /// The set for a loop that does little but store.
 #[inline]
 pub fn for_stores(instructions: InstructionSet) -> InstructionSet {

@@ -11,7 +11,7 @@ use crate::pieces::even;
 /// The most bytes of a box. Two copies of it stay in the first cache, or nearly.
 pub const BOX_BYTES: usize = 20 << 10;
 
-/// The same for one that is gathered or zipped with split lines. It has only one copy, and on Zen 3 its longer runs gain a tenth.
+/// The same for one that is gathered or zipped on Zen. It has only one copy, and on Zen 3 its longer runs gain a tenth.
 pub const ROOMY_BOX_BYTES: usize = 32 << 10;
 
 /// The most columns of a box, and the most of its moves.

@@ -8,7 +8,7 @@ use super::table::Table;
 use super::tiling::{CACHED_EDGE, crowding_stride};
 use super::turn::Strip;
 use crate::compiled::Aligned;
-use crate::simd::bytes::Vector;
+use crate::simd::bytes::{Core, Vector};
 
 /// The rows of the highest strip, each with a line to spare.
 const STRIP_BYTES: usize = 2 * LINE * (CACHED_EDGE + LINE);
@@ -35,7 +35,7 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: &mut dyn Iterator<Item = T
     let mut stage = Aligned(MaybeUninit::<[u8; STRIP_BYTES]>::uninit());
     let mut staged_room = [MaybeUninit::uninit(); 2 * LINE];
     let mut staged = Table::new(&mut staged_room);
-    if V::Line::IS_SPLIT && rows_crowd(matrix) {
+    if V::CORE == Core::Zen3 && rows_crowd(matrix) {
         let pitch = matrix.tiling.columns * matrix.cell + LINE;
         assert!(2 * strip_rows * pitch <= STRIP_BYTES);
         (0..2 * strip_rows)

@@ -7,7 +7,7 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::direct::{AHEAD_BYTES, BAND, prefetch_in_order};
+use super::direct::{BAND, ahead_bytes, prefetch_in_order};
 use super::lines::LINE;
 use super::matrix::{Matrix, Tile};
 use super::tiling::{Chains, MAX_CARRIED_ROWS, MAX_COLUMNS};
@@ -176,9 +176,9 @@ impl<L: Vector> Cells<'_, L> {
         let (count, height) = (self.rows.len(), self.rows.len() * CELL);
         for block in 0..count / N {
             if self.columns_adjoin {
-                prefetch_in_order::<SHARE>(next, height, block * SHARE);
+                prefetch_in_order::<L, SHARE>(next, height, block * SHARE);
             } else {
-                let down = block / LINE_LANES * LINE + AHEAD_BYTES;
+                let down = block / LINE_LANES * LINE + ahead_bytes::<L>();
                 let (wanted, down) =
                     down.checked_sub(height.next_multiple_of(LINE)).map_or((own, down), |down| (next, down));
                 if let Some(wanted) = wanted.as_chunks::<SHARE>().0.get(block % LINE_LANES) {

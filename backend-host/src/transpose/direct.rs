@@ -10,7 +10,6 @@ use super::lines::{self, LINE};
 use super::matrix::Matrix;
 use super::tiling::{MAX_COLUMNS, MAX_ROWS};
 use super::turn::load_turned;
-use crate::lookahead::prefetch_into;
 use crate::simd::bytes::{LANE, Vector};
 
 /// The columns of a band. With twice as many, the hardware's prefetcher loses track and the speed halves.
@@ -19,9 +18,11 @@ pub const BAND: usize = 16;
 /// The columns of a band of cells that are whole lines.
 const WIDE_BAND: usize = 8;
 
-/// How far down a column the prefetches run ahead of the loads, and how far if they are deep.
-pub const AHEAD_BYTES: usize = 4 * LINE;
-const DEEP_AHEAD_BYTES: usize = 8 * LINE;
+/// How far down a column the prefetches run ahead of the loads.
+#[inline(always)]
+pub fn ahead_bytes<V: Vector>() -> usize {
+    if V::CORE.is_zen_5() { 12 * LINE } else { 4 * LINE }
+}
 
 /// # Safety
 /// The matrix is of a valid transpose and takes the direct route, the CPU has `V`, and `tiles` lie below
@@ -38,7 +39,6 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
             rows: matrix.list_rows(&tile, &mut row_room),
             columns: matrix.list_columns(&tile, &mut column_room),
             next_band: matrix.list_columns(&next, &mut next_room),
-            prefetches_deeply: matrix.prefetches_deeply,
             columns_adjoin: matrix.columns_adjoin,
         };
         // SAFETY: the CPU has `V`, the tables name a valid tile's cells, and the route has only these sizes.
@@ -58,10 +58,14 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
 
 /// Prefetches so many `LINES` of a band from its `first`, where most of its columns [adjoin](Matrix::columns_adjoin).
 #[inline(always)]
-pub fn prefetch_in_order<const LINES: usize>(band: &[*const u8], column_bytes: usize, first: usize) {
+pub fn prefetch_in_order<V: Vector, const LINES: usize>(
+    band: &[*const u8],
+    column_bytes: usize,
+    first: usize,
+) {
     if let Some(column) = band.get(first * LINE / column_bytes) {
         let start = column.wrapping_add(first * LINE % column_bytes);
-        (0..LINES).for_each(|line| lines::prefetch(start.wrapping_add(line * LINE)));
+        (0..LINES).for_each(|line| lines::prefetch::<V>(start.wrapping_add(line * LINE)));
     }
 }
 
@@ -74,16 +78,14 @@ struct Cells<'a> {
     columns: &'a [*const u8],
     /// The same for the first columns of the next tile.
     next_band: &'a [*const u8],
-    prefetches_deeply: bool,
     columns_adjoin: bool,
 }
 
 impl<'a> Cells<'a> {
     /// How many rows ahead the prefetches run. That is at most the start of the next band.
     #[inline(always)]
-    fn rows_ahead(self, cell: usize) -> usize {
-        let bytes = if self.prefetches_deeply { DEEP_AHEAD_BYTES } else { AHEAD_BYTES };
-        bytes.div_ceil(cell).min(self.rows.len())
+    fn rows_ahead<V: Vector>(self, cell: usize) -> usize {
+        ahead_bytes::<V>().div_ceil(cell).min(self.rows.len())
     }
 
     /// The columns to prefetch for a place that lies `down` bytes into a band, and how far into them.
@@ -96,11 +98,6 @@ impl<'a> Cells<'a> {
         }
     }
 
-    #[inline(always)]
-    fn prefetch(self, address: *const u8) {
-        if self.prefetches_deeply { prefetch_into::<1>(address.addr()) } else { lines::prefetch(address) }
-    }
-
     /// Makes a pass down the rows for each band.
     ///
     /// # Safety
@@ -111,17 +108,17 @@ impl<'a> Cells<'a> {
         let first = (lines::to_boundary(rows[0]) / CELL).min(columns.len());
         let end = first + (columns.len() - first) / per_line * per_line;
         let band = |index: usize| end.min(first + index * BAND)..end.min(first + (index + 1) * BAND);
-        let ((blocks, last_rows), lead) = (rows.as_chunks::<N>(), self.rows_ahead(CELL) * CELL);
+        let ((blocks, last_rows), lead) = (rows.as_chunks::<N>(), self.rows_ahead::<V>(CELL) * CELL);
 
         for pass in 0..(end - first).div_ceil(BAND) {
             // A group of rows uses up one line of each column.
             for (group, blocks) in blocks.chunks(LINE / LANE).enumerate() {
                 let bands = [band(pass), band(pass + 1)];
-                if V::Line::IS_SPLIT && self.columns_adjoin {
-                    prefetch_in_order::<BAND>(self.wanted(bands, height, CELL).0, height, group * BAND);
+                if V::CORE.is_zen() && self.columns_adjoin {
+                    prefetch_in_order::<V, BAND>(self.wanted(bands, height, CELL).0, height, group * BAND);
                 } else {
                     let (wanted, ahead) = self.wanted(bands, group * LINE + lead, CELL);
-                    wanted.iter().for_each(|column| self.prefetch(column.wrapping_add(ahead)));
+                    wanted.iter().for_each(|column| lines::prefetch::<V>(column.wrapping_add(ahead)));
                 }
 
                 for (line, columns) in columns[band(pass)].chunks_exact(per_line).enumerate() {
@@ -163,7 +160,7 @@ impl<'a> Cells<'a> {
     /// The CPU has `V`, and the cells are valid and are whole lines of the destination.
     #[inline(always)]
     unsafe fn stream_wide<V: Vector>(self, cell: usize) {
-        let (lead, count) = (self.rows_ahead(cell) * cell, self.columns.len());
+        let (lead, count) = (self.rows_ahead::<V>(cell) * cell, self.columns.len());
         let band = |index: usize| count.min(index * WIDE_BAND)..count.min((index + 1) * WIDE_BAND);
         for pass in 0..count.div_ceil(WIDE_BAND) {
             for (row, dst) in self.rows.iter().enumerate() {
@@ -171,7 +168,7 @@ impl<'a> Cells<'a> {
                 for (column, src) in band(pass).zip(&self.columns[band(pass)]) {
                     let later = wanted.get(column % WIDE_BAND).unwrap_or(src).wrapping_add(ahead);
                     for line in 0..cell / LINE {
-                        self.prefetch(later.wrapping_add(line * LINE));
+                        lines::prefetch::<V>(later.wrapping_add(line * LINE));
                         // SAFETY: the CPU has `V`, and this is one line of a valid cell that is whole lines.
                         unsafe {
                             let src = src.add(row * cell + line * LINE);

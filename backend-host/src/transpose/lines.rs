@@ -22,13 +22,13 @@ pub fn to_boundary(address: *const u8) -> usize {
     address.addr().wrapping_neg() % LINE
 }
 
-/// Asks for the line around an address, in the second cache, which has room for a tile.
+/// Asks for the line around an address, in the second cache, which has room for a tile. Zen 5 is a tenth quicker with the first.
 #[inline(always)]
-pub fn prefetch(address: *const u8) {
-    prefetch_into::<2>(address.addr());
+pub fn prefetch<V: Vector>(address: *const u8) {
+    if V::CORE.is_zen_5() { prefetch_into::<1>(address.addr()) } else { prefetch_into::<2>(address.addr()) }
 }
 
-/// The columns that take turns at being prefetched with AVX2. Zen 3 fetches them a tenth faster than one after another.
+/// The columns that take turns at being prefetched on Zen. Zen 3 fetches them a tenth faster than one after another.
 pub const ABREAST: usize = 8;
 
 /// Prefetches columns of the source, in step with the work on as many other bytes.
@@ -45,7 +45,7 @@ pub struct Lookahead<'a> {
     may_go_abreast: bool,
     /// The bytes that have been fetched of each of the first [`ABREAST`] columns.
     abreast_bytes: usize,
-    /// How many quarters of the prefetches are made while turning.
+    /// How many quarters of the prefetches are made while turning. On Zen 5 all are, since its writing keeps memory busy by itself.
     turning_quarters: usize,
     /// The quarters of a byte that are due.
     due: isize,
@@ -66,20 +66,22 @@ impl<'a> Lookahead<'a> {
 
     #[inline(always)]
     pub fn turned<V: Vector>(&mut self, bytes: usize) {
-        self.advance::<V>(bytes * self.turning_quarters);
+        self.advance::<V>(bytes * if V::CORE.is_zen_5() { 4 } else { self.turning_quarters });
     }
 
     #[inline(always)]
     fn written<V: Vector>(&mut self, bytes: usize) {
-        self.advance::<V>(bytes * (4 - self.turning_quarters));
+        if !V::CORE.is_zen_5() {
+            self.advance::<V>(bytes * (4 - self.turning_quarters));
+        }
     }
 
     #[inline(always)]
     fn advance<V: Vector>(&mut self, quarters: usize) {
         self.due += quarters as isize;
         while self.due > 0 {
-            if V::Line::IS_SPLIT && self.may_go_abreast && self.columns.len() >= ABREAST {
-                self.fetch_abreast();
+            if V::CORE.is_zen() && self.may_go_abreast && self.columns.len() >= ABREAST {
+                self.fetch_abreast::<V>();
                 continue;
             }
             if self.next >= self.end {
@@ -94,14 +96,19 @@ impl<'a> Lookahead<'a> {
                 self.due += 4 * LINE as isize;
             }
             // For narrow elements, counting each line would be a good part of all the work.
-            if self.next.wrapping_add(3 * LINE) < self.end { self.fetch::<4>() } else { self.fetch::<1>() }
+            if self.next.wrapping_add(3 * LINE) < self.end {
+                self.fetch::<V, 4>()
+            } else {
+                self.fetch::<V, 1>()
+            }
         }
     }
 
     #[inline(always)]
-    fn fetch_abreast(&mut self) {
+    fn fetch_abreast<V: Vector>(&mut self) {
         let (columns, rest) = self.columns.as_slice().split_at(ABREAST);
-        let fetch = |at| columns.iter().for_each(|column| prefetch(column.wrapping_add(self.skipped + at)));
+        let fetch =
+            |at| columns.iter().for_each(|column| prefetch::<V>(column.wrapping_add(self.skipped + at)));
         if self.abreast_bytes < self.column_bytes {
             fetch(self.abreast_bytes);
             self.abreast_bytes += LINE;
@@ -114,8 +121,8 @@ impl<'a> Lookahead<'a> {
     }
 
     #[inline(always)]
-    fn fetch<const LINES: usize>(&mut self) {
-        (0..LINES).for_each(|line| prefetch(self.next.wrapping_add(line * LINE)));
+    fn fetch<V: Vector, const LINES: usize>(&mut self) {
+        (0..LINES).for_each(|line| prefetch::<V>(self.next.wrapping_add(line * LINE)));
         self.next = self.next.wrapping_add(LINES * LINE);
         self.due -= (4 * LINES * LINE) as isize;
     }
@@ -160,14 +167,14 @@ pub unsafe fn copy<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize) {
 /// Prefetches the lines that [`stream`] will write only in part. Stores leave the core in order, so one
 /// that waits for its line holds up all the others.
 #[inline(always)]
-pub fn prefetch_ragged_ends(dst: *const u8, bytes: usize) {
-    [dst, dst.wrapping_add(bytes)].into_iter().for_each(prefetch_if_ragged);
+pub fn prefetch_ragged_ends<V: Vector>(dst: *const u8, bytes: usize) {
+    [dst, dst.wrapping_add(bytes)].into_iter().for_each(prefetch_if_ragged::<V>);
 }
 
 #[inline(always)]
-pub fn prefetch_if_ragged(end: *const u8) {
+pub fn prefetch_if_ragged<V: Vector>(end: *const u8) {
     if !end.addr().is_multiple_of(LINE) {
-        prefetch(end);
+        prefetch::<V>(end);
     }
 }
 
@@ -217,7 +224,7 @@ pub unsafe fn stream_run<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize, 
     let (rest, tail) = (head + PARTS * part, bytes - (bytes - head) % LINE);
     // SAFETY: the CPU has `V`, both ends hold `bytes`, the pieces cover those, and the streamed ones are aligned.
     unsafe {
-        [0, bytes - 1].into_iter().for_each(|end| prefetch(src.add(end).wrapping_offset(lead)));
+        [0, bytes - 1].into_iter().for_each(|end| prefetch::<V>(src.add(end).wrapping_offset(lead)));
         copy::<V>(dst, src, head);
         for turn in (head..head + part).step_by(TURN) {
             for first in (0..PARTS).map(|number| turn + number * part) {
@@ -228,7 +235,7 @@ pub unsafe fn stream_run<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize, 
             }
         }
         for at in (0..(tail - rest) / LINE).map(|line| rest + line * LINE) {
-            prefetch(src.add(at).wrapping_offset(lead));
+            prefetch::<V>(src.add(at).wrapping_offset(lead));
             stream_line::<V>(dst.add(at), src.add(at));
         }
         copy::<V>(dst.add(tail), src.add(tail), bytes - tail);

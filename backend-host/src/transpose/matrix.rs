@@ -13,7 +13,7 @@ use super::tiling::{
     MIN_CELLS, RUN_BYTES, Route, Tiling, chain_length,
 };
 use crate::memory::pointer;
-use crate::simd::bytes::LANE;
+use crate::simd::bytes::{Core, LANE};
 
 /// Matrices of cells, each row contiguous in the destination and each column in the source.
 ///
@@ -29,9 +29,7 @@ pub struct Matrix {
     pub columns: Axes,
     planes: Axes,
     pub tiling: Tiling,
-    /// As [`Tuning::prefetches_deeply`](crate::tuning::Tuning::prefetches_deeply), unless the first cache would not hold the columns.
-    pub prefetches_deeply: bool,
-    /// Whether lines are split, and a tile's columns are so short that several of them lie end to end in a page. The hardware then
+    /// Whether it is for Zen, and a tile's columns are so short that several of them lie end to end in a page. The hardware then
     /// prefetches none of them, unless they are asked for in that order.
     pub columns_adjoin: bool,
 }
@@ -56,9 +54,13 @@ pub enum Plan {
 }
 
 impl Plan {
-    /// Whether it streams lines that take several registers.
-    pub fn is_split(self) -> bool {
-        matches!(self, Self::InLines(LineTuning { is_split: true, .. }))
+    /// The one that it streams whole lines on.
+    pub fn core(self) -> Option<Core> {
+        if let Self::InLines(LineTuning { core, .. }) = self { Some(core) } else { None }
+    }
+
+    pub fn is_for_zen(self) -> bool {
+        self.core().is_some_and(Core::is_zen)
     }
 }
 
@@ -131,7 +133,7 @@ impl Matrix {
 
         let (first, outer) = (pointer::<u8>(dst).addr(), rows.as_slice().iter().chain(planes.as_slice()));
         let steps = outer.fold(0, |bits, axis| bits | axis.dst_stride.unsigned_abs());
-        let is_split = plan.is_split();
+        let is_for_zen = plan.is_for_zen();
         let alignment = Alignment {
             phase: steps.is_multiple_of(LINE).then_some(first % LINE),
             is_whole_words: (first | steps).is_multiple_of(4),
@@ -139,7 +141,7 @@ impl Matrix {
                 .as_slice()
                 .first()
                 .is_some_and(|axis| axis.src_stride % COLLIDING_STRIDE == 0),
-            rows_collide: is_split
+            rows_collide: is_for_zen
                 && cell < LANE
                 && rows
                     .as_slice()
@@ -150,21 +152,19 @@ impl Matrix {
         let tiling = match plan {
             Plan::Cached => Tiling::cached(cell, rows.len(), columns.len()),
             Plan::Streamed => streamed(),
-            Plan::InLines(LineTuning { is_split: true, tile_bytes, .. }) => {
-                Tiling::split(cell, &rows, &columns, alignment, tile_bytes).or_else(streamed)
+            Plan::InLines(LineTuning { tile_bytes, .. }) if is_for_zen => {
+                Tiling::on_zen(cell, &rows, &columns, alignment, tile_bytes).or_else(streamed)
             }
-            Plan::InLines(line_tuning) => {
-                Tiling::piped(cell, &rows, columns.len(), alignment, line_tuning).or_else(streamed)
+            Plan::InLines(LineTuning { tile_bytes, .. }) => {
+                Tiling::piped(cell, &rows, columns.len(), alignment, tile_bytes).or_else(streamed)
             }
         }?;
-        let prefetches_deeply = matches!(plan, Plan::InLines(LineTuning { prefetches_deeply: true, .. }))
-            && (cell >= LINE || !alignment.columns_collide);
         let column = rows.len() * cell;
-        let columns_adjoin = is_split
+        let columns_adjoin = is_for_zen
             && rows.len() <= tiling.rows
             && column < PAGE
             && columns.fastest().src_stride == column as isize;
-        Some(Self { dst, src, cell, rows, columns, planes, tiling, prefetches_deeply, columns_adjoin })
+        Some(Self { dst, src, cell, rows, columns, planes, tiling, columns_adjoin })
     }
 
     /// Whether its cells suit no vector, or a side is so short that its tables cost more than its cells.

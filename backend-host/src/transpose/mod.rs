@@ -4,7 +4,7 @@
 //! registers. If it fits in the caches, ordinary stores write it ([`cached`]). If not, streaming stores do: from tiles that pass
 //! in whole lines ([`piped`]), from narrow bands ([`direct`], [`carried`]), or through a buffer ([`staged`], [`shelved`]). Cells that no vector
 //! turns are [`moved`]. A copy whose axes are too short for all that is cut into [`Boxes`]. Any other, and any that is too small to
-//! repay the set-up, goes through [`Strided`]. With split lines, [`Flows`] take the place of any of these where they seem quicker.
+//! repay the set-up, goes through [`Strided`]. On Zen, [`Flows`] take the place of any of these where they seem quicker.
 //! A [`zip`] interleaves or parts a few components: straight into the destination if that fits in the caches ([`Zipped`]), and else in flows or boxes.
 
 mod axes;
@@ -48,7 +48,7 @@ use self::tiling::{LineTuning, MIN_CELLS, Route};
 pub use self::turn::turn_strip;
 use self::zipped::Zipped;
 use crate::simd::bytes::Vector;
-use crate::simd::{Simd, narrowed, with_simd};
+use crate::simd::{Vectors, with_vector};
 
 /// The size of destination from which stores bypass the caches. Below it, the result may well stay
 /// cached for whoever reads it next.
@@ -66,7 +66,7 @@ const TILES_PER_THREAD: usize = 16;
 /// A copy cut into tiles that threads can take in any order.
 pub struct Tiles<'a> {
     method: Method<'a>,
-    instructions: InstructionSet,
+    vectors: Vectors,
     /// Whether the copy is too large for the caches.
     streaming: bool,
 }
@@ -102,17 +102,13 @@ impl Method<'_> {
 }
 
 /// Gives `None` unless such vectors make up lines.
-fn line_tuning<V: Vector>(tile_bytes: usize, prefetches_deeply: bool) -> Option<LineTuning> {
-    (V::Line::BYTES == LINE).then_some(LineTuning {
-        tile_bytes,
-        prefetches_deeply,
-        is_split: V::Line::IS_SPLIT,
-    })
+fn line_tuning<V: Vector>(tile_bytes: usize) -> Option<LineTuning> {
+    (V::Line::BYTES == LINE).then_some(LineTuning { tile_bytes, core: V::CORE })
 }
 
 /// AVX-512 zips with AVX2's vectors.
-fn may_zip(instructions: InstructionSet) -> bool {
-    with_simd!(narrowed: instructions, S => <S as Simd>::Bytes::SHUFFLES)
+fn may_zip(vectors: Vectors) -> bool {
+    with_vector!(vectors.narrowed(), V => <V as Vector>::Gathered::SHUFFLES)
 }
 
 /// Gives `None` if the copy's `matrix` is quicker, or no boxes suit it.
@@ -127,7 +123,7 @@ fn boxes(transpose: &Transpose, matrix: Option<&Matrix>, plan: Plan, may_zip: bo
         Some(matrix) if matrix.has_hollow_lanes() => sized(BOX_BYTES).filter(|&(_, way)| way == Way::Zipped),
         Some(_) => None,
     }?;
-    let has_room = plan.is_split() && matches!(way, Way::Gathered | Way::Zipped);
+    let has_room = plan.is_for_zen() && matches!(way, Way::Gathered | Way::Zipped);
     let roomy = has_room.then(|| sized(ROOMY_BOX_BYTES)).flatten().filter(|&(_, roomy)| roomy == way);
     roomy.or(Some((boxes, way)))
 }
@@ -140,46 +136,47 @@ impl<'a> Tiles<'a> {
         prefetches_deeply: bool,
     ) -> Self {
         let bytes = transpose.element_count() * transpose.element_size();
-        let plan = if bytes < STREAM_FROM_BYTES {
-            Plan::Cached
+        let (vectors, plan) = if bytes < STREAM_FROM_BYTES {
+            (Vectors::Of(instructions), Plan::Cached)
         } else {
-            let tile_bytes = bytes / threads / TILES_PER_THREAD;
-            with_simd!(instructions, S => line_tuning::<<S as Simd>::Bytes>(tile_bytes, prefetches_deeply))
-                .map_or(Plan::Streamed, Plan::InLines)
+            let vectors = Vectors::for_streaming(instructions, prefetches_deeply);
+            let line_tuning =
+                with_vector!(vectors, V => line_tuning::<V>(bytes / threads / TILES_PER_THREAD));
+            (vectors, line_tuning.map_or(Plan::Streamed, Plan::InLines))
         };
         let cell = axes::cell(transpose);
         let is_long = matches!(plan, Plan::Cached) && cell >= LONG_CACHED_CELL;
         let tables = !is_long && bytes / TABLES_FROM_CELLS >= cell;
-        Self::planned(transpose, instructions, plan, Means { tables, may_zip: may_zip(instructions) })
+        Self::planned(transpose, vectors, plan, Means { tables, may_zip: may_zip(vectors) })
     }
 
-    fn planned(transpose: &'a Transpose, instructions: InstructionSet, plan: Plan, means: Means) -> Self {
+    fn planned(transpose: &'a Transpose, vectors: Vectors, plan: Plan, means: Means) -> Self {
         let streaming = !matches!(plan, Plan::Cached);
         let tries_zip = !streaming && means.may_zip && transpose.element_count() >= MIN_CELLS;
         let zipped = tries_zip.then(|| Zipped::new(transpose)).flatten();
         // AVX-512 keeps a matrix whose components fill its vector.
         let matrix = match &zipped {
-            Some(zipped) if zipped.zip.width() < LINE || narrowed(instructions) == instructions => None,
+            Some(zipped) if zipped.zip.width() < LINE || vectors.narrowed() == vectors => None,
             _ => Matrix::new(transpose, plan),
         };
         if let (Some(zipped), None) = (zipped, &matrix) {
-            return Self { method: Method::Zipped(zipped), instructions: narrowed(instructions), streaming };
+            return Self { method: Method::Zipped(zipped), vectors: vectors.narrowed(), streaming };
         }
         let boxes = means.tables.then(|| boxes(transpose, matrix.as_ref(), plan, means.may_zip)).flatten();
-        let (method, instructions) = match (boxes, matrix) {
-            (Some((boxes, Way::Zipped)), _) => (Method::Boxes(boxes, Way::Zipped), narrowed(instructions)),
-            (Some((boxes, way)), _) => (Method::Boxes(boxes, way), instructions),
-            (_, Some(matrix)) => (Method::Matrix(matrix), instructions),
-            _ => (Method::Strided(Strided::new(transpose)), instructions),
+        let (method, vectors) = match (boxes, matrix) {
+            (Some((boxes, Way::Zipped)), _) => (Method::Boxes(boxes, Way::Zipped), vectors.narrowed()),
+            (Some((boxes, way)), _) => (Method::Boxes(boxes, way), vectors),
+            (_, Some(matrix)) => (Method::Matrix(matrix), vectors),
+            _ => (Method::Strided(Strided::new(transpose)), vectors),
         };
         if means.tables
-            && plan.is_split()
+            && plan.is_for_zen()
             && let Some(flows) = Flows::new(transpose)
             && flows.cycles < method.most_flow_cycles(flows.cell)
         {
-            return Self { method: Method::Flows(flows.into()), instructions, streaming };
+            return Self { method: Method::Flows(flows.into()), vectors, streaming };
         }
-        Self { method, instructions, streaming }
+        Self { method, vectors, streaming }
     }
 
     pub fn count(&self) -> usize {
@@ -197,7 +194,7 @@ impl<'a> Tiles<'a> {
     /// [`count`](Self::count).
     pub unsafe fn copy(&self, tiles: Range<usize>) {
         // SAFETY: the transpose is valid, the tiles are its own, and the CPU has this set and so its register.
-        unsafe { with_simd!(self.instructions, S => self.copy_with::<<S as Simd>::Bytes>(tiles)) }
+        unsafe { with_vector!(self.vectors, V => self.copy_with::<V>(tiles)) }
     }
 
     /// # Safety
@@ -208,27 +205,29 @@ impl<'a> Tiles<'a> {
             match &self.method {
                 Method::Matrix(matrix) => match matrix.tiling.route {
                     Route::Cached => cached::copy::<V>(matrix, &mut tiles.map(|index| matrix.tile(index))),
-                    Route::Carried(chains) if const { V::Line::IS_SPLIT } => {
+                    Route::Carried(chains) if const { V::CORE.is_zen() } => {
                         carried::copy::<V>(matrix, chains, tiles)
                     }
-                    Route::Carried(_) => unreachable!("only vectors that split lines are carried"),
+                    Route::Carried(_) => unreachable!("only Zen's vectors are carried"),
                     Route::Direct => direct::copy::<V>(matrix, tiles),
                     Route::Moved => moved::copy::<V>(matrix, tiles),
-                    Route::Piped { is_ragged } if const { V::BYTES == LINE } => {
+                    Route::Piped { is_ragged } if const { V::BYTES == LINE && !V::CORE.is_zen() } => {
                         piped::copy::<V>(matrix, is_ragged, tiles)
                     }
-                    Route::Piped { .. } => unreachable!("only vectors that are lines are piped"),
-                    Route::Shelved { is_ragged } if const { V::Line::IS_SPLIT } => {
+                    Route::Piped { .. } => unreachable!("only the Xeon's lines are piped"),
+                    Route::Shelved { is_ragged } if const { V::CORE.is_zen() } => {
                         shelved::copy::<V>(matrix, is_ragged, tiles)
                     }
-                    Route::Shelved { .. } => unreachable!("only vectors that split lines are shelved"),
+                    Route::Shelved { .. } => unreachable!("only Zen's vectors are shelved"),
                     Route::Staged(strips) => staged::copy::<V>(matrix, strips, tiles),
                 },
                 Method::Boxes(boxes, way) => boxed::copy::<V>(boxes, *way, tiles, self.streaming),
-                Method::Flows(flows) if const { V::Line::IS_SPLIT } => flows::copy::<V>(flows, tiles),
-                Method::Flows(_) => unreachable!("only vectors that split lines take flows"),
+                Method::Flows(flows) if const { V::CORE.is_zen() } => flows::copy::<V>(flows, tiles),
+                Method::Flows(_) => unreachable!("only Zen's vectors take flows"),
                 Method::Strided(strided) => strided.copy::<V>(tiles, self.streaming),
-                Method::Zipped(zipped) if const { V::SHUFFLES } => zipped.copy::<V>(tiles),
+                Method::Zipped(zipped) if const { V::Gathered::SHUFFLES } => {
+                    zipped.copy::<V::Gathered>(tiles)
+                }
                 Method::Zipped(_) => unreachable!("only vectors that shuffle zip"),
             }
         }

@@ -126,7 +126,7 @@ unsafe fn copy_in<V: Vector, P: Piece>(matrix: &Matrix, tiles: Range<usize>, pie
             Lookahead::within(matrix.list_columns(&next, &mut next_column_room), 0..next.rows.len() * cell);
         let bytes = columns.len() * cell;
         for (row, &dst) in rows.iter().enumerate() {
-            lines::prefetch_ragged_ends(dst, bytes);
+            lines::prefetch_ragged_ends::<V>(dst, bytes);
             // SAFETY: the CPU has `V`, the tables name a valid tile's cells, and the stage has room for a row and its spare bytes.
             unsafe {
                 let (staged, down, mut done) = (filling.add(dst.addr() % LINE), row * cell, 0);

@@ -130,7 +130,7 @@ unsafe fn copy_cells<V: Vector, const CELL: usize, const N: usize, const LINES: 
                 // SAFETY: the strip lies in its matrix, whose columns have a line at least, and the outlet is that of the strip in
                 // the other stage. Tiles are whole strips high, so the carries have room for the last.
                 unsafe {
-                    span.prefetch_ends(&*own.rows);
+                    span.prefetch_ends::<V>(&*own.rows);
                     pass::<V, CELL, N, LINES>(
                         [strip, following],
                         filling,

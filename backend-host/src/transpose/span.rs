@@ -46,10 +46,10 @@ impl Span {
 
     /// Prefetches the lines that will be written only in part, for the reason that [`lines::prefetch_ragged_ends`] gives.
     #[inline(always)]
-    pub fn prefetch_ends(self, rows: &[*mut u8]) {
+    pub fn prefetch_ends<V: Vector>(self, rows: &[*mut u8]) {
         for (is_end, at) in [(self.is_first, self.start), (self.is_last, self.start + self.bytes)] {
             if is_end {
-                rows.iter().for_each(|row| lines::prefetch_if_ragged(row.wrapping_add(at)));
+                rows.iter().for_each(|row| lines::prefetch_if_ragged::<V>(row.wrapping_add(at)));
             }
         }
     }

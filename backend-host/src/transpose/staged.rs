@@ -68,7 +68,7 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, strips: Strips, tiles: Range<usiz
 unsafe fn copy_strip<V: Vector>(strip: Strip<'_>, cell: usize, runs: &[Run], lookahead: &mut Lookahead<'_>) {
     // A local copy can stay in registers across the stores.
     let mut ahead = lookahead.clone();
-    runs.iter().for_each(|run| lines::prefetch_ragged_ends(run.dst, run.bytes));
+    runs.iter().for_each(|run| lines::prefetch_ragged_ends::<V>(run.dst, run.bytes));
     // SAFETY: the CPU has `V`, the rows are padded, and the runs are valid and are read after they have been staged.
     unsafe {
         strip.turn::<V, true>(cell, &mut ahead);

@@ -114,7 +114,10 @@ impl<'a> Strided<'a> {
                     if streams {
                         let lead =
                             LEAD_BYTES.div_ceil(bytes) as isize * across.src_stride * size_of::<T>() as isize;
-                        lines::prefetch_ragged_ends(dst.wrapping_offset(across.dst_stride).cast(), bytes);
+                        lines::prefetch_ragged_ends::<V>(
+                            dst.wrapping_offset(across.dst_stride).cast(),
+                            bytes,
+                        );
                         V::enabled(
                             #[inline(always)]
                             move || lines::stream_run::<V>(dst.cast(), src.cast(), bytes, lead),

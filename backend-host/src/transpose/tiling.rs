@@ -4,7 +4,7 @@ use super::axes::Axes;
 use super::direct::BAND;
 use super::lines::{LINE, PAGE};
 use crate::pieces::even;
-use crate::simd::bytes::LANE;
+use crate::simd::bytes::{Core, LANE};
 
 /// The most bytes of a staged strip, padding included.
 pub const STAGE_BYTES: usize = 32 << 10;
@@ -109,7 +109,7 @@ pub struct Alignment {
     pub is_whole_words: bool,
     /// Whether neighbouring columns fall into one or two of the cache's sets, which then hold few of them.
     pub columns_collide: bool,
-    /// Whether lines are split, and narrow cells' rows lie as [`COLLIDING_ROW_CELLS`] says.
+    /// Whether it is for Zen, and narrow cells' rows lie as [`COLLIDING_ROW_CELLS`] says.
     pub rows_collide: bool,
 }
 
@@ -118,10 +118,7 @@ pub struct Alignment {
 pub struct LineTuning {
     /// About the most bytes of a tile.
     pub tile_bytes: usize,
-    /// As [`Tuning::prefetches_deeply`](crate::tuning::Tuning::prefetches_deeply).
-    pub prefetches_deeply: bool,
-    /// As [`Vector::IS_SPLIT`](crate::simd::bytes::Vector::IS_SPLIT) for a line.
-    pub is_split: bool,
+    pub core: Core,
 }
 
 /// The size of a tile, and the way that it is copied.
@@ -194,8 +191,8 @@ impl Tiling {
         })
     }
 
-    /// For a copy that does not, with split lines. Gives `None` unless one of their own routes suits it.
-    pub fn split(
+    /// For a copy that does not, on Zen. Gives `None` unless one of its own routes suits it.
+    pub fn on_zen(
         cell: usize,
         rows: &Axes,
         columns: &Axes,
@@ -274,13 +271,13 @@ impl Tiling {
         })
     }
 
-    /// As [`split`](Self::split), with a line in each vector.
+    /// As [`on_zen`](Self::on_zen), on a Xeon.
     pub fn piped(
         cell: usize,
         rows: &Axes,
         columns: usize,
         alignment: Alignment,
-        line_tuning: LineTuning,
+        tile_bytes: usize,
     ) -> Option<Self> {
         if !is_shifted(cell, LANE / 2, alignment) {
             return None;
@@ -291,16 +288,11 @@ impl Tiling {
             (!is_ragged && row.is_multiple_of(width), Self::chained(cell, rows, columns).is_some());
         let is_short = row < CHAINED_ROW_BYTES || columns <= CHAINED_COLUMNS;
         let fills_tiles = is_whole || row >= RUN_BYTES && !(is_short && can_chain);
-        let favours_direct = match alignment {
-            _ if cell == 8 => true,
-            // A CPU that needs deep prefetches for bands has none where columns collide, and is then better off with tiles.
-            Alignment { columns_collide: true, .. } => !line_tuning.prefetches_deeply,
-            _ => row <= width,
-        };
+        let favours_direct = cell == 8 || alignment.columns_collide || row <= width;
         let is_direct_quicker = favours_direct && suits_direct(cell, rows.len(), columns, alignment);
         // A strip reads a whole line of each column.
         (column >= LINE && fills_tiles && !is_direct_quicker)
-            .then(|| Self::tall(cell, rows.len(), width, line_tuning.tile_bytes, Route::Piped { is_ragged }))
+            .then(|| Self::tall(cell, rows.len(), width, tile_bytes, Route::Piped { is_ragged }))
     }
 
     /// A tile of whole strips, with this `width` and about so many `bytes`.

@@ -115,7 +115,7 @@ impl Strip<'_> {
     fn is_tall<V: Vector>(&self, cell: usize) -> bool {
         let row = self.columns.len() * cell;
         let apart = |pair: &[*const u8; 2]| pair[0].addr().abs_diff(pair[1].addr());
-        let collide = V::Line::IS_SPLIT
+        let collide = V::CORE.is_zen()
             && cell <= 2
             && self
                 .columns

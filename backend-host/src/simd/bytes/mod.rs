@@ -4,8 +4,13 @@
 mod arm;
 #[cfg(target_arch = "x86_64")]
 mod x86;
+#[cfg(target_arch = "x86_64")]
+mod zen5;
 
 use std::ops::Range;
+
+#[cfg(target_arch = "x86_64")]
+pub use self::zen5::Zen5;
 
 /// The bytes of a lane. Cells are interleaved only within one.
 pub const LANE: usize = 16;
@@ -24,6 +29,28 @@ pub type Baseline = std::arch::aarch64::uint8x16_t;
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub type Baseline = Portable;
 
+/// The core on which a vector's routes and prefetches were timed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Core {
+    Xeon,
+    /// A line takes two of its registers.
+    Zen3,
+    /// Its first cache can wait for a hundred lines at once.
+    #[cfg_attr(not(any(test, target_arch = "x86_64")), expect(dead_code, reason = "no vector is for it"))]
+    Zen5,
+}
+
+impl Core {
+    /// Those want a few long runs to read, and their caches' banks and sets spared.
+    pub const fn is_zen(self) -> bool {
+        matches!(self, Self::Zen3 | Self::Zen5)
+    }
+
+    pub const fn is_zen_5(self) -> bool {
+        matches!(self, Self::Zen5)
+    }
+}
+
 /// A register of one or more lanes. The defaults suit one lane that the compilation target always has.
 ///
 /// # Safety
@@ -38,8 +65,10 @@ pub trait Vector: Copy {
     /// The vector of [`LINE_LANES`] that is made of this one, or else this one.
     type Line: Vector;
 
-    /// Whether it is a line that takes several registers. What depends on this was timed on Zen 3.
-    const IS_SPLIT: bool = false;
+    /// The vector for the blocks of flows and of zips.
+    type Gathered: Vector;
+
+    const CORE: Core = Core::Xeon;
 
     /// Whether [`shuffle`](Self::shuffle) and [`or`](Self::or) are one instruction each.
     const SHUFFLES: bool = false;
@@ -150,6 +179,7 @@ pub struct Portable([u8; LANE]);
 #[cfg(any(test, not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
 impl Vector for Portable {
     type Narrow = Self;
+    type Gathered = Self;
     type Line = Self;
 
     #[inline(always)]

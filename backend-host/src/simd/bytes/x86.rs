@@ -3,11 +3,12 @@
 use std::arch::x86_64::*;
 use std::ops::Range;
 
-use super::{LANE, LINE_LANES, Vector};
+use super::{Core, LANE, LINE_LANES, Vector};
 use crate::compiled::Aligned;
 
 impl Vector for __m128i {
     type Narrow = Self;
+    type Gathered = Self;
     type Line = Self;
 
     #[inline(always)]
@@ -32,7 +33,9 @@ impl Vector for __m128i {
 
 impl Vector for __m256i {
     type Narrow = __m128i;
+    type Gathered = Self;
     type Line = [Self; 2];
+    const CORE: Core = Core::Zen3;
     const SHUFFLES: bool = true;
 
     #[target_feature(enable = "avx2")]
@@ -90,8 +93,9 @@ static LAST: Aligned<[[u8; LINE_LANES * LANE]; 2]> = Aligned([[0; _], [u8::MAX; 
 /// A line in two of AVX2's registers. It is used within their [`Vector::enabled`].
 impl Vector for [__m256i; 2] {
     type Narrow = __m128i;
+    type Gathered = Self;
     type Line = Self;
-    const IS_SPLIT: bool = true;
+    const CORE: Core = Core::Zen3;
 
     #[inline(always)]
     unsafe fn gather(lane: impl Fn(usize) -> *const u8) -> Self {
@@ -195,6 +199,7 @@ impl Vector for [__m256i; 2] {
 
 impl Vector for __m512i {
     type Narrow = __m128i;
+    type Gathered = Self;
     type Line = Self;
 
     #[target_feature(enable = "avx2,avx512f,avx512vl,avx512bw")]

@@ -23,11 +23,11 @@ const ALL_AHEAD_BYTES: usize = 32 * LINE;
 /// The flows are of a valid transpose, the CPU has `V`, and `steps` lie below their count. The thread then calls
 /// [`crate::streaming::fence`].
 pub unsafe fn copy<V: Vector>(flows: &Flows, steps: Range<usize>) {
-    assert_eq!(V::BYTES, WIDE);
+    assert_eq!(V::Gathered::BYTES, WIDE);
     macro_rules! with_cell {
         ($cell:literal) => {
             match flows.turning.is_wide() {
-                true => copy_cells::<V, V, $cell, { LANE / $cell }>(flows, steps),
+                true => copy_cells::<V, V::Gathered, $cell, { LANE / $cell }>(flows, steps),
                 false => copy_cells::<V, V::Narrow, $cell, { LANE / $cell }>(flows, steps),
             }
         };
@@ -84,7 +84,7 @@ unsafe fn copy_zipped<V: Vector>(flows: &Flows, zip: &Zip, steps: Range<usize>) 
             #[inline(always)]
             |stage, src, _, soon| {
                 let (mut early, mut due) = (early.iter(), 0);
-                zip.copy::<V>(
+                zip.copy::<V::Gathered>(
                     stage.add(LINE),
                     src,
                     0..zip.runs.len(),
@@ -150,10 +150,10 @@ unsafe fn copy_steps<V: Vector>(
             flows
                 .inlets
                 .for_each(0, flows.inlets.len(), |_, at| prefetch(ahead.src.wrapping_offset(at).addr()));
-            outlets.iter().for_each(|outlet| outlet.prefetch_end(ahead.dst));
+            outlets.iter().for_each(|outlet| outlet.prefetch_end::<V>(ahead.dst));
         }
         if ahead.end == extent {
-            outlets.iter().for_each(|outlet| outlet.prefetch_end(ahead.dst.wrapping_add(extent * to)));
+            outlets.iter().for_each(|outlet| outlet.prefetch_end::<V>(ahead.dst.wrapping_add(extent * to)));
         }
         let group = relay.map_or(0, |relay| relay.offset(flows, steps.len() - left));
         let soon = ahead.src.wrapping_add(ahead.start * from).wrapping_offset(group);
@@ -250,8 +250,8 @@ struct Outlet {
 impl Outlet {
     /// For the reason that [`lines::prefetch_ragged_ends`] gives.
     #[inline(always)]
-    fn prefetch_end(&self, first_outlet: *const u8) {
-        lines::prefetch_if_ragged(first_outlet.wrapping_offset(self.offset));
+    fn prefetch_end<V: Vector>(&self, first_outlet: *const u8) {
+        lines::prefetch_if_ragged::<V>(first_outlet.wrapping_offset(self.offset));
     }
 
     /// Adds a piece to the run, and prefetches one of `late` for every other line.

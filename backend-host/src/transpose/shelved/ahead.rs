@@ -2,12 +2,19 @@
 
 use std::ptr::without_provenance;
 
-use crate::simd::bytes::LANE;
+use crate::lookahead::prefetch_into;
+use crate::simd::bytes::{LANE, Vector};
 use crate::transpose::lines::{self, LINE};
 use crate::transpose::tiling::shelved_band;
 
+/// The lines by which the prefetches run ahead on Zen 5. Half as many again push the shelf's own out of the first cache.
+const DEEP_LEAD_LINES: usize = 160;
+
 /// The steps by which the prefetches run ahead.
-pub const LEAD: usize = 6;
+#[inline(always)]
+pub fn lead<V: Vector>(cell: usize) -> usize {
+    if V::CORE.is_zen_5() { DEEP_LEAD_LINES / shelved_band(cell) } else { 6 }
+}
 
 /// Stands for the columns of a band that is fetched as one run: a step takes the next so many lines.
 const IN_ORDER: [*const u8; LANE] = {
@@ -46,44 +53,47 @@ impl<'a, const CELL: usize> Ahead<'a, CELL> {
 
     /// For the first step of a tile.
     #[inline(always)]
-    pub fn new(bands: &mut Bands<'a>) -> Self {
+    pub fn new<V: Vector>(bands: &mut Bands<'a>) -> Self {
         let strips = bands.height.div_ceil(LINE);
         // A run has to be whole before its first strip is.
-        let lead = if bands.columns_adjoin { LEAD.next_multiple_of(strips) } else { LEAD };
+        let lead = lead::<V>(CELL).next_multiple_of(if bands.columns_adjoin { strips } else { 1 });
         let steps = lead.min(bands.columns.len() / Self::BAND * strips);
-        let mut ahead = Self::next_band(bands);
-        (0..steps).for_each(|_| ahead.advance(bands));
+        let mut ahead = Self::next_band::<V>(bands);
+        (0..steps).for_each(|_| ahead.advance::<V>(bands));
         ahead
     }
 
     #[inline(always)]
-    fn next_band(bands: &mut Bands<'a>) -> Self {
+    fn next_band<V: Vector>(bands: &mut Bands<'a>) -> Self {
         let columns = if bands.columns.is_empty() { bands.next_tile } else { bands.columns };
         let ((band, rest), height) = (columns.split_at(Self::BAND), bands.height);
         bands.columns = rest;
         // A column that starts inside a line has one more than its strips end in.
         if bands.columns_adjoin && band[Self::BAND - 1] == band[0].wrapping_add((Self::BAND - 1) * height) {
-            lines::prefetch(band[0]);
+            lines::prefetch::<V>(band[0]);
             let (at, stride) = (band[0].addr() + LINE - 1, Self::BAND * LINE);
             Self { starts: &IN_ORDER, at, stride, last: at + (height - 1) / LINE * stride }
         } else {
-            band.iter().for_each(|&column| lines::prefetch(column));
+            band.iter().for_each(|&column| lines::prefetch::<V>(column));
             Self { starts: band, at: height.min(LINE) - 1, stride: LINE, last: height - 1 }
         }
     }
 
     /// Prefetches four of the step's lines. The CPU would drop some if they all came at once.
     #[inline(always)]
-    pub fn fetch(&self, part: usize) {
+    pub fn fetch<V: Vector>(&self, part: usize) {
         // SAFETY: there is a start for each column of a band, and a band has four for each part.
         let starts = unsafe { self.starts.get_unchecked(4 * part..4 * part + 4) };
-        starts.iter().for_each(|start| lines::prefetch(start.wrapping_add(self.at)));
+        for line in starts.iter().map(|start| start.wrapping_add(self.at)) {
+            // Where columns collide, a set of the first cache would not hold sixteen.
+            if part < 2 { lines::prefetch::<V>(line) } else { prefetch_into::<2>(line.addr()) }
+        }
     }
 
     #[inline(always)]
-    pub fn advance(&mut self, bands: &mut Bands<'a>) {
+    pub fn advance<V: Vector>(&mut self, bands: &mut Bands<'a>) {
         if self.at == self.last {
-            *self = Self::next_band(bands);
+            *self = Self::next_band::<V>(bands);
         } else {
             self.at = self.last.min(self.at + self.stride);
         }

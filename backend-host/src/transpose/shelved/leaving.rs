@@ -1,6 +1,6 @@
 //! Writes the rows of the tile that is on the shelf.
 
-use super::ahead::LEAD;
+use super::ahead::lead;
 use super::joints::Joints;
 use super::shelf::{Sizes, Slots};
 use crate::lookahead::prefetch;
@@ -130,8 +130,8 @@ impl<L: Vector> Leaving<'_, L> {
         carry: *mut L,
     ) -> Option<*mut L> {
         let Some(joints) = self.joints else {
-            let soon = row + LEAD * Sizes::<CELL, LINES>::STRIP_ROWS;
-            self.span.prefetch_ends(self.rows.get(soon..=soon).unwrap_or_default());
+            let soon = row + lead::<L>(CELL) * Sizes::<CELL, LINES>::STRIP_ROWS;
+            self.span.prefetch_ends::<L>(self.rows.get(soon..=soon).unwrap_or_default());
             return None;
         };
         let carry = match self.span.is_first {

@@ -39,7 +39,7 @@ const _: () = assert!(WIDEST <= CACHED_EDGE);
 /// The matrix is of a valid transpose and takes the shelved route, the CPU has `V`, and `tiles` lie below the matrix's count. The
 /// thread then calls [`crate::streaming::fence`].
 pub unsafe fn copy<V: Vector>(matrix: &Matrix, is_ragged: bool, tiles: Range<usize>) {
-    assert_eq!(V::BYTES, 2 * LANE);
+    assert!(V::BYTES >= 2 * LANE);
     if tiles.is_empty() {
         return;
     }

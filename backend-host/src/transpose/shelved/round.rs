@@ -19,7 +19,7 @@ impl<V: Vector> Round<'_, V> {
     /// Each kind of round has a loop of its own, which is short and finds the slots at constant distances.
     ///
     /// # Safety
-    /// The CPU has `V`, which is two lanes, `N` cells of `CELL` bytes fill a lane, and a whole tile is `LINES` lines wide. The shelf
+    /// The CPU has `V`, which is two lanes or a line, `N` cells of `CELL` bytes fill a lane, and a whole tile is `LINES` lines wide. The shelf
     /// has room for one, and holds the leaving rows as [`Leaving::write`] needs. The matrix's columns have a line at least.
     #[inline(always)]
     pub unsafe fn run<const CELL: usize, const N: usize, const LINES: usize>(self) {
@@ -63,7 +63,7 @@ impl<V: Vector> Round<'_, V> {
         let (slot_rows, parts) = (Sizes::<CELL, LINES>::SLOT_ROWS, Sizes::<CELL, LINES>::PARTS);
         let end = arriving.height.max(leaving.rows.len() * CELL);
         let mut unfetched = arriving;
-        let mut ahead = Ahead::<CELL>::new(&mut unfetched);
+        let mut ahead = Ahead::<CELL>::new::<V>(&mut unfetched);
         let mut step = Step::first_of(0, shelf, &leaving);
         // SAFETY: slots are filled once their rows are written. A last strip that overlaps the one before lies in the columns.
         unsafe {
@@ -81,7 +81,7 @@ impl<V: Vector> Round<'_, V> {
                         step = Step::first_of(pass + 1, shelf, &leaving);
                     }
                     written_out!(@ part, Sizes::<CELL, LINES>::PARTS, {
-                        ahead.fetch(part);
+                        ahead.fetch::<V>(part);
                         written_out!(@ row, Sizes::<CELL, LINES>::SLOT_ROWS.div_ceil(Sizes::<CELL, LINES>::PARTS), {
                             let number = part * slot_rows.div_ceil(parts) + row;
                             if number < slot_rows {
@@ -93,7 +93,7 @@ impl<V: Vector> Round<'_, V> {
                         }
                     }, 0 1 2 3);
                     if top < height {
-                        ahead.advance(&mut unfetched);
+                        ahead.advance::<V>(&mut unfetched);
                     }
                 }
             }

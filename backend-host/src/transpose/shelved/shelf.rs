@@ -70,7 +70,7 @@ impl<const CELL: usize, const LINES: usize, const FLIPPED: bool> Slots<CELL, LIN
     /// Turns one part of a strip into the slots.
     ///
     /// # Safety
-    /// The CPU has `V`, which is two lanes, and `N` cells fill a lane. Each of a band's columns has a line so far `down`, and the slots
+    /// The CPU has `V`, which is two lanes or a line, and `N` cells fill a lane. Each of a band's columns has a line so far `down`, and the slots
     /// can be written. The parts come in order.
     #[inline(always)]
     pub unsafe fn fill<V: Vector, const N: usize>(self, columns: &[*const u8], down: isize, part: usize) {
@@ -79,7 +79,17 @@ impl<const CELL: usize, const LINES: usize, const FLIPPED: bool> Slots<CELL, LIN
         // SAFETY: the loads lie in those lines, and the stores in the block's pieces.
         unsafe {
             let column = |column: usize, at: usize| columns.get_unchecked(column).offset(down).add(at);
-            if const { CELL <= 2 } {
+            if const { V::BYTES == LINE && CELL <= 4 } {
+                // One part turns as many columns as fill a lane.
+                if part * N < Sizes::<CELL, LINES>::BAND {
+                    let turned = turn_lanes::<V, CELL, N, true>(
+                        #[inline(always)]
+                        |number| V::load(column(part * N + number, 0)),
+                    );
+                    let place = |row: usize| piece(Sizes::<CELL, LINES>::place(row)).add(part * LANE);
+                    written_out!(row < N => turned[row].scatter(#[inline(always)] |lane| place(lane * N + row)));
+                }
+            } else if const { CELL <= 2 } {
                 // Sixteen columns of bytes would not fit the registers, so the first eight wait in the slots for the others.
                 let (group, half) = (part / 2, part % 2);
                 let turned = turn_lanes::<V, CELL, 8, true>(
@@ -98,8 +108,9 @@ impl<const CELL: usize, const LINES: usize, const FLIPPED: bool> Slots<CELL, LIN
                 }, 0 1 2 3 4 5 6 7);
             } else {
                 // A part has as many vectors of each lane's rows, and those of a piece have the same columns.
-                written_out!(@ number, CELL / 2, {
-                    let (vector, lane) = ((part * CELL / 2 + number) / LINE_LANES, (part * CELL / 2 + number) % LINE_LANES);
+                written_out!(@ number, CELL * LANE / V::BYTES, {
+                    let block = part * CELL * LANE / V::BYTES + number;
+                    let (vector, lane) = (block / LINE_LANES, block % LINE_LANES);
                     let turned = load_turned::<V, CELL, N, true>(
                         #[inline(always)]
                         |number| column(vector * V::BYTES / CELL + number, lane * LANE),

@@ -13,7 +13,7 @@ use fastrand::Rng;
 
 use self::names::method_name;
 use self::sides::{Side, expect_copy};
-use self::watched::Watched;
+use self::watched::{WatchedLane, WatchedXeon, WatchedZen3, WatchedZen5};
 use super::boxes::BOX_BYTES;
 use super::flows::Flows;
 use super::lines::{LINE, PAGE};
@@ -22,34 +22,42 @@ use super::tiling::{LineTuning, MAX_TALL_ROWS, RUN_BYTES, Route};
 use super::zip::Zip;
 use super::{Means, Method, STREAM_FROM_BYTES, Tiles, line_tuning, shelved};
 use crate::Host;
-use crate::simd::bytes::LINE_LANES;
-use crate::simd::{Simd, with_simd};
+use crate::simd::{Simd, Vectors, with_simd, with_vector};
 
 const SIZES: [usize; 5] = [1, 2, 4, 8, 16];
 
 /// What turns the cells.
 #[derive(Clone, Copy, Debug)]
 enum Turner {
-    Real(InstructionSet),
+    Real(Vectors),
     WatchedLane,
-    /// With these, any CPU runs the routes for split lines and for whole ones.
-    WatchedPair,
-    WatchedLine,
+    WatchedXeon,
+    WatchedZen3,
+    WatchedZen5,
 }
 
 impl Turner {
-    fn line_tuning(self, tile_bytes: usize, prefetches_deeply: bool) -> Option<LineTuning> {
+    /// Those that this CPU has.
+    fn real() -> Vec<Self> {
+        let both = |instructions| [false, true].map(|deeply| Vectors::for_streaming(instructions, deeply));
+        let mut all = Vec::from_iter(crate::simd::available(true).flat_map(both));
+        all.dedup();
+        all.into_iter().map(Self::Real).collect()
+    }
+
+    fn line_tuning(self, tile_bytes: usize) -> Option<LineTuning> {
         let line_tuning = match self {
-            Self::Real(instructions) => with_simd!(instructions, S => line_tuning::<<S as Simd>::Bytes>),
+            Self::Real(vectors) => with_vector!(vectors, V => line_tuning::<V>),
             Self::WatchedLane => return None,
-            Self::WatchedPair => line_tuning::<Watched<2, true>>,
-            Self::WatchedLine => line_tuning::<Watched<LINE_LANES, false>>,
+            Self::WatchedXeon => line_tuning::<WatchedXeon>,
+            Self::WatchedZen3 => line_tuning::<WatchedZen3>,
+            Self::WatchedZen5 => line_tuning::<WatchedZen5>,
         };
-        line_tuning(tile_bytes, prefetches_deeply)
+        line_tuning(tile_bytes)
     }
 
     fn may_zip(self) -> bool {
-        if let Self::Real(instructions) = self { super::may_zip(instructions) } else { true }
+        if let Self::Real(vectors) = self { super::may_zip(vectors) } else { true }
     }
 }
 
@@ -98,7 +106,7 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
     let axes: Vec<Axis> = (0..extents.len()).map(axis).collect();
 
     let mut methods = Vec::new();
-    let (tile_bytes, prefetches_deeply) = (1 << rng.u32(10..20), rng.bool());
+    let tile_bytes = 1 << rng.u32(10..20);
     // `None` stands for the turner's piped plan.
     let plans = [Some(Plan::Cached), Some(Plan::Streamed), None];
     let choices = [
@@ -109,27 +117,27 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
     ];
     for (plan, choice) in plans.map(|plan| (plan, Choice::Unboxed)).into_iter().chain(choices) {
         let watched = match plan {
-            None => &[Turner::WatchedLane, Turner::WatchedPair, Turner::WatchedLine][..],
-            Some(Plan::Cached) => &[Turner::WatchedLane, Turner::WatchedPair],
+            None => &[Turner::WatchedLane, Turner::WatchedXeon, Turner::WatchedZen3, Turner::WatchedZen5][..],
+            Some(Plan::Cached) => &[Turner::WatchedLane, Turner::WatchedZen3],
             Some(_) => &[Turner::WatchedLane],
         };
         // CPUs differ in their turners, and must still draw the same cases.
         let mut cuts = rng.fork();
-        for turner in crate::simd::available(true).map(Turner::Real).chain(watched.iter().copied()) {
-            let Some(plan) = plan.or(turner.line_tuning(tile_bytes, prefetches_deeply).map(Plan::InLines))
-            else {
+        for turner in Turner::real().into_iter().chain(watched.iter().copied()) {
+            let Some(plan) = plan.or(turner.line_tuning(tile_bytes).map(Plan::InLines)) else {
                 continue;
             };
             dst.bytes.copy_from_slice(&before);
             let to = Memory(dst.bytes.as_mut_ptr().expose_provenance()).at(dst.origin);
             let from = Memory(src.bytes.as_ptr().expose_provenance()).at(src.origin);
             let transpose = Transpose::new(to, from, size, &axes).unwrap();
-            let instructions = if let Turner::Real(set) = turner { set } else { InstructionSet::Baseline };
+            let vectors =
+                if let Turner::Real(own) = turner { own } else { Vectors::Of(InstructionSet::Baseline) };
             let tables = matches!(choice, Choice::Planned | Choice::Unzipped);
             let means = Means { tables, may_zip: choice == Choice::Planned && turner.may_zip() };
-            let mut tiles = Tiles::planned(&transpose, instructions, plan, means);
+            let mut tiles = Tiles::planned(&transpose, vectors, plan, means);
             if choice == Choice::Flows {
-                let Some(flows) = Flows::new(&transpose).filter(|_| plan.is_split()) else { continue };
+                let Some(flows) = Flows::new(&transpose).filter(|_| plan.is_for_zen()) else { continue };
                 tiles.method = Method::Flows(flows.into());
             }
             let roomless = match &tiles.method {
@@ -146,12 +154,13 @@ fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: b
                 unsafe {
                     match turner {
                         _ if let Some(matrix) = roomless => {
-                            shelved::copy_without_room::<Watched<2, true>>(matrix, share)
+                            shelved::copy_without_room::<WatchedZen3>(matrix, share)
                         }
                         Turner::Real(_) => tiles.copy(share),
-                        Turner::WatchedLane => tiles.copy_with::<Watched<1, false>>(share),
-                        Turner::WatchedPair => tiles.copy_with::<Watched<2, true>>(share),
-                        Turner::WatchedLine => tiles.copy_with::<Watched<LINE_LANES, false>>(share),
+                        Turner::WatchedLane => tiles.copy_with::<WatchedLane>(share),
+                        Turner::WatchedXeon => tiles.copy_with::<WatchedXeon>(share),
+                        Turner::WatchedZen3 => tiles.copy_with::<WatchedZen3>(share),
+                        Turner::WatchedZen5 => tiles.copy_with::<WatchedZen5>(share),
                     }
                 }
             }
@@ -392,8 +401,8 @@ fn every_number_of_components_is_zipped_both_ways_at_every_length() {
                     assert!(dst.bytes == expected, "{}: {axes:?}", type_name::<$vector>());
                 }};
             }
-            check_with!(Watched<1, false>);
-            check_with!(Watched<2, true>);
+            check_with!(WatchedLane);
+            check_with!(WatchedZen3);
             for instructions in crate::simd::available(true) {
                 with_simd!(narrowed: instructions, S => check_with!(<S as Simd>::Bytes));
             }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use crate::simd::bytes::{LANE, LINE_LANES, Portable, Vector};
+use crate::simd::bytes::{Core, LANE, LINE_LANES, Portable, Vector};
 
 thread_local! {
     /// The address of the source's bytes, and which of them belong to its elements.
@@ -11,7 +11,16 @@ thread_local! {
 
 /// So many portable lanes, which refuse to load from the source's gaps and guards, or to stream unaligned.
 #[derive(Clone, Copy)]
-pub struct Watched<const COUNT: usize, const IS_SPLIT: bool>([Portable; COUNT]);
+pub struct Watched<const COUNT: usize, const CORE: usize>([Portable; COUNT]);
+
+/// A constant parameter cannot be a [`Core`], so it is a place in this list.
+const CORES: [Core; 3] = [Core::Xeon, Core::Zen3, Core::Zen5];
+
+/// With these, any CPU runs the routes of each core.
+pub type WatchedLane = Watched<1, 0>;
+pub type WatchedXeon = Watched<LINE_LANES, 0>;
+pub type WatchedZen3 = Watched<2, 1>;
+pub type WatchedZen5 = Watched<LINE_LANES, 2>;
 
 fn check_readable(src: *const u8, bytes: usize) {
     READABLE.with_borrow(|(start, readable)| {
@@ -20,10 +29,11 @@ fn check_readable(src: *const u8, bytes: usize) {
     });
 }
 
-impl<const COUNT: usize, const IS_SPLIT: bool> Vector for Watched<COUNT, IS_SPLIT> {
-    type Narrow = Watched<1, IS_SPLIT>;
-    type Line = Watched<LINE_LANES, IS_SPLIT>;
-    const IS_SPLIT: bool = IS_SPLIT;
+impl<const COUNT: usize, const CORE: usize> Vector for Watched<COUNT, CORE> {
+    type Narrow = Watched<1, CORE>;
+    type Gathered = Watched<2, CORE>;
+    type Line = Watched<LINE_LANES, CORE>;
+    const CORE: Core = CORES[CORE];
     const SHUFFLES: bool = true;
 
     unsafe fn load(src: *const u8) -> Self {
