@@ -14,7 +14,7 @@ use super::boxes::{BOX_BYTES, Boxes, Form, MAX_ENTRIES, MAX_RUNS, Place, ROOMY_B
 use super::gathered;
 use super::lines::{self, LINE, Lookahead};
 use super::table::Table;
-use super::turn::{load_turned, written_out};
+use super::turn::{gathering, turn_lanes_to};
 use super::zip::Zip;
 use crate::compiled::Aligned;
 use crate::simd::bytes::{LANE, Vector};
@@ -347,11 +347,17 @@ impl Steps<'_> {
                     };
                     // Half of the rows take half of the interleaving.
                     if const { N >= 8 } && rows - row <= N / 2 {
-                        let turned = load_turned::<V, CELL, N, true>(column);
-                        written_out!(index < N / 2 => store(index, turned[index]));
+                        turn_lanes_to::<V, CELL, N, true>(
+                            gathering::<V, N>(column),
+                            #[inline(always)]
+                            |index, turned| {
+                                if index < N / 2 {
+                                    store(index, turned)
+                                }
+                            },
+                        );
                     } else {
-                        let turned = load_turned::<V, CELL, N, false>(column);
-                        written_out!(index < N => store(index, turned[index]));
+                        turn_lanes_to::<V, CELL, N, false>(gathering::<V, N>(column), store);
                     }
                 }
             }

@@ -1,6 +1,6 @@
 //! Turns the columns of a strip into rows, in vector registers where the cells fit them.
 
-use super::lines::{self, Lookahead};
+use super::lines::{self, LINE, Lookahead};
 use super::tiling::crowding_stride;
 use crate::simd::bytes::{LANE, Vector};
 
@@ -93,10 +93,12 @@ impl Strip<'_> {
                 let row = (row * N).min(rows.len() - N);
                 // SAFETY: the CPU has `V`, and the block lies in the strip.
                 unsafe {
-                    let block =
-                        load_turned::<V, CELL, N, false>(|column| columns[column].add(skipped + row * CELL));
                     let rows = rows.get_unchecked(row..row + N);
-                    written_out!(index < N => block[index].store(rows[index].add(column * CELL)));
+                    turn_lanes_to::<V, CELL, N, false>(
+                        gathering::<V, N>(|column| columns[column].add(skipped + row * CELL)),
+                        #[inline(always)]
+                        |index, turned| turned.store(rows[index].add(column * CELL)),
+                    );
                 }
                 // Small blocks are too quick to report one by one.
                 if N >= 8 {
@@ -142,12 +144,13 @@ impl Strip<'_> {
                 let rows = &rows[row..][..height];
                 // SAFETY: the CPU has `V`, and the block lies in the strip.
                 unsafe {
-                    let block = turn_lanes::<V, CELL, N, false>(
+                    let place = |row: usize| rows[row].add(column * CELL);
+                    turn_lanes_to::<V, CELL, N, false>(
                         #[inline(always)]
                         |index| V::load(columns[index].add(skipped + row * CELL)),
+                        #[inline(always)]
+                        |index, turned| turned.scatter(|lane| place(lane * N + index)),
                     );
-                    let place = |row: usize| rows[row].add(column * CELL);
-                    written_out!(index < N => block[index].scatter(|lane| place(lane * N + index)));
                 }
                 ahead.turned::<V>(N * V::BYTES);
             }
@@ -187,7 +190,25 @@ pub unsafe fn turn_strip<V: Vector>(columns: &[*mut u8], rows: &[*mut u8], cell:
     }
 }
 
-/// Loads a lane from each column of a vector's cells, and gives the `N` rows of those cells.
+/// Gives what loads a lane from each column of a vector's cells.
+///
+/// # Safety
+/// The CPU has `V`, `N` cells fill a lane, and each column's address holds a lane.
+#[inline(always)]
+pub unsafe fn gathering<V: Vector, const N: usize>(
+    column: impl Fn(usize) -> *const u8,
+) -> impl Fn(usize) -> V {
+    #[inline(always)]
+    // SAFETY: the CPU has `V`, and each column holds a lane.
+    move |index| unsafe {
+        V::gather(
+            #[inline(always)]
+            |lane| column(lane * N + index),
+        )
+    }
+}
+
+/// Loads those lanes, and gives the `N` rows of their cells.
 ///
 /// # Safety
 /// The CPU has `V`, `N` cells of `CELL` bytes fill a lane, and each column's address holds a lane.
@@ -196,17 +217,7 @@ pub unsafe fn load_turned<V: Vector, const CELL: usize, const N: usize, const WR
     column: impl Fn(usize) -> *const u8,
 ) -> [V; N] {
     // SAFETY: the CPU has `V`, and each column holds a lane.
-    unsafe {
-        turn_lanes::<V, CELL, N, WRITTEN_OUT>(
-            #[inline(always)]
-            |index| {
-                V::gather(
-                    #[inline(always)]
-                    |lane| column(lane * N + index),
-                )
-            },
-        )
-    }
+    unsafe { turn_lanes::<V, CELL, N, WRITTEN_OUT>(gathering::<V, N>(column)) }
 }
 
 /// Loads `N` vectors, and transposes the square of cells in each lane. A round of interleaving rotates the bits of a cell's
@@ -233,6 +244,44 @@ pub unsafe fn turn_lanes<V: Vector, const CELL: usize, const N: usize, const WRI
         }
     }
     block
+}
+
+/// [`turn_lanes`] that hands each row to `store` with its index, in order.
+///
+/// Sixteen vectors are turned as four groups of four, twice over, so that the loads and the stores lie among the interleaving. Zen 3
+/// does not overlap them by itself. AVX-512 has not been timed that way.
+///
+/// # Safety
+/// The CPU has `V`.
+#[inline(always)]
+pub unsafe fn turn_lanes_to<V: Vector, const CELL: usize, const N: usize, const WRITTEN_OUT: bool>(
+    load: impl Fn(usize) -> V,
+    mut store: impl FnMut(usize, V),
+) {
+    // SAFETY: the CPU has `V`.
+    unsafe {
+        if const { N < 16 || V::BYTES == LINE } {
+            let block = turn_lanes::<V, CELL, N, WRITTEN_OUT>(load);
+            written_out!(index < N => store(index, block[index]));
+            return;
+        }
+        macro_rules! group {
+            ($first:literal) => {
+                turn_lanes::<V, CELL, 4, true>(
+                    #[inline(always)]
+                    |index| load($first + 4 * index),
+                )
+            };
+        }
+        let groups = [group!(0), group!(1), group!(2), group!(3)];
+        written_out!(@ quarter, 4, {
+            let rows = turn_lanes::<V, CELL, 4, true>(
+                #[inline(always)]
+                |group| groups[group][quarter],
+            );
+            written_out!(@ row, 4, store(4 * quarter + row, rows[row]), 0 1 2 3);
+        }, 0 1 2 3);
+    }
 }
 
 /// # Safety

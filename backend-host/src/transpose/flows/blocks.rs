@@ -12,7 +12,7 @@ use crate::simd::bytes::{LANE, Vector};
 use crate::transpose::lines::{self, LINE, PAGE};
 use crate::transpose::table::Table;
 use crate::transpose::tiling::BANKS_BYTES;
-use crate::transpose::turn::{load_turned, written_out};
+use crate::transpose::turn::{gathering, turn_lanes_to};
 
 /// The most rows that are stored aside. Any more cross their pages, which is only slower.
 const MAX_ASIDE: usize = 31;
@@ -154,11 +154,18 @@ impl<'a> Blocks<'a> {
                 ($count:expr) => {
                     for ((from, to), lines) in blocks {
                         fetch(lines);
-                        let turned = load_turned::<B, CELL, N, true>(
+                        turn_lanes_to::<B, CELL, N, true>(
+                            gathering::<B, N>(
+                                #[inline(always)]
+                                |column| src.offset(from[column]),
+                            ),
                             #[inline(always)]
-                            |column| src.offset(from[column]),
+                            |row, turned| {
+                                if row < $count {
+                                    turned.store(stage.add(to[row].into()));
+                                }
+                            },
                         );
-                        written_out!(row < $count => turned[row].store(stage.add(to[row].into())));
                     }
                 };
             }
