@@ -119,7 +119,7 @@ impl Vectors {
         }
     }
 
-    /// Those that zip in place of these.
+    /// Those that zip and move cells in place of these.
     pub fn narrowed(self) -> Self {
         match self {
             Self::Of(instructions) => Self::Of(narrowed(instructions)),

@@ -116,6 +116,8 @@ impl<'a> Lookahead<'a> {
         } else {
             // A column that starts inside a line may end in one more.
             fetch(self.column_bytes.saturating_sub(1));
+            // The work pays only for the columns' own bytes.
+            self.due += (4 * ABREAST * (self.abreast_bytes - self.column_bytes)) as isize;
             (self.columns, self.abreast_bytes) = (rest.iter(), 0);
         }
     }
@@ -194,17 +196,55 @@ pub unsafe fn stream_line<V: Vector>(dst: *mut u8, src: *const u8) {
 /// As for [`copy`], and the thread calls [`fence`](crate::streaming::fence) before anything uses the destination.
 #[inline(always)]
 pub unsafe fn stream<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize, ahead: &mut Lookahead<'_>) {
+    // SAFETY: the caller promises it all.
+    unsafe {
+        stream_part::<V>(
+            dst,
+            src,
+            bytes,
+            true,
+            #[inline(always)]
+            |lines| ahead.written::<V>(lines * LINE),
+        );
+    }
+}
+
+/// [`stream`] for a part of a run. Unless that `is_last`, it leaves out the bytes of a line that the next part will fill, and gives their
+/// number. It tells `streaming` of each one or two lines.
+///
+/// # Safety
+/// As for [`stream`].
+#[inline(always)]
+pub unsafe fn stream_part<V: Vector>(
+    dst: *mut u8,
+    src: *const u8,
+    bytes: usize,
+    is_last: bool,
+    mut streaming: impl FnMut(usize),
+) -> usize {
     let mut done = to_boundary(dst).min(bytes);
     // SAFETY: the CPU has `V`, both ends hold `bytes`, the pieces cover those, and the streamed ones are aligned.
     unsafe {
-        copy::<V>(dst, src, done);
-        while bytes - done >= LINE {
+        if done > 0 {
+            copy::<V>(dst, src, done);
+        }
+        while bytes - done >= 2 * LINE {
+            streaming(2);
             stream_line::<V>(dst.add(done), src.add(done));
-            ahead.written::<V>(LINE);
+            stream_line::<V>(dst.add(done + LINE), src.add(done + LINE));
+            done += 2 * LINE;
+        }
+        if bytes - done >= LINE {
+            streaming(1);
+            stream_line::<V>(dst.add(done), src.add(done));
             done += LINE;
         }
-        copy::<V>(dst.add(done), src.add(done), bytes - done);
+        if is_last && done < bytes {
+            copy::<V>(dst.add(done), src.add(done), bytes - done);
+            done = bytes;
+        }
     }
+    bytes - done
 }
 
 /// From this length, a run has a page for each of its parts.

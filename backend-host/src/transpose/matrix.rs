@@ -236,17 +236,23 @@ impl Matrix {
 
     /// The same, for as many columns as there is room. The first stands in for those that a narrow tile lacks.
     #[inline(always)]
-    pub fn list_padded_columns(&self, tile: &Tile, room: &mut [MaybeUninit<*const u8>]) {
+    pub fn list_padded_columns<'a>(
+        &self,
+        tile: &Tile,
+        room: &'a mut [MaybeUninit<*const u8>],
+    ) -> &'a [*const u8] {
         let first = self.list_columns(tile, room)[0];
         room[tile.columns.len()..].fill(MaybeUninit::new(first));
+        // SAFETY: the columns and the padding fill it.
+        unsafe { room.assume_init_ref() }
     }
 
-    /// Successive tiles go down the columns, so that reading goes on where it stopped. Piped and shelved ones go along the rows.
+    /// Successive tiles go down the columns, so that reading goes on where it stopped. Moved, piped and shelved ones go along the rows.
     pub fn tile(&self, index: usize) -> Tile {
         let (Tiling { rows, columns, shift, route }, (across, down)) = (&self.tiling, self.tiles_in_plane());
         let (dst, src) = self.planes.offsets(index / (across * down));
         let (top, left) = match route {
-            Route::Piped { .. } | Route::Shelved { .. } => {
+            Route::Moved | Route::Piped { .. } | Route::Shelved { .. } => {
                 (index / across % down * rows, index % across * columns)
             }
             _ => (index % down * rows, index / down % across * columns),

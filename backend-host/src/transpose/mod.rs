@@ -2,8 +2,8 @@
 //!
 //! A copy that is contiguous along some axis on each side is seen as a [`Matrix`] and turned in vector
 //! registers. If it fits in the caches, ordinary stores write it ([`cached`]). If not, streaming stores do: from tiles that pass
-//! in whole lines ([`piped`]), from narrow bands ([`direct`], [`carried`]), or through a buffer ([`staged`], [`shelved`]). Cells that no vector
-//! turns are [`moved`]. A copy whose axes are too short for all that is cut into [`Boxes`]. Any other, and any that is too small to
+//! in whole lines ([`piped`]), from narrow bands ([`direct`], [`carried`]), or through a buffer ([`staged`], [`shelved`]). Cells that do not
+//! fill lanes evenly are [`moved`]. A copy whose axes are too short for all that is cut into [`Boxes`]. Any other, and any that is too small to
 //! repay the set-up, goes through [`Strided`]. On Zen, [`Flows`] take the place of any of these where they seem quicker.
 //! A [`zip`] interleaves or parts a few components: straight into the destination if that fits in the caches ([`Zipped`]), and else in flows or boxes.
 
@@ -166,6 +166,9 @@ impl<'a> Tiles<'a> {
         let (method, vectors) = match (boxes, matrix) {
             (Some((boxes, Way::Zipped)), _) => (Method::Boxes(boxes, Way::Zipped), vectors.narrowed()),
             (Some((boxes, way)), _) => (Method::Boxes(boxes, way), vectors),
+            (_, Some(matrix)) if matches!(matrix.tiling.route, Route::Moved) => {
+                (Method::Matrix(matrix), vectors.narrowed())
+            }
             (_, Some(matrix)) => (Method::Matrix(matrix), vectors),
             _ => (Method::Strided(Strided::new(transpose)), vectors),
         };
@@ -210,7 +213,8 @@ impl<'a> Tiles<'a> {
                     }
                     Route::Carried(_) => unreachable!("only Zen's vectors are carried"),
                     Route::Direct => direct::copy::<V>(matrix, tiles),
-                    Route::Moved => moved::copy::<V>(matrix, tiles),
+                    Route::Moved if const { V::Gathered::BYTES < LINE } => moved::copy::<V>(matrix, tiles),
+                    Route::Moved => unreachable!("AVX-512 moves cells with AVX2's vectors"),
                     Route::Piped { is_ragged } if const { V::BYTES == LINE && !V::CORE.is_zen() } => {
                         piped::copy::<V>(matrix, is_ragged, tiles)
                     }

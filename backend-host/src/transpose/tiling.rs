@@ -1,6 +1,7 @@
 //! Chooses how a [`Matrix`](super::matrix::Matrix) is cut up, from its sizes and strides.
 
 use super::axes::Axes;
+use super::boxes::BOX_BYTES;
 use super::direct::BAND;
 use super::lines::{LINE, PAGE};
 use crate::pieces::even;
@@ -27,10 +28,10 @@ pub const LEAST_STAGED_BYTES: usize = 4 << 10;
 /// The contiguous bytes that a tile aims for on each side.
 pub const RUN_BYTES: usize = 8 * LINE;
 
-/// The most bytes of a direct tile's column, so that wide cells still give tiles for many threads.
-const DIRECT_COLUMN_BYTES: usize = 32 << 10;
+/// The most bytes of a direct or a moved tile's column, so that wide cells still give tiles for many threads.
+const BAND_COLUMN_BYTES: usize = 32 << 10;
 
-/// The most rows of a carried tile, each of which has a line on the stack.
+/// The most rows of a carried or a moved tile, each of which has a line on the stack.
 pub const MAX_CARRIED_ROWS: usize = 512;
 
 /// With fewer bytes, a carried tile would have short columns, or turn those before it for little.
@@ -68,10 +69,30 @@ const COLLIDING_CHAINED_ROW_BYTES: usize = 5 * LINE;
 const CHAINED_ROW_BYTES: usize = 12 * LINE;
 const CHAINED_COLUMNS: usize = 128;
 
-/// The most columns of a moved tile, each of which keeps a line in the first-level cache, and the most bytes of its row. With a
-/// line on either side, the row's stage is one [`PAGE`].
-pub const MAX_MOVED_COLUMNS: usize = 128;
-pub const MAX_MOVED_ROW_BYTES: usize = PAGE - 2 * LINE;
+/// The bytes that a moved tile aims to give each row, which then reach most of the banks, and the columns that it aims to read at once.
+const MOVED_ROW_BYTES: usize = 6 * LINE;
+const MOVED_COLUMNS: usize = 8;
+
+/// Those of the smallest cells that are moved.
+pub const MAX_MOVED_COLUMNS: usize = MOVED_ROW_BYTES / 3;
+
+pub const MOVED_STAGE_BYTES: usize = 2 * PAGE;
+
+/// The rows of a moved strip.
+pub const fn moved_rows(cell: usize) -> usize {
+    match cell {
+        ..=16 => 16,
+        17..=64 => 8,
+        65..=128 => 4,
+        129..=256 => 2,
+        _ => 1,
+    }
+}
+
+/// The bytes from one of so many staged rows to the next. None crosses a [`PAGE`].
+pub const fn moved_pitch(rows: usize) -> usize {
+    if rows == 1 { PAGE } else { MOVED_STAGE_BYTES / rows }
+}
 
 /// Half of the bytes after which the first-level cache's sets repeat.
 pub const COLLIDING_STRIDE: isize = 2048;
@@ -87,9 +108,6 @@ pub const BANKS_BYTES: usize = 8 * LINE;
 /// Where rows are a multiple of so many cells apart, a band of the direct route uses few banks, and has a third to a half of its speed.
 /// At half as many, the shelved route is already a tenth quicker.
 pub const COLLIDING_ROW_CELLS: usize = 128;
-
-/// Where columns collide, a line is fetched again for each of its cells. Smaller ones than this are quicker in boxes.
-const LEAST_COLLIDING_CELL: usize = 12;
 
 /// The most rows and columns of a cached tile.
 pub const CACHED_EDGE: usize = 256;
@@ -303,7 +321,6 @@ impl Tiling {
 
     /// The same with any vectors.
     pub fn streamed(cell: usize, rows: &Axes, columns: usize, alignment: Alignment) -> Option<Self> {
-        let Alignment { phase, columns_collide, .. } = alignment;
         let repays = rows.len() >= MIN_STREAMED_ROWS && rows.len() * columns >= MIN_CELLS;
         // A lone row of long cells is plain runs, which are better prefetched one by one.
         let wide = cell >= LINE
@@ -312,36 +329,32 @@ impl Tiling {
         if columns == 1 || !(repays || wide) {
             return None;
         }
-        let mut tiling = match Self::chained(cell, rows, columns) {
-            _ if suits_direct(cell, rows.len(), columns, alignment) => Self::direct(cell, rows.len()),
-            // Long cells stage well, and a chain has fewer ragged ends.
-            Some(chained) if cell >= 2 * LINE => chained,
-            _ if suits_moving(cell, rows.len(), columns, columns_collide) => {
-                return Some(Self::moved(cell, rows.len(), columns));
-            }
-            chained => chained.unwrap_or_else(|| Self::unchained(cell, columns)),
+        let mut tiling = if suits_direct(cell, rows.len(), columns, alignment) {
+            Self::direct(cell, rows.len())
+        } else if suits_moving(cell, rows.len(), columns) {
+            return Some(Self::moved(cell, rows.len()));
+        } else {
+            Self::chained(cell, rows, columns).unwrap_or_else(|| Self::unchained(cell, columns))
         };
         if columns > tiling.columns && cell.is_power_of_two() {
-            tiling.shift = phase.unwrap_or(0) / cell;
+            tiling.shift = alignment.phase.unwrap_or(0) / cell;
         }
         Some(tiling)
     }
 
     fn direct(cell: usize, rows: usize) -> Self {
-        let most_rows = (DIRECT_COLUMN_BYTES / cell).min(MAX_ROWS);
+        let most_rows = (BAND_COLUMN_BYTES / cell).min(MAX_ROWS);
         let rows = even(rows, most_rows).next_multiple_of(LINE.div_ceil(cell));
         Self { rows, columns: if cell < LANE { 256 } else { 64 }, shift: 0, route: Route::Direct }
     }
 
-    fn moved(cell: usize, rows: usize, columns: usize) -> Self {
-        let columns = even(columns, (MAX_MOVED_ROW_BYTES / cell).min(MAX_MOVED_COLUMNS));
-        let column_bytes = (STAGED_TILE_BYTES / 2 / columns).max(RUN_BYTES);
-        Self {
-            rows: even(rows, (column_bytes / cell).clamp(2, MAX_ROWS)),
-            columns,
-            shift: 0,
-            route: Route::Moved,
-        }
+    fn moved(cell: usize, rows: usize) -> Self {
+        let columns = MOVED_ROW_BYTES.div_ceil(cell).max(MOVED_COLUMNS).min((PAGE - LINE) / cell);
+        // The smallest cells are turned a lane's worth at a time.
+        let columns = columns.next_multiple_of((LANE / cell.next_power_of_two()).max(1));
+        let rows =
+            even(rows, (BAND_COLUMN_BYTES / cell).min(MAX_CARRIED_ROWS)).next_multiple_of(moved_rows(cell));
+        Self { rows, columns, shift: 0, route: Route::Moved }
     }
 
     fn chained(cell: usize, rows: &Axes, columns: usize) -> Option<Self> {
@@ -393,10 +406,11 @@ fn is_crowded(cell: usize, rows: &Axes, columns: &Axes) -> bool {
     alike >= BAND / 2 || rows.as_slice().iter().take(neighbours).any(|axis| is_alike(axis.dst_stride))
 }
 
-/// Whether no vector turns these cells, and both sides have long runs of them.
-fn suits_moving(cell: usize, rows: usize, columns: usize, columns_collide: bool) -> bool {
-    let has_runs = columns * cell >= RUN_BYTES && rows * cell >= RUN_BYTES / 2;
-    has_runs && !matches!(cell, 1 | 2 | 4 | 8) && !(columns_collide && cell < LEAST_COLLIDING_CELL)
+/// Whether the cells are not turned as they lie, and both sides have runs of a few lines. Short rows are quicker in a box that holds
+/// their whole matrix.
+fn suits_moving(cell: usize, rows: usize, columns: usize) -> bool {
+    let least_row = if rows * columns * cell <= BOX_BYTES { RUN_BYTES } else { 3 * LINE };
+    !matches!(cell, 1 | 2 | 4 | 8) && columns * cell >= least_row && rows * cell >= 2 * LINE
 }
 
 /// Whether nearly all of the matrix can be streamed in whole lines from a band of few columns.

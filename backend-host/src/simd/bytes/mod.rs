@@ -65,7 +65,7 @@ pub trait Vector: Copy {
     /// The vector of [`LINE_LANES`] that is made of this one, or else this one.
     type Line: Vector;
 
-    /// The vector for the blocks of flows and of zips.
+    /// The vector for the blocks of flows and of zips, and for moved cells.
     type Gathered: Vector;
 
     const CORE: Core = Core::Xeon;

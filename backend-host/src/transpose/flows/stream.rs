@@ -267,28 +267,18 @@ impl Outlet {
         is_last: bool,
         late: &mut impl Iterator<Item = usize>,
     ) {
-        // SAFETY: both ends hold what was held back and the piece, the parts cover those, and the streamed ones are aligned.
+        // SAFETY: both ends hold what was held back and the piece.
         unsafe {
             let (dst, staged) = (first_outlet.offset(self.offset).sub(self.held), piece.sub(self.held));
-            let all = self.held + bytes;
-            let mut done = lines::to_boundary(dst).min(all);
-            if done > 0 {
-                lines::copy::<V>(dst, staged, done);
-            }
-            while all - done >= 2 * LINE {
-                late.next().into_iter().for_each(prefetch);
-                lines::stream_line::<V>(dst.add(done), staged.add(done));
-                lines::stream_line::<V>(dst.add(done + LINE), staged.add(done + LINE));
-                done += 2 * LINE;
-            }
-            if all - done >= LINE {
-                lines::stream_line::<V>(dst.add(done), staged.add(done));
-                done += LINE;
-            }
-            self.held = all - done;
-            if self.held > 0 && is_last {
-                lines::copy::<V>(dst.add(done), staged.add(done), std::mem::take(&mut self.held));
-            } else if self.held > 0 {
+            self.held = lines::stream_part::<V>(
+                dst,
+                staged,
+                self.held + bytes,
+                is_last,
+                #[inline(always)]
+                |lines| late.take(lines / 2).for_each(prefetch),
+            );
+            if self.held > 0 {
                 piece.sub(LINE).copy_from(piece.add(bytes).sub(LINE), LINE);
             }
         }

@@ -18,7 +18,7 @@ use super::boxes::BOX_BYTES;
 use super::flows::Flows;
 use super::lines::{LINE, PAGE};
 use super::matrix::Plan;
-use super::tiling::{LineTuning, MAX_TALL_ROWS, RUN_BYTES, Route};
+use super::tiling::{LineTuning, MAX_CARRIED_ROWS, MAX_TALL_ROWS, RUN_BYTES, Route};
 use super::zip::Zip;
 use super::{Means, Method, STREAM_FROM_BYTES, Tiles, line_tuning, shelved};
 use crate::Host;
@@ -410,6 +410,23 @@ fn every_number_of_components_is_zipped_both_ways_at_every_length() {
     }
 }
 
+/// Each size has its own band and its own overshoot. The last tile of a row and the last strip of a column are short.
+#[test]
+fn cells_of_every_odd_size_are_moved_in_bands() {
+    let mut rng = Rng::with_seed(5);
+    let large = [127, 129, 255, 257, 504, 505, 1343, 2047];
+    for cell in (3..=66_usize).filter(|cell| !cell.is_power_of_two()).chain(large) {
+        let (rows, columns) =
+            (rng.usize(300..700).div_ceil(cell) + 16, rng.usize(800..1300).div_ceil(cell) + 16);
+        assert!(check(&mut rng, 1, &[cell, rows, columns], &[0, 2, 1], true).contains(&"moved"), "{cell}");
+        check(&mut rng, 1, &[cell, rows, 3, columns.div_ceil(2)], &[0, 3, 2, 1], false);
+    }
+    for cell in [3, 6, 12, 24, 40, 700] {
+        let extents = [cell, MAX_CARRIED_ROWS.min(40_000 / cell) + 17, 900 / cell + 9];
+        assert!(check(&mut rng, 1, &extents, &[0, 2, 1], true).contains(&"moved"), "{cell}");
+    }
+}
+
 #[test]
 fn threads_share_a_copy_that_is_long_enough_to_stream() {
     let device = Host { threads: NonZero::new(3), ..Host::default() }.open(0).unwrap();
@@ -441,6 +458,7 @@ fn a_copy_leaves_its_caller_room_on_a_small_stack() {
             (&[5, 13, 15, 31], &[1, 3, 0, 2]),
             (&[70, 1001], &[1, 0]),
             (&[4, 70, 301], &[0, 2, 1]),
+            (&[3, 70, 301], &[0, 2, 1]),
             (&[40, 37, 41, 3], &[3, 0, 2, 1]),
         ];
         // Whether a shape goes to boxes depends on the plan that is drawn for it.
@@ -456,6 +474,7 @@ fn a_copy_leaves_its_caller_room_on_a_small_stack() {
             "piped, ragged",
             "shelved, ragged, adjoining",
             "staged",
+            "moved",
             "flows over pages",
             "carried, in parts",
             "zipped boxes",
