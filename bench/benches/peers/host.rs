@@ -9,8 +9,8 @@ use devmath::hal::Backend;
 use devmath_bench::workload::kernels::{self, Shaped};
 use devmath_bench::workload::matrices::{PATTERNS, product};
 use devmath_bench::workload::{
-    Calls, add2s2_many, cg_update, component_shapes, cube_shapes, glsc3_many, gram_schmidt, mixed_calls,
-    scattered_product, sections,
+    Calls, add2s2_many, cg_update, component_shapes, cube_shapes, field_shapes, glsc3_many, gram_schmidt,
+    mixed_calls, scattered_product, sections,
 };
 use devmath_bench::{Arrays, Size, Workload};
 use devmath_host::Host;
@@ -75,7 +75,12 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
     let targets = [(0.8, 0.5), (0.7, 0.4)].map(|(median, least)| Target::Overall { median, least });
     station.transposes("threaded copy", targets)?;
     let (long, short, cubes) = (component_shapes(40_000_000), component_shapes(120_000), cube_shapes());
-    let sets = [("components", &long[..]), ("cached-components", &short), ("cached-cubes", &cubes)];
+    let sets = [
+        ("components", &long[..]),
+        ("fields", &field_shapes()),
+        ("cached-components", &short),
+        ("cached-cubes", &cubes),
+    ];
     station.transposes_in(&sets, "threaded copy", [Target::Unset; 2])?;
     one_element(station)
 }

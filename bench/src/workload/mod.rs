@@ -24,7 +24,9 @@ pub use self::masked::{MASKED, Masked, scattered_product};
 pub use self::scripts::{SCRIPTED, arrhenius};
 pub use self::streaming::{SCALARS, STREAMING, Streaming};
 pub use self::sums::{Exponents, REDUCTIONS, Reduction, cancelling_dot};
-pub use self::transposes::{SHAPES, Shape, Transposes, component_shapes, cube_shapes, drawn_shapes};
+pub use self::transposes::{
+    SHAPES, Shape, Transposes, component_shapes, cube_shapes, drawn_shapes, field_shapes,
+};
 
 /// Does the work so many times, and gives the values of the last time's reductions.
 type Run = dyn Fn(usize) -> anyhow::Result<Vec<f64>>;

@@ -70,6 +70,17 @@ pub fn component_shapes(elements: usize) -> Vec<Shape> {
     extents.map(|extents| Shape { extents: extents.to_vec().into(), axes: vec![1, 0].into() }).collect()
 }
 
+/// Grids of 40 to 50 million elements whose points have three or five components. Those stay the fastest axis, while the grid's own
+/// fastest changes places with each of the others. Half of the grids have powers of two as extents.
+pub fn field_shapes() -> Vec<Shape> {
+    let fields = [[3, 240, 236, 234], [3, 256, 256, 256], [5, 200, 200, 200], [5, 256, 128, 256]];
+    let shape = |extents: [usize; 4], axes: [usize; 4]| Shape {
+        extents: extents.to_vec().into(),
+        axes: axes.to_vec().into(),
+    };
+    fields.into_iter().flat_map(|field| [[0, 2, 1, 3], [0, 3, 2, 1]].map(|axes| shape(field, axes))).collect()
+}
+
 /// Every permutation of cubes that fit in a CPU's caches.
 pub fn cube_shapes() -> Vec<Shape> {
     let shape = |edge, axes: [usize; 3]| Shape { extents: vec![edge; 3].into(), axes: axes.to_vec().into() };
