@@ -260,7 +260,8 @@ const PARTS: usize = 8;
 pub unsafe fn stream_run<V: Vector>(dst: *mut u8, src: *const u8, bytes: usize, lead: isize) {
     const TURN: usize = 4 * LINE;
     let head = to_boundary(dst).min(bytes);
-    let part = if bytes >= LONG_RUN_BYTES { (bytes - head) / (PARTS * TURN) * TURN } else { 0 };
+    // An odd number of turns keeps the parts in different sets of the caches. Whole pages apart, Zen 3 has a third of the speed.
+    let part = if bytes >= LONG_RUN_BYTES { (((bytes - head) / (PARTS * TURN) - 1) | 1) * TURN } else { 0 };
     let (rest, tail) = (head + PARTS * part, bytes - (bytes - head) % LINE);
     // SAFETY: the CPU has `V`, both ends hold `bytes`, the pieces cover those, and the streamed ones are aligned.
     unsafe {

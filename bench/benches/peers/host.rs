@@ -10,7 +10,7 @@ use devmath_bench::workload::kernels::{self, Shaped};
 use devmath_bench::workload::matrices::{PATTERNS, product};
 use devmath_bench::workload::{
     Calls, add2s2_many, cg_update, component_shapes, cube_shapes, field_shapes, glsc3_many, gram_schmidt,
-    mixed_calls, scattered_product, sections,
+    mixed_calls, plane_shapes, scattered_product, sections,
 };
 use devmath_bench::{Arrays, Size, Workload};
 use devmath_host::Host;
@@ -78,6 +78,7 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
     let sets = [
         ("components", &long[..]),
         ("fields", &field_shapes()),
+        ("planes", &plane_shapes()),
         ("cached-components", &short),
         ("cached-cubes", &cubes),
     ];

@@ -25,7 +25,7 @@ pub use self::scripts::{SCRIPTED, arrhenius};
 pub use self::streaming::{SCALARS, STREAMING, Streaming};
 pub use self::sums::{Exponents, REDUCTIONS, Reduction, cancelling_dot};
 pub use self::transposes::{
-    SHAPES, Shape, Transposes, component_shapes, cube_shapes, drawn_shapes, field_shapes,
+    SHAPES, Shape, Transposes, component_shapes, cube_shapes, drawn_shapes, field_shapes, plane_shapes,
 };
 
 /// Does the work so many times, and gives the values of the last time's reductions.

@@ -81,6 +81,12 @@ pub fn field_shapes() -> Vec<Shape> {
     fields.into_iter().flat_map(|field| [[0, 2, 1, 3], [0, 3, 2, 1]].map(|axes| shape(field, axes))).collect()
 }
 
+/// Planes that change places, with a power of two as their size and without.
+pub fn plane_shapes() -> Vec<Shape> {
+    let shape = |extents: [usize; 3]| Shape { extents: extents.to_vec().into(), axes: vec![0, 2, 1].into() };
+    [[65_536, 24, 24], [70_000, 24, 24]].map(shape).into()
+}
+
 /// Every permutation of cubes that fit in a CPU's caches.
 pub fn cube_shapes() -> Vec<Shape> {
     let shape = |edge, axes: [usize; 3]| Shape { extents: vec![edge; 3].into(), axes: axes.to_vec().into() };
