@@ -406,11 +406,12 @@ fn is_crowded(cell: usize, rows: &Axes, columns: &Axes) -> bool {
     alike >= BAND / 2 || rows.as_slice().iter().take(neighbours).any(|axis| is_alike(axis.dst_stride))
 }
 
-/// Whether the cells are not turned as they lie, and both sides have runs of a few lines. Short rows are quicker in a box that holds
-/// their whole matrix.
+/// Whether the cells are not turned as they lie, and both sides have runs of a few lines. Boxes are quicker for short rows
+/// if one holds their whole matrix, and for two or three rows.
 fn suits_moving(cell: usize, rows: usize, columns: usize) -> bool {
     let least_row = if rows * columns * cell <= BOX_BYTES { RUN_BYTES } else { 3 * LINE };
-    !matches!(cell, 1 | 2 | 4 | 8) && columns * cell >= least_row && rows * cell >= 2 * LINE
+    let least_column = if rows < 4 { RUN_BYTES / 2 } else { 2 * LINE };
+    !matches!(cell, 1 | 2 | 4 | 8) && columns * cell >= least_row && rows * cell >= least_column
 }
 
 /// Whether nearly all of the matrix can be streamed in whole lines from a band of few columns.
