@@ -124,7 +124,7 @@ impl Vectors {
         match self {
             Self::Of(instructions) => Self::Of(narrowed(instructions)),
             #[cfg(target_arch = "x86_64")]
-            Self::Zen5 => self,
+            Self::Zen5 => Self::Of(InstructionSet::Avx2),
         }
     }
 }

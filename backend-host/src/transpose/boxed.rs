@@ -77,7 +77,7 @@ impl Way {
 
 /// # Safety
 /// The boxes are of a valid transpose, `way` is theirs, the CPU has `V`, and `range` lies below their count. Stepped ones are no
-/// larger than [`BOX_BYTES`], and for zipped ones `V::Gathered` [shuffles](Vector::SHUFFLES). After `streaming`, the thread calls [`crate::streaming::fence`].
+/// larger than [`BOX_BYTES`], and for zipped ones `V` [shuffles](Vector::SHUFFLES). After `streaming`, the thread calls [`crate::streaming::fence`].
 pub unsafe fn copy<V: Vector>(boxes: &Boxes, way: Way, range: Range<usize>, streaming: bool) {
     // SAFETY: the caller promises it all. Each way has a function to itself, so that their buffers share the stack.
     unsafe {
@@ -91,7 +91,7 @@ pub unsafe fn copy<V: Vector>(boxes: &Boxes, way: Way, range: Range<usize>, stre
                     gathered::turn::<V>(&form.strips, boxes.cell, buffer, place.src, ahead)
                 },
             ),
-            Way::Zipped if const { V::Gathered::SHUFFLES } => {
+            Way::Zipped if const { V::SHUFFLES } => {
                 let whole = boxes.zip(None);
                 copy_at_once::<V>(
                     boxes,
@@ -102,7 +102,7 @@ pub unsafe fn copy<V: Vector>(boxes: &Boxes, way: Way, range: Range<usize>, stre
                         let own = place.cut.as_deref().map(|cut| boxes.zip(Some(cut)));
                         let zip =
                             own.as_ref().unwrap_or(&whole).as_ref().expect("no edge cuts the components");
-                        zip.copy::<V::Gathered>(
+                        zip.copy::<V>(
                             buffer,
                             place.src,
                             0..zip.runs.len(),

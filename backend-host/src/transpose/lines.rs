@@ -247,7 +247,7 @@ pub unsafe fn stream_part<V: Vector>(
     bytes - done
 }
 
-/// From this length, a run has a page for each of its parts.
+/// From this length, a run has about a page for each of its parts.
 pub const LONG_RUN_BYTES: usize = PARTS << 12;
 const PARTS: usize = 8;
 

@@ -108,7 +108,7 @@ fn line_tuning<V: Vector>(tile_bytes: usize) -> Option<LineTuning> {
 
 /// AVX-512 zips with AVX2's vectors.
 fn may_zip(vectors: Vectors) -> bool {
-    with_vector!(vectors.narrowed(), V => <V as Vector>::Gathered::SHUFFLES)
+    with_vector!(vectors.narrowed(), V => V::SHUFFLES)
 }
 
 /// Gives `None` if the copy's `matrix` is quicker, or no boxes suit it.
@@ -213,7 +213,9 @@ impl<'a> Tiles<'a> {
                     }
                     Route::Carried(_) => unreachable!("only Zen's vectors are carried"),
                     Route::Direct => direct::copy::<V>(matrix, tiles),
-                    Route::Moved if const { V::Gathered::BYTES < LINE } => moved::copy::<V>(matrix, tiles),
+                    Route::Moved if const { V::SHUFFLES || V::BYTES < LINE } => {
+                        moved::copy::<V>(matrix, tiles)
+                    }
                     Route::Moved => unreachable!("AVX-512 moves cells with AVX2's vectors"),
                     Route::Piped { is_ragged } if const { V::BYTES == LINE && !V::CORE.is_zen() } => {
                         piped::copy::<V>(matrix, is_ragged, tiles)
@@ -229,9 +231,7 @@ impl<'a> Tiles<'a> {
                 Method::Flows(flows) if const { V::CORE.is_zen() } => flows::copy::<V>(flows, tiles),
                 Method::Flows(_) => unreachable!("only Zen's vectors take flows"),
                 Method::Strided(strided) => strided.copy::<V>(tiles, self.streaming),
-                Method::Zipped(zipped) if const { V::Gathered::SHUFFLES } => {
-                    zipped.copy::<V::Gathered>(tiles)
-                }
+                Method::Zipped(zipped) if const { V::SHUFFLES } => zipped.copy::<V>(tiles),
                 Method::Zipped(_) => unreachable!("only vectors that shuffle zip"),
             }
         }

@@ -8,7 +8,7 @@ use super::Vector;
 
 impl Vector for uint8x16_t {
     type Narrow = Self;
-    type Gathered = Self;
+    type ForBlocks = Self;
     type Line = Self;
     const SHUFFLES: bool = true;
 

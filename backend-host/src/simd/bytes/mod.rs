@@ -29,7 +29,7 @@ pub type Baseline = std::arch::aarch64::uint8x16_t;
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub type Baseline = Portable;
 
-/// The core on which a vector's routes and prefetches were timed.
+/// The core whose routes and prefetches a vector takes. Vectors that make up no line take the Xeon's prefetches.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Core {
     Xeon,
@@ -65,8 +65,8 @@ pub trait Vector: Copy {
     /// The vector of [`LINE_LANES`] that is made of this one, or else this one.
     type Line: Vector;
 
-    /// The vector for the blocks of flows and of zips, and for moved cells.
-    type Gathered: Vector;
+    /// The vector that turns the blocks of flows.
+    type ForBlocks: Vector;
 
     const CORE: Core = Core::Xeon;
 
@@ -179,7 +179,7 @@ pub struct Portable([u8; LANE]);
 #[cfg(any(test, not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
 impl Vector for Portable {
     type Narrow = Self;
-    type Gathered = Self;
+    type ForBlocks = Self;
     type Line = Self;
 
     #[inline(always)]

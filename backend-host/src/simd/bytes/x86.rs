@@ -8,7 +8,7 @@ use crate::compiled::Aligned;
 
 impl Vector for __m128i {
     type Narrow = Self;
-    type Gathered = Self;
+    type ForBlocks = Self;
     type Line = Self;
 
     #[inline(always)]
@@ -33,7 +33,7 @@ impl Vector for __m128i {
 
 impl Vector for __m256i {
     type Narrow = __m128i;
-    type Gathered = Self;
+    type ForBlocks = Self;
     type Line = [Self; 2];
     const CORE: Core = Core::Zen3;
     const SHUFFLES: bool = true;
@@ -93,7 +93,7 @@ static LAST: Aligned<[[u8; LINE_LANES * LANE]; 2]> = Aligned([[0; _], [u8::MAX; 
 /// A line in two of AVX2's registers. It is used within their [`Vector::enabled`].
 impl Vector for [__m256i; 2] {
     type Narrow = __m128i;
-    type Gathered = Self;
+    type ForBlocks = Self;
     type Line = Self;
     const CORE: Core = Core::Zen3;
 
@@ -199,7 +199,7 @@ impl Vector for [__m256i; 2] {
 
 impl Vector for __m512i {
     type Narrow = __m128i;
-    type Gathered = Self;
+    type ForBlocks = Self;
     type Line = Self;
 
     #[target_feature(enable = "avx2,avx512f,avx512vl,avx512bw")]

@@ -30,7 +30,7 @@ static NUMBERS: Aligned<[u8; 128]> = {
 impl Vector for Zen5 {
     type Narrow = __m128i;
     /// Four lanes take twice as long to gather as two.
-    type Gathered = __m256i;
+    type ForBlocks = __m256i;
     type Line = Self;
     const CORE: Core = Core::Zen5;
 

@@ -23,11 +23,11 @@ const ALL_AHEAD_BYTES: usize = 32 * LINE;
 /// The flows are of a valid transpose, the CPU has `V`, and `steps` lie below their count. The thread then calls
 /// [`crate::streaming::fence`].
 pub unsafe fn copy<V: Vector>(flows: &Flows, steps: Range<usize>) {
-    assert_eq!(V::Gathered::BYTES, WIDE);
+    assert_eq!(V::ForBlocks::BYTES, WIDE);
     macro_rules! with_cell {
         ($cell:literal) => {
             match flows.turning.is_wide() {
-                true => copy_cells::<V, V::Gathered, $cell, { LANE / $cell }>(flows, steps),
+                true => copy_cells::<V, V::ForBlocks, $cell, { LANE / $cell }>(flows, steps),
                 false => copy_cells::<V, V::Narrow, $cell, { LANE / $cell }>(flows, steps),
             }
         };
@@ -84,7 +84,7 @@ unsafe fn copy_zipped<V: Vector>(flows: &Flows, zip: &Zip, steps: Range<usize>) 
             #[inline(always)]
             |stage, src, _, soon| {
                 let (mut early, mut due) = (early.iter(), 0);
-                zip.copy::<V::Gathered>(
+                zip.copy::<V::ForBlocks>(
                     stage.add(LINE),
                     src,
                     0..zip.runs.len(),

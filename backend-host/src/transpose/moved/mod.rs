@@ -34,14 +34,14 @@ pub unsafe fn copy<V: Vector>(matrix: &Matrix, tiles: Range<usize>) {
     // SAFETY: the caller promises it all, and each mover suits its arm's cells.
     unsafe {
         match matrix.cell {
-            ..=4 if const { V::Gathered::SHUFFLES } => with!(4, Shuffled<V::Gathered, 4, 4>),
-            5..=8 if const { V::Gathered::SHUFFLES } => with!(8, Shuffled<V::Gathered, 8, 2>),
-            ..=LANE => with!(16, Loosely<V::Narrow>),
-            ..=32 if const { V::Gathered::BYTES == 2 * LANE } => with!(32, Loosely<V::Gathered>),
-            ..=64 => with!(64, Exactly<V::Gathered>),
-            ..=128 => with!(128, Exactly<V::Gathered>),
-            ..=256 => with!(256, Exactly<V::Gathered>),
-            _ => with!(512, Exactly<V::Gathered>),
+            ..=4 if const { V::SHUFFLES } => with!(4, Shuffled<V, 4, 4>),
+            5..=8 if const { V::SHUFFLES } => with!(8, Shuffled<V, 8, 2>),
+            ..=16 => with!(16, Loosely<V::Narrow>),
+            17..=32 if const { V::BYTES == 2 * LANE } => with!(32, Loosely<V>),
+            17..=64 => with!(64, Exactly<V>),
+            65..=128 => with!(128, Exactly<V>),
+            129..=256 => with!(256, Exactly<V>),
+            _ => with!(512, Exactly<V>),
         }
     }
 }
@@ -142,7 +142,7 @@ impl Band<'_> {
                         ahead.fetch_up_to::<V>(early(column + 1));
                         for row in 0..rows.len() {
                             let (dst, src) = (piece(row).add(column * cell), src.add((top + row) * cell));
-                            lines::copy::<V::Gathered>(dst, src, cell);
+                            lines::copy::<V>(dst, src, cell);
                         }
                     }
                 }

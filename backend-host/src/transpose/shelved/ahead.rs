@@ -80,8 +80,11 @@ impl<'a, const CELL: usize> Ahead<'a, CELL> {
     }
 
     /// Prefetches four of the step's lines. The CPU would drop some if they all came at once.
+    ///
+    /// # Safety
+    /// A step has this part.
     #[inline(always)]
-    pub fn fetch<V: Vector>(&self, part: usize) {
+    pub unsafe fn fetch<V: Vector>(&self, part: usize) {
         // SAFETY: there is a start for each column of a band, and a band has four for each part.
         let starts = unsafe { self.starts.get_unchecked(4 * part..4 * part + 4) };
         for line in starts.iter().map(|start| start.wrapping_add(self.at)) {

@@ -15,7 +15,7 @@ impl<const CELL: usize, const LINES: usize> Sizes<CELL, LINES> {
     const PIECE: usize = Self::BAND * CELL;
     pub const STRIP_ROWS: usize = LINE / CELL;
     pub const SLOT_ROWS: usize = Self::STRIP_ROWS / Self::PASSES;
-    /// The parts of a step. Each turns four lines' worth.
+    /// The parts of a step. Each prefetches four lines, and with AVX2 turns as many.
     pub const PARTS: usize = Self::BAND / 4;
     const BLOCK: usize = Self::BAND * LINE;
     const SLOT: usize = Self::BLOCK / Self::PASSES;

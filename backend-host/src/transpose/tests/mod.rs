@@ -427,6 +427,23 @@ fn cells_of_every_odd_size_are_moved_in_bands() {
     }
 }
 
+/// AVX-512's own vectors have no moved route. Planning needs no CPU that has them.
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn avx_512_moves_cells_with_avx2() {
+    let axes = [(3, 1, 1), (1000, 3000, 3), (1000, 3, 3000)].map(|(extent, dst_stride, src_stride)| Axis {
+        extent,
+        dst_stride,
+        src_stride,
+    });
+    let transpose = Transpose::new(Memory(1 << 30).at(0), Memory(2 << 30).at(0), 4, &axes).unwrap();
+    for vectors in [Vectors::Of(InstructionSet::Avx512 { has_wide_stores: false }), Vectors::Zen5] {
+        let plan = Plan::InLines(Turner::Real(vectors).line_tuning(1 << 18).unwrap());
+        let tiles = Tiles::planned(&transpose, vectors, plan, Means { tables: true, may_zip: true });
+        assert_eq!((method_name(&tiles, 4), tiles.vectors), ("moved", Vectors::Of(InstructionSet::Avx2)));
+    }
+}
+
 #[test]
 fn threads_share_a_copy_that_is_long_enough_to_stream() {
     let device = Host { threads: NonZero::new(3), ..Host::default() }.open(0).unwrap();

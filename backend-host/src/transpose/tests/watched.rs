@@ -31,7 +31,7 @@ fn check_readable(src: *const u8, bytes: usize) {
 
 impl<const COUNT: usize, const CORE: usize> Vector for Watched<COUNT, CORE> {
     type Narrow = Watched<1, CORE>;
-    type Gathered = Watched<2, CORE>;
+    type ForBlocks = Watched<2, CORE>;
     type Line = Watched<LINE_LANES, CORE>;
     const CORE: Core = CORES[CORE];
     const SHUFFLES: bool = true;
