@@ -20,8 +20,8 @@ use crate::slices::Slicer;
     reason = "a box for each would cost a short call more than the space does"
 )]
 enum Running {
-    /// The real and the imaginary part.
-    Exact([Slicer; 2]),
+    /// The real and the imaginary part, and the arrays that this sum prefetches.
+    Exact([Slicer; 2], Streams),
     Ordered(Ordered),
 }
 
@@ -29,21 +29,23 @@ pub struct ExactShare {
     instructions: InstructionSet,
     reductions: Vec<(DType, Running)>,
     terms: Vec<Terms>,
-    streams: Streams,
 }
 
 impl ExactShare {
     pub fn new(program: &Program, frame: &Frame, instructions: InstructionSet, reach: Reach) -> Self {
+        let streams = Streams::new(program, frame, reach);
+        let exact_sums = program.reductions().iter().filter(|(op, _)| *op == ReduceOp::ExactSum).count();
+        let mut started = 0;
         let start = |&(op, term)| {
             let dtype = program.dtype(term);
             if op == ReduceOp::ExactSum {
-                return (dtype, Running::Exact(Default::default()));
+                started += 1;
+                return (dtype, Running::Exact(Default::default(), streams.share(started - 1, exact_sums)));
             }
             (dtype, Running::Ordered(Ordered::new(instructions, op, dtype)))
         };
         let reductions: Vec<_> = program.reductions().iter().map(start).collect();
-        let streams = Streams::new(program, frame, reach);
-        Self { instructions, terms: vec![Terms::default(); reductions.len()], reductions, streams }
+        Self { instructions, terms: vec![Terms::default(); reductions.len()], reductions }
     }
 
     /// Runs a subtree, and writes the totals of its ordered reductions. Exact sums go on from call to call.
@@ -57,16 +59,13 @@ impl ExactShare {
         positions: Range<usize>,
         totals: &mut [Scalar],
     ) {
-        let Self { instructions, reductions, terms, streams } = self;
-        let exact_sums =
-            reductions.iter().filter(|(_, running)| matches!(running, Running::Exact(_))).count();
+        let Self { instructions, reductions, terms } = self;
         let end = positions.end;
         let mut take = |batch: Range<usize>, terms: &[Terms]| {
-            let mut lookaheads = (0..exact_sums).map(|sum| streams.lookahead(batch.start, sum, exact_sums));
             for ((dtype, running), terms) in reductions.iter_mut().zip(terms) {
                 match running {
-                    Running::Exact(parts) => {
-                        let lookahead = lookaheads.next().unwrap_or_default();
+                    Running::Exact(parts, streams) => {
+                        let lookahead = streams.lookahead(batch.start);
                         // SAFETY: the CPU has the instructions that this share was made with.
                         unsafe { add_exact(parts, *instructions, *dtype, terms, batch.len(), lookahead) }
                     }
@@ -98,7 +97,7 @@ pub unsafe fn deliver<'a>(
 ) {
     for (r, &destination) in launch.destinations.iter().enumerate() {
         let mut sums = shares.clone().filter_map(|share| match &share.reductions[r] {
-            (dtype, Running::Exact(parts)) => Some((*dtype, parts)),
+            (dtype, Running::Exact(parts, _)) => Some((*dtype, parts)),
             (_, Running::Ordered(_)) => None,
         });
         let Some((dtype, [re, im])) = sums.next() else { continue };

@@ -46,19 +46,41 @@ impl Streams {
         Self { arrays: streams, reach }
     }
 
-    /// Share `share` of `shares` of the prefetches for the batch that starts at `first`.
-    pub fn lookahead(&self, first: usize, share: usize, shares: usize) -> Lookahead<'_> {
+    /// Share `share` of `shares` of the arrays.
+    pub fn share(&self, share: usize, shares: usize) -> Self {
         let start = |share: usize| (self.arrays.len() * share).div_ceil(shares);
-        Lookahead { streams: &self.arrays[start(share)..start(share + 1)], first, reach: self.reach }
+        Self { arrays: SmallVec::from_slice(&self.arrays[start(share)..start(share + 1)]), reach: self.reach }
+    }
+
+    /// The prefetches for the batch that starts at `first`.
+    #[inline]
+    pub fn lookahead(&self, first: usize) -> Lookahead<'_> {
+        Lookahead { streams: Some(self), first }
+    }
+
+    /// Of the step that starts at this position.
+    #[inline(always)]
+    fn for_each_line(&self, position: usize, visit: impl Fn(usize)) {
+        for &(address, size) in &self.arrays {
+            let start = address.wrapping_add(position * size);
+            // Four lines are a step of f64. More than is needed does no harm.
+            let four_lines =
+                |start: usize| (0..4).for_each(|line| visit(start.wrapping_add(line * CACHE_LINE)));
+            four_lines(start);
+            if size * Lookahead::STEP > 4 * CACHE_LINE {
+                four_lines(start.wrapping_add(4 * CACHE_LINE));
+            }
+        }
     }
 }
 
 /// Prefetches that are to be spread over the work on a batch. Issued together, they would stall it.
+///
+/// It has two words, so that it passes in registers. A copy through memory may wait for the batch's stores, and so for its loads.
 #[derive(Clone, Copy, Default)]
 pub struct Lookahead<'a> {
-    streams: &'a [(usize, usize)],
+    streams: Option<&'a Streams>,
     first: usize,
-    reach: Reach,
 }
 
 impl Lookahead<'_> {
@@ -68,26 +90,11 @@ impl Lookahead<'_> {
     /// Prefetches for the positions from place `at` of the batch.
     #[inline(always)]
     pub fn fetch(self, at: usize) {
-        let position = self.first + at;
-        match self.reach {
-            Reach::Far => self.for_each_line(position + 2 * Terms::CAPACITY, prefetch),
-            Reach::Passing => self.for_each_line(position + 3 * Terms::CAPACITY / 2, prefetch_in_passing),
-            Reach::Woven => self.for_each_line(woven_ahead(position), prefetch),
-        }
-    }
-
-    /// Of the step that starts at this position.
-    #[inline(always)]
-    fn for_each_line(self, position: usize, visit: impl Fn(usize)) {
-        for &(address, size) in self.streams {
-            let start = address.wrapping_add(position * size);
-            // Four lines are a step of f64. More than is needed does no harm.
-            let four_lines =
-                |start: usize| (0..4).for_each(|line| visit(start.wrapping_add(line * CACHE_LINE)));
-            four_lines(start);
-            if size * Self::STEP > 4 * CACHE_LINE {
-                four_lines(start.wrapping_add(4 * CACHE_LINE));
-            }
+        let (Some(streams), position) = (self.streams, self.first + at) else { return };
+        match streams.reach {
+            Reach::Far => streams.for_each_line(position + 2 * Terms::CAPACITY, prefetch),
+            Reach::Passing => streams.for_each_line(position + 3 * Terms::CAPACITY / 2, prefetch_in_passing),
+            Reach::Woven => streams.for_each_line(woven_ahead(position), prefetch),
         }
     }
 }

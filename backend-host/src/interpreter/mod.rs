@@ -89,7 +89,7 @@ impl Machine {
     unsafe fn run_in_strips(&self, instructions: &[Instruction], batch: Range<usize>, streams: &Streams) {
         const STRIP: usize = 64;
         const { assert!(STRIP.is_multiple_of(devmath_hal::STREAMING_STEP)) };
-        let lookahead = streams.lookahead(batch.start, 0, 1);
+        let lookahead = streams.lookahead(batch.start);
         for lane in (0..batch.len()).step_by(STRIP) {
             (lane..lane + STRIP).step_by(Lookahead::STEP).for_each(|at| lookahead.fetch(at));
             // SAFETY: the strip lies within the batch, and is whole streaming steps if that is.
@@ -103,7 +103,7 @@ impl Machine {
     /// # Safety
     /// As for [`run`](Self::run).
     unsafe fn run_ahead(&self, instructions: &[Instruction], batch: Range<usize>, streams: &Streams) {
-        let (lookahead, mut asked) = (streams.lookahead(batch.start, 0, 1), 0);
+        let (lookahead, mut asked) = (streams.lookahead(batch.start), 0);
         for (done, instruction) in (1..).zip(instructions.chunks(1)) {
             while asked * instructions.len() < done * BATCH {
                 lookahead.fetch(asked);
