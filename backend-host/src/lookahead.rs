@@ -155,3 +155,18 @@ pub fn prefetch_to_write(address: usize) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sums_share_the_arrays_evenly_and_leave_none_out() {
+        for (count, shares) in (0..12).flat_map(|count| (1..6).map(move |shares| (count, shares))) {
+            let streams = Streams { arrays: (0..count).map(|k| (k << 20, 8)).collect(), reach: Reach::Far };
+            let parts = Vec::from_iter((0..shares).map(|share| streams.share(share, shares).arrays.to_vec()));
+            assert_eq!(parts.concat(), streams.arrays[..]);
+            assert!(parts.iter().all(|part| part.len() <= count.div_ceil(shares)), "{count} in {shares}");
+        }
+    }
+}
