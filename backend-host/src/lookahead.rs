@@ -5,6 +5,7 @@ use devmath_hal::{Frame, Indexing, Operand, Program, Schedule, Terms};
 use smallvec::SmallVec;
 
 use crate::memory::CACHE_LINE;
+use crate::pieces::share;
 use crate::traversal::woven_ahead;
 
 /// What a batch prefetches.
@@ -46,10 +47,10 @@ impl Streams {
         Self { arrays: streams, reach }
     }
 
-    /// Share `share` of `shares` of the arrays.
-    pub fn share(&self, share: usize, shares: usize) -> Self {
-        let start = |share: usize| (self.arrays.len() * share).div_ceil(shares);
-        Self { arrays: SmallVec::from_slice(&self.arrays[start(share)..start(share + 1)]), reach: self.reach }
+    /// Part `part` of the arrays, cut into `parts` even shares.
+    pub fn share(&self, part: usize, parts: usize) -> Self {
+        let arrays = &self.arrays[share(self.arrays.len(), parts, part)];
+        Self { arrays: SmallVec::from_slice(arrays), reach: self.reach }
     }
 
     /// The prefetches for the batch that starts at `first`.
