@@ -122,20 +122,30 @@ impl Boxes {
     }
 
     /// Lengthens the shorter side's runs for as long as there is room. Those of the destination count half, since their
-    /// ragged ends cost more.
+    /// ragged ends cost more. Where gaps end the runs, the box goes on beyond them, so that it repays its start.
     fn grow(&mut self, room: usize) {
         self.lengths.fill(1);
         loop {
-            let growing = |side: usize| {
-                let (bytes, count) = self.run(side, &self.lengths);
-                let axis = self.sides[side].order[..count]
-                    .last()
-                    .filter(|&&axis| self.lengths[axis] < self.extents[axis])?;
-                let (length, extent) = (self.lengths[*axis], self.extents[*axis]);
-                let most = (room / self.cell / (self.cells() / length)).min(2 * length);
-                (most.min(extent) > length).then_some((bytes * (1 + side), *axis, most.min(extent)))
+            let longer = |axis: usize| {
+                let (length, extent) = (self.lengths[axis], self.extents[axis]);
+                let most = (room / self.cell / (self.cells() / length)).min(2 * length).min(extent);
+                (most > length).then_some((axis, most))
             };
-            let Some((_, axis, length)) = [DST, SRC].into_iter().filter_map(growing).min() else { break };
+            let in_runs = |side: usize| {
+                let (bytes, count) = self.run(side, &self.lengths);
+                Some((bytes * (1 + side), longer(*self.sides[side].order[..count].last()?)?))
+            };
+            let over_gaps = |side: usize| {
+                let order = &self.sides[side].order;
+                let whole = order.iter().position(|&axis| self.lengths[axis] < self.extents[axis])?;
+                Some((self.product(&order[..=whole]), longer(order[whole])?))
+            };
+            let step = [DST, SRC].into_iter().filter_map(in_runs).min();
+            let Some((_, (axis, length))) =
+                step.or_else(|| [DST, SRC].into_iter().filter_map(over_gaps).min())
+            else {
+                break;
+            };
             self.lengths[axis] = length;
         }
         // Boxes of nearly equal length leave no last one that is mostly empty.

@@ -3,8 +3,8 @@
 //! A copy that is contiguous along some axis on each side is seen as a [`Matrix`] and turned in vector
 //! registers. If it fits in the caches, ordinary stores write it ([`cached`]). If not, streaming stores do: from tiles that pass
 //! in whole lines ([`piped`]), from narrow bands ([`direct`], [`carried`]), or through a buffer ([`staged`], [`shelved`]). Cells that do not
-//! fill lanes evenly are [`moved`]. A copy whose axes are too short for all that is cut into [`Boxes`]. Any other, and any that is too small to
-//! repay the set-up, goes through [`Strided`]. On Zen, [`Flows`] take the place of any of these where they seem quicker.
+//! fill lanes evenly are [`moved`]. A copy whose axes are too short for all that is cut into [`Boxes`]. Any other, any that is too small to
+//! repay the set-up, and one of long cells between gaps goes through [`Strided`]. On Zen, [`Flows`] take the place of any of these where they seem quicker.
 //! A [`zip`] interleaves or parts a few components: straight into the destination if that fits in the caches ([`Zipped`]), and else in flows or boxes.
 
 mod axes;
@@ -64,8 +64,8 @@ const LONG_CACHED_CELL: usize = 48;
 const TILES_PER_THREAD: usize = 16;
 
 /// A copy cut into tiles that threads can take in any order.
-pub struct Tiles<'a> {
-    method: Method<'a>,
+pub struct Tiles {
+    method: Method,
     vectors: Vectors,
     /// Whether the copy is too large for the caches.
     streaming: bool,
@@ -80,15 +80,15 @@ struct Means {
 }
 
 #[expect(clippy::large_enum_variant, reason = "a box would make small copies allocate")]
-enum Method<'a> {
+enum Method {
     Matrix(Matrix),
     Boxes(Boxes, Way),
     Flows(Box<Flows>),
-    Strided(Strided<'a>),
+    Strided(Strided),
     Zipped(Zipped),
 }
 
-impl Method<'_> {
+impl Method {
     /// The [cycles](Flows::cycles) below which flows are mostly quicker, as timed on some hundred drawn shapes on Zen 3.
     fn most_flow_cycles(&self, cell: usize) -> f32 {
         let route = if let Self::Matrix(matrix) = self { Some(matrix.tiling.route) } else { None };
@@ -128,9 +128,9 @@ fn boxes(transpose: &Transpose, matrix: Option<&Matrix>, plan: Plan, may_zip: bo
     roomy.or(Some((boxes, way)))
 }
 
-impl<'a> Tiles<'a> {
+impl Tiles {
     pub fn new(
-        transpose: &'a Transpose,
+        transpose: &Transpose,
         instructions: InstructionSet,
         threads: usize,
         prefetches_deeply: bool,
@@ -150,8 +150,11 @@ impl<'a> Tiles<'a> {
         Self::planned(transpose, vectors, plan, Means { tables, may_zip: may_zip(vectors) })
     }
 
-    fn planned(transpose: &'a Transpose, vectors: Vectors, plan: Plan, means: Means) -> Self {
+    fn planned(transpose: &Transpose, vectors: Vectors, plan: Plan, means: Means) -> Self {
         let streaming = !matches!(plan, Plan::Cached);
+        if streaming && Strided::is_quickest(transpose, plan) {
+            return Self { method: Method::Strided(Strided::new(transpose, plan)), vectors, streaming };
+        }
         let tries_zip = !streaming && means.may_zip && transpose.element_count() >= MIN_CELLS;
         let zipped = tries_zip.then(|| Zipped::new(transpose)).flatten();
         // AVX-512 keeps a matrix whose components fill its vector.
@@ -170,7 +173,7 @@ impl<'a> Tiles<'a> {
                 (Method::Matrix(matrix), vectors.narrowed())
             }
             (_, Some(matrix)) => (Method::Matrix(matrix), vectors),
-            _ => (Method::Strided(Strided::new(transpose)), vectors),
+            _ => (Method::Strided(Strided::new(transpose, plan)), vectors),
         };
         if means.tables
             && plan.is_for_zen()
@@ -230,7 +233,7 @@ impl<'a> Tiles<'a> {
                 Method::Boxes(boxes, way) => boxed::copy::<V>(boxes, *way, tiles, self.streaming),
                 Method::Flows(flows) if const { V::CORE.is_zen() } => flows::copy::<V>(flows, tiles),
                 Method::Flows(_) => unreachable!("only Zen's vectors take flows"),
-                Method::Strided(strided) => strided.copy::<V>(tiles, self.streaming),
+                Method::Strided(strided) => strided.copy::<V>(tiles),
                 Method::Zipped(zipped) if const { V::SHUFFLES } => zipped.copy::<V>(tiles),
                 Method::Zipped(_) => unreachable!("only vectors that shuffle zip"),
             }

@@ -1,5 +1,6 @@
 //! Random layouts through every method, checked against index arithmetic.
 
+mod gaps;
 mod names;
 mod sides;
 mod watched;
@@ -97,11 +98,22 @@ fn random_extents(rng: &mut Rng) -> Vec<usize> {
     extents
 }
 
-/// Copies with each kind of vector, streaming and not, and gives the names of the methods that did it.
+/// The destination has its axes in this `order`.
 fn check(rng: &mut Rng, size: usize, extents: &[usize], order: &[usize], tidy: bool) -> Vec<&'static str> {
     let src = Side::new(rng, size, extents, &Vec::from_iter(0..extents.len()), tidy);
-    let mut dst = Side::new(rng, size, extents, order, tidy);
-    let (before, expected) = (dst.bytes.clone(), expect_copy(size, extents, &dst, &src));
+    let dst = Side::new(rng, size, extents, order, tidy);
+    check_sides(rng, size, extents, dst, &src)
+}
+
+/// Copies with each kind of vector, streaming and not, and gives the names of the methods that did it.
+fn check_sides(
+    rng: &mut Rng,
+    size: usize,
+    extents: &[usize],
+    mut dst: Side,
+    src: &Side,
+) -> Vec<&'static str> {
+    let (before, expected) = (dst.bytes.clone(), expect_copy(size, extents, &dst, src));
     let axis = |k: usize| Axis { extent: extents[k], dst_stride: dst.strides[k], src_stride: src.strides[k] };
     let axes: Vec<Axis> = (0..extents.len()).map(axis).collect();
 
@@ -315,6 +327,12 @@ fn every_method_copies_the_named_elements_and_touches_nothing_else() {
         };
         let expected = [
             "strided",
+            "strided, far",
+            "short rows",
+            "short rows, far",
+            "short rows, streamed",
+            "long rows",
+            "long rows, streamed",
             "boxes of one run",
             "gathered boxes",
             "roomy boxes",

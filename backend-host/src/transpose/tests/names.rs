@@ -6,6 +6,7 @@ use crate::transpose::boxes::BOX_BYTES;
 use crate::transpose::flows::{Flows, Relay, WIDE};
 use crate::transpose::lines::{LINE, PAGE};
 use crate::transpose::shelved::Joints;
+use crate::transpose::strided::{Kind, Strided};
 use crate::transpose::tiling::Route;
 use crate::transpose::{Method, Tiles, cached};
 
@@ -31,7 +32,19 @@ fn flows_name(flows: &Flows) -> &'static str {
     }
 }
 
-pub fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
+fn strided_name(Strided { cut, .. }: &Strided) -> &'static str {
+    match cut.kind {
+        Kind::Elements if cut.is_far => "strided, far",
+        Kind::Elements => "strided",
+        Kind::Short { streams: true } => "short rows, streamed",
+        Kind::Short { streams: false } if cut.is_far => "short rows, far",
+        Kind::Short { streams: false } => "short rows",
+        Kind::Long { streams: true } => "long rows, streamed",
+        Kind::Long { streams: false } => "long rows",
+    }
+}
+
+pub fn method_name(tiles: &Tiles, size: usize) -> &'static str {
     let matrix = match &tiles.method {
         Method::Matrix(matrix) => matrix,
         Method::Boxes(boxes, _) if boxes.count() == 1 => return "one box",
@@ -43,7 +56,7 @@ pub fn method_name(tiles: &Tiles<'_>, size: usize) -> &'static str {
         }
         Method::Boxes(boxes, _) => return if boxes.rows() > 1 { "turned boxes" } else { "moved boxes" },
         Method::Flows(flows) => return flows_name(flows),
-        Method::Strided(_) => return "strided",
+        Method::Strided(strided) => return strided_name(strided),
         Method::Zipped(zipped) => {
             return if zipped.count() > zipped.zip.runs.len() { "zipped, in parts" } else { "zipped" };
         }

@@ -34,6 +34,31 @@ impl Side {
                 _ => {}
             }
         }
+        Self::holding(rng, size, span, first, strides)
+    }
+
+    /// The inner part of an array that has a `halo` around each axis of more than three. Along the fastest it takes every `step`th
+    /// element, and a step of 0 repeats one element throughout.
+    pub fn inside(
+        rng: &mut Rng,
+        size: usize,
+        extents: &[usize],
+        order: &[usize],
+        halo: usize,
+        step: isize,
+    ) -> Self {
+        let (mut strides, mut span) = (vec![0; extents.len()], step.unsigned_abs());
+        for &axis in order {
+            strides[axis] = span as isize;
+            span *= extents[axis] + if extents[axis] > 3 { 2 * halo } else { 0 };
+        }
+        strides[order[0]] = step;
+        let first = if step < 0 { (extents[order[0]] - 1) * step.unsigned_abs() } else { 0 };
+        Self::holding(rng, size, span.max(1), first, strides)
+    }
+
+    /// With room for `span` elements, among which the one at index 0 is the `first`.
+    fn holding(rng: &mut Rng, size: usize, span: usize, first: usize, strides: Vec<isize>) -> Self {
         let mut bytes = vec![0; span * size + 2 * (GUARD + LINE)];
         rng.fill(&mut bytes);
         let phase = if rng.bool() { 0 } else { rng.usize(..LINE / size) * size };

@@ -1,0 +1,66 @@
+//! Copies with any strides, in tiles of three axes that stay in the first cache. Nothing passes through a buffer.
+
+mod ahead;
+mod cut;
+mod rows;
+mod walk;
+
+use std::ops::Range;
+
+use devmath_hal::{Axis, Location, Transpose};
+
+use self::ahead::Lines;
+pub use self::cut::Kind;
+use self::cut::{Cut, streams};
+use self::rows::Rows;
+use self::walk::Walk;
+use super::axes::{self, in_bytes};
+use super::lines::LINE;
+use super::matrix::Plan;
+use crate::memory::pointer;
+use crate::simd::bytes::Vector;
+
+/// A copy cut into tiles that threads can take in any order.
+pub struct Strided {
+    dst: Location,
+    src: Location,
+    pub cut: Cut,
+}
+
+impl Strided {
+    pub fn new(transpose: &Transpose, plan: Plan) -> Self {
+        Self { dst: transpose.dst, src: transpose.src, cut: Cut::new(transpose, plan) }
+    }
+
+    /// Whether a copy has long cells that a buffer would not help: each ends at a gap in the destination, or it does so in the
+    /// source and can be streamed by itself.
+    pub fn is_quickest(transpose: &Transpose, plan: Plan) -> bool {
+        let cell = axes::cell(transpose);
+        let has_gaps =
+            |stride: fn(Axis) -> isize| in_bytes(transpose).all(|axis| stride(axis).unsigned_abs() != cell);
+        cell >= LINE
+            && (has_gaps(|axis| axis.dst_stride)
+                || has_gaps(|axis| axis.src_stride) && streams(transpose, plan))
+    }
+
+    pub fn count(&self) -> usize {
+        self.cut.count()
+    }
+
+    /// # Safety
+    /// The transpose is valid, the CPU has `V`, and `tiles` lie below [`count`](Self::count). Unless the plan was for the
+    /// caches, the thread then calls [`crate::streaming::fence`].
+    #[inline(never)]
+    pub unsafe fn copy<V: Vector>(&self, tiles: Range<usize>) {
+        let (cut, mut lines) = (&self.cut, [Lines::default(), Lines::default()]);
+        if cut.is_far && cut.kind == Kind::Elements {
+            lines[0].list(cut, |axis| axis.dst_stride);
+            lines[1].list(cut, |axis| axis.src_stride);
+        }
+        let mut walk = Walk::new(cut, pointer(self.dst), pointer(self.src), tiles.start);
+        for _ in tiles {
+            // SAFETY: the tile is one of a valid transpose, and the caller promises the rest.
+            unsafe { Rows { cut, tile: walk.advance() }.copy::<V>(&lines) };
+        }
+    }
+}
