@@ -234,11 +234,11 @@ impl Threaded {
             self.split(weight, along.groups(), &|groups| unsafe { along.run(frame, groups) });
             return Ok(());
         }
-        let work = Sectioned {
-            geometry: Geometry::new(launch, instructions),
-            body,
-            streams: self.streams(bytes, launch.program.flat()),
-        };
+        let mut geometry = Geometry::new(launch, instructions);
+        if self.is_long(bytes) {
+            geometry.prefetch_staged();
+        }
+        let work = Sectioned { geometry, body, streams: self.streams(bytes, launch.program.flat()) };
         match Turning::new(&work) {
             Some(tiles) => {
                 let (weight, _lap) = self.weigh(key_of(launch), weights);

@@ -5,6 +5,7 @@
 //! sparse product are computed into such a buffer too.
 
 mod along;
+mod cursor;
 mod pieces;
 mod staging;
 mod tiles;
@@ -50,7 +51,10 @@ impl Sectioned<'_> {
     /// As for [`HostLoop::run`].
     unsafe fn store_all(&self, instructions: InstructionSet, pieces: &mut Pieces<'_>, end: usize) {
         let (row, is_plain) = (self.geometry.extents[0], self.geometry.has_plain_rows());
-        let goes_by_rows = is_plain && row >= SHORTEST_ROW && !(self.streams && row >= SHORTEST_STREAM);
+        let most = if is_plain { usize::MAX } else { CHUNK };
+        let goes_by_rows = self.geometry.products.is_empty()
+            && (SHORTEST_ROW..=most / 2).contains(&row)
+            && !(self.streams && row >= SHORTEST_STREAM);
         while pieces.position() < end {
             let left = end - pieces.position();
             let plainly = |frame: &Frame, row| {
@@ -59,10 +63,9 @@ impl Sectioned<'_> {
             };
             // SAFETY: these are the caller's next positions, and only a plain row is longer than a chunk.
             unsafe {
-                if goes_by_rows && pieces.next_rows(left, plainly) {
+                if goes_by_rows && pieces.next_rows(left.min(most), plainly) {
                     continue;
                 }
-                let most = if is_plain { usize::MAX } else { CHUNK };
                 let len = left.min(if row >= SHORTEST_ROW { pieces.left_in_row().min(most) } else { CHUNK });
                 self.store(instructions, pieces, len, SHORTEST_STREAM);
             }

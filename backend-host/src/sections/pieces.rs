@@ -1,15 +1,13 @@
 //! Goes through a launch's positions, and shows each piece of them as if its operands were contiguous.
 
-use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
-use devmath_hal::tree::CHUNK;
 use devmath_hal::{Frame, Indexing, InstructionSet, Launch, MAX_OPERANDS, MAX_RANK, Node, Program, Walk};
 use smallvec::SmallVec;
 
-use super::staging;
-use crate::compiled::Aligned;
+use super::cursor::Cursor;
+use super::staging::{self, Buffer, stage};
 use crate::memory::pointer;
 use crate::sparse::Product;
 
@@ -23,6 +21,8 @@ pub struct Mover {
     pub first: Option<usize>,
     pub is_loaded: bool,
     pub is_stored: bool,
+    /// The bytes by which its staging prefetches ahead, or 0.
+    pub lead: isize,
 }
 
 /// A launch's axes, and what moves along them.
@@ -31,7 +31,8 @@ pub struct Geometry<'a> {
     pub extents: ArrayVec<usize, MAX_RANK>,
     pub walks: SmallVec<[Walk; 4]>,
     pub movers: SmallVec<[Mover; 12]>,
-    products: Vec<Product>,
+    pub instructions: InstructionSet,
+    pub products: Vec<Product>,
 }
 
 impl<'a> Geometry<'a> {
@@ -50,6 +51,7 @@ impl<'a> Geometry<'a> {
                         first: None,
                         is_loaded: true,
                         is_stored: false,
+                        lead: 0,
                     });
                     operand += 1;
                 }
@@ -60,7 +62,7 @@ impl<'a> Geometry<'a> {
             if let Indexing::Strided(walk) = declared.indexing {
                 let (size, first) = (declared.dtype.size(), Some(pointer::<u8>(first).expose_provenance()));
                 let [is_loaded, is_stored] = [loads, stores].map(|set| set >> operand & 1 == 1);
-                movers.push(Mover { operand, walk, size, first, is_loaded, is_stored });
+                movers.push(Mover { operand, walk, size, first, is_loaded, is_stored, lead: 0 });
             }
         }
         let extents = if program.rank() == 0 { std::slice::from_ref(&launch.len) } else { launch.extents };
@@ -71,7 +73,15 @@ impl<'a> Geometry<'a> {
             extents: extents.iter().copied().collect(),
             walks: launch.walks.into(),
             movers,
+            instructions,
             products: products.collect(),
+        }
+    }
+
+    /// For arrays that no cache holds. Staging reads one at a time and then pauses, so the hardware prefetches little of them.
+    pub fn prefetch_staged(&mut self) {
+        for mover in self.movers.iter_mut().filter(|mover| mover.first.is_some()) {
+            mover.lead = staging::lead(mover.size, &self.walks[mover.walk].steps, self.extents[0]);
         }
     }
 
@@ -85,36 +95,6 @@ impl<'a> Geometry<'a> {
         mover.first.is_some() && self.walks[mover.walk].steps[0] == 1
     }
 }
-
-/// A position, with its indices and where each walk is there.
-#[derive(Clone)]
-struct Cursor {
-    position: usize,
-    indices: [usize; MAX_RANK],
-    places: SmallVec<[isize; 4]>,
-}
-
-impl Cursor {
-    /// Moves to a position of this row, or to the start of the next.
-    #[inline(always)]
-    fn advance(&mut self, Geometry { extents, walks, .. }: &Geometry<'_>, by: usize) {
-        self.position += by;
-        let (mut by, places) = (by, &mut self.places[..]);
-        for (axis, (index, &extent)) in self.indices.iter_mut().zip(extents).enumerate() {
-            let carries = *index + by == extent;
-            let moved = if carries { -(*index as isize) } else { by as isize };
-            *index = index.wrapping_add_signed(moved);
-            places.iter_mut().zip(walks).for_each(|(place, walk)| *place += moved * walk.steps[axis]);
-            if !carries {
-                break;
-            }
-            by = 1;
-        }
-    }
-}
-
-/// A chunk of the widest type.
-type Buffer = MaybeUninit<Aligned<[[u8; 16]; CHUNK + 4]>>;
 
 /// One thread's way through a launch.
 pub struct Pieces<'a> {
@@ -135,11 +115,10 @@ impl<'a> Pieces<'a> {
         let mut frame = frame.clone();
         let (own, flat) = (geometry.program.operands().len(), geometry.program.flat().operands().len());
         (own..flat).for_each(|_| frame.push_operand(std::ptr::null_mut()));
-        let places = geometry.walks.iter().map(|walk| walk.start).collect();
         let supplied = smallvec::smallvec![None; geometry.movers.len()];
         Self {
             geometry,
-            cursor: Cursor { position: 0, indices: [0; _], places },
+            cursor: Cursor::new(geometry),
             frame,
             supplied,
             buffers: Vec::new(),
@@ -149,15 +128,7 @@ impl<'a> Pieces<'a> {
 
     #[inline]
     pub fn seek(&mut self, position: usize) {
-        let (Cursor { indices, places, .. }, mut rest) = (&mut self.cursor, position);
-        for (index, &extent) in indices.iter_mut().zip(&self.geometry.extents) {
-            (*index, rest) = if rest < extent { (rest, 0) } else { (rest % extent, rest / extent) };
-        }
-        for (place, walk) in places.iter_mut().zip(&self.geometry.walks) {
-            *place = walk.start
-                + indices.iter().zip(walk.steps).map(|(&index, step)| index as isize * step).sum::<isize>();
-        }
-        self.cursor.position = position;
+        self.cursor.seek(self.geometry, position);
     }
 
     #[inline(always)]
@@ -173,7 +144,7 @@ impl<'a> Pieces<'a> {
     /// The address of a mover's element at the start of the next piece.
     #[inline(always)]
     pub fn address(&self, mover: &Mover) -> *mut u8 {
-        address(mover, self.cursor.places[mover.walk])
+        self.cursor.address(mover)
     }
 
     /// Whether a next piece of this length writes its outputs where they are.
@@ -183,26 +154,38 @@ impl<'a> Pieces<'a> {
     }
 
     /// As [`next`](Self::next) for each whole row up to the end of the second axis, within `most` positions. It says
-    /// whether there was one. From row to row, each operand only moves by a constant.
+    /// whether there was one. What is not plain is staged for all the rows at once, and the rest only moves by a constant from
+    /// row to row.
     ///
     /// # Safety
-    /// The launch is valid and has the positions, which no other thread runs. Every mover is plain.
+    /// The launch is valid and has the positions, which no other thread runs. There is no product. They are at most a chunk,
+    /// unless every mover is plain.
     #[inline(always)]
     pub unsafe fn next_rows(&mut self, most: usize, mut work: impl FnMut(&Frame, Range<usize>)) -> bool {
-        let (Geometry { extents, walks, movers, .. }, start) = (self.geometry, self.cursor.position);
+        let (geometry @ Geometry { extents, walks, movers, .. }, start) =
+            (self.geometry, self.cursor.position);
         let (&[len, rows, ..], [0, row, ..]) = (&extents[..], self.cursor.indices) else { return false };
-        let (end, mut moves) = (start + (rows - row).min(most / len) * len, [0; MAX_OPERANDS]);
-        for mover in movers {
-            self.frame
-                .set_operand(mover.operand, self.address(mover).wrapping_sub(start.wrapping_mul(mover.size)));
-            moves[mover.operand] = (walks[mover.walk].steps[1] - len as isize) * mover.size as isize;
+        let count = (rows - row).min(most / len);
+        let (end, mut moves, mut staged) = (start + count * len, [0; MAX_OPERANDS], 0_u64);
+        for (number, mover) in movers.iter().enumerate() {
+            let elements = if geometry.has_plain_row(mover) {
+                moves[mover.operand] = (walks[mover.walk].steps[1] - len as isize) * mover.size as isize;
+                self.address(mover)
+            } else {
+                staged |= 1 << number;
+                self.buffer(number)
+            };
+            self.frame.set_operand(mover.operand, elements.wrapping_sub(start.wrapping_mul(mover.size)));
         }
-        for first in (start..end).step_by(len) {
-            work(&self.frame, first..first + len);
-            self.frame.move_operands(&moves);
-        }
-        self.seek(end);
-        end > start
+        let each_row = |frame: &mut Frame| {
+            for first in (start..end).step_by(len) {
+                work(frame, first..first + len);
+                frame.move_operands(&moves);
+            }
+        };
+        // SAFETY: the launch has these positions, and what is staged fits a buffer.
+        unsafe { self.with_staged(staged, end - start, each_row) };
+        count > 0
     }
 
     /// Gives `work` the next `len` positions, with a frame in which each operand has its elements for them at those
@@ -221,80 +204,50 @@ impl<'a> Pieces<'a> {
             self.frame.set_operand(product.operand, rows.wrapping_sub(start.wrapping_mul(product.size)));
         }
         let mut staged = 0_u64;
-        for (number, (mover, &supplied)) in geometry.movers.iter().zip(&self.supplied).enumerate() {
-            let elements = match supplied {
+        for (number, mover) in geometry.movers.iter().enumerate() {
+            let elements = match self.supplied[number] {
                 Some(elements) => elements,
-                None if is_in_row && geometry.has_plain_row(mover) => {
-                    address(mover, self.cursor.places[mover.walk])
-                }
+                None if is_in_row && geometry.has_plain_row(mover) => self.cursor.address(mover),
                 None => {
                     staged |= 1 << number;
-                    self.buffers.reserve_exact(geometry.movers.len());
-                    self.buffers.as_mut_ptr().wrapping_add(number).cast()
+                    self.buffer(number)
                 }
             };
             self.frame.set_operand(mover.operand, elements.wrapping_sub(start.wrapping_mul(mover.size)));
         }
         if staged == 0 && is_in_row {
             work(&self.frame, start..start + len);
-            return self.cursor.advance(geometry, len);
+            return self.cursor.advance(geometry, 0, len, len);
         }
-        let mut behind = self.cursor.clone();
         // SAFETY: the launch has these positions, and they fit a buffer.
-        unsafe {
-            stage(geometry, &mut self.cursor, len, (self.buffers.as_mut_ptr(), staged), false);
-            work(&self.frame, start..start + len);
-            if geometry
-                .movers
-                .iter()
-                .enumerate()
-                .any(|(number, mover)| mover.is_stored && staged >> number & 1 == 1)
-            {
-                stage(geometry, &mut behind, len, (self.buffers.as_mut_ptr(), staged), true);
-            }
-        }
+        unsafe { self.with_staged(staged, len, |frame| work(frame, start..start + len)) }
     }
-}
 
-#[inline(always)]
-fn address(mover: &Mover, place: isize) -> *mut u8 {
-    std::ptr::with_exposed_provenance_mut(
-        mover.first.unwrap_or(0).wrapping_add_signed(place * mover.size as isize),
-    )
-}
+    #[inline(always)]
+    fn buffer(&mut self, mover: usize) -> *mut u8 {
+        self.buffers.reserve_exact(self.geometry.movers.len());
+        self.buffers.as_mut_ptr().wrapping_add(mover).cast()
+    }
 
-/// Moves a cursor over `len` positions, and gathers or scatters the movers whose bits are set in `staged`.
-///
-/// # Safety
-/// As for [`Pieces::next`], and there is a buffer for each mover.
-#[inline(never)]
-unsafe fn stage(
-    geometry: &Geometry<'_>,
-    cursor: &mut Cursor,
-    len: usize,
-    (buffers, staged): (*mut Buffer, u64),
-    scatters: bool,
-) {
-    let mut done = 0;
-    while done < len {
-        let count = (geometry.extents[0] - cursor.indices[0]).min(len - done);
-        for (number, mover) in
-            geometry.movers.iter().enumerate().filter(|(number, _)| staged >> number & 1 == 1)
-        {
-            let (place, step) = (cursor.places[mover.walk], geometry.walks[mover.walk].steps[0]);
-            // SAFETY: the walk reaches elements at these positions, and the buffer has room for them.
-            unsafe {
-                let (row, elements) =
-                    (buffers.add(number).cast::<u8>().add(done * mover.size), address(mover, place));
-                match mover.first {
-                    _ if !(if scatters { mover.is_stored } else { mover.is_loaded }) => {}
-                    None => staging::count(row.cast(), place, step, count),
-                    Some(_) if scatters => staging::copy(mover.size, (elements, step), (row, 1), count),
-                    Some(_) => staging::copy(mover.size, (row, 1), (elements, step), count),
-                }
-            }
+    /// Moves over `len` positions. The movers whose bits are set in `staged` are gathered before `work`, and scattered after it.
+    ///
+    /// # Safety
+    /// As for [`next`](Self::next), and those movers have been given their [buffers](Self::buffer).
+    #[inline(always)]
+    unsafe fn with_staged(&mut self, staged: u64, len: usize, work: impl FnOnce(&mut Frame)) {
+        let (geometry, buffers) = (self.geometry, (self.buffers.as_mut_ptr(), staged));
+        if staged == 0 {
+            work(&mut self.frame);
+            return self.seek(self.position() + len);
         }
-        cursor.advance(geometry, count);
-        done += count;
+        let mut movers = geometry.movers.iter().enumerate();
+        let scatters = movers.any(|(number, mover)| mover.is_stored && staged >> number & 1 == 1);
+        let behind = scatters.then(|| self.cursor.clone());
+        // SAFETY: the caller promises it all.
+        unsafe {
+            stage(geometry, &mut self.cursor, len, buffers, false);
+            work(&mut self.frame);
+            behind.into_iter().for_each(|mut behind| stage(geometry, &mut behind, len, buffers, true));
+        }
     }
 }

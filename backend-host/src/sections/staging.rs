@@ -1,47 +1,102 @@
-//! Copies a row of a section to or from a buffer.
+//! Copies pieces of sections to and from buffers.
 
-/// Each end is an address and a step in elements.
+use std::mem::MaybeUninit;
+
+use devmath_hal::Axis;
+use devmath_hal::tree::CHUNK;
+
+use super::cursor::Cursor;
+use super::pieces::Geometry;
+use crate::compiled::Aligned;
+use crate::memory::CACHE_LINE;
+use crate::transpose::{TILE_RANK, copy_tile};
+
+/// A chunk of the widest type.
+pub type Buffer = MaybeUninit<Aligned<[[u8; 16]; CHUNK + 4]>>;
+
+/// The bytes by which prefetching leads a section that comes from memory.
+const LEAD_BYTES: usize = 4096;
+
+/// A mover's [`lead`](super::pieces::Mover::lead), where it takes these `steps` and a row has so many positions.
+pub fn lead(size: usize, steps: &[isize], row: usize) -> isize {
+    match row * size {
+        // The CPU asks for many such rows at once by itself.
+        ..=CACHE_LINE => 0,
+        _ if steps[0] != 1 => 0,
+        bytes @ ..=LEAD_BYTES => LEAD_BYTES.div_ceil(bytes) as isize * steps[1] * size as isize,
+        // The next row mostly begins where this one ends.
+        _ => LEAD_BYTES as isize,
+    }
+}
+
+/// Moves a cursor over `len` positions, and gathers or scatters the movers whose bits are set in `staged`. It takes as many rows
+/// at once as it can, since a short one takes longer to find than to copy.
 ///
 /// # Safety
-/// Both have `count` elements of `size` bytes, which are aligned to that or to 8, and the two are apart.
+/// As for [`Pieces::next`](super::pieces::Pieces::next), and there is a buffer for each mover.
+#[inline(never)]
+pub unsafe fn stage(
+    geometry: &Geometry<'_>,
+    cursor: &mut Cursor,
+    len: usize,
+    (buffers, staged): (*mut Buffer, u64),
+    scatters: bool,
+) {
+    let mut done = 0;
+    while done < len {
+        let (extents @ [columns, rows, planes], last) = cursor.next_box(geometry, len - done);
+        for (number, mover) in geometry.movers.iter().enumerate() {
+            if staged >> number & 1 == 0 || !(if scatters { mover.is_stored } else { mover.is_loaded }) {
+                continue;
+            }
+            let (steps, size) = (&geometry.walks[mover.walk].steps, mover.size);
+            let axes = std::array::from_fn(|axis| {
+                let (packed, own) = ([1, columns, columns * rows][axis] as isize, steps[axis]);
+                let [dst_stride, src_stride] =
+                    if scatters { [own, packed] } else { [packed, own] }.map(|step| step * size as isize);
+                Axis { extent: extents[axis], dst_stride, src_stride }
+            });
+            // SAFETY: the walk reaches elements at these positions, and the buffer has room for them.
+            unsafe {
+                let (buffer, elements) =
+                    (buffers.add(number).cast::<u8>().add(done * size), cursor.address(mover));
+                match mover.first {
+                    None => count(buffer.cast(), cursor.places[mover.walk], steps, extents),
+                    // What is loaded too has been prefetched for that.
+                    Some(_) if scatters => {
+                        let lead = if mover.is_loaded { 0 } else { mover.lead };
+                        copy_tile(geometry.instructions, size, axes, (elements, buffer), [lead, 0])
+                    }
+                    Some(_) => {
+                        copy_tile(geometry.instructions, size, axes, (buffer, elements), [0, mover.lead])
+                    }
+                }
+            }
+        }
+        cursor.advance(geometry, last, extents[last], columns * rows * planes);
+        done += columns * rows * planes;
+    }
+}
+
+/// Lists a coordinate's values in a box.
+///
+/// # Safety
+/// `values` has room for them.
 #[inline(always)]
-pub unsafe fn copy(size: usize, dst: (*mut u8, isize), src: (*mut u8, isize), count: usize) {
-    // SAFETY: each type has that size, and no greater alignment.
-    unsafe {
-        match size {
-            1 => copy_as::<u8>(dst, src, count),
-            2 => copy_as::<u16>(dst, src, count),
-            4 => copy_as::<u32>(dst, src, count),
-            8 => copy_as::<u64>(dst, src, count),
-            _ => copy_as::<[u64; 2]>(dst, src, count),
+unsafe fn count(
+    mut values: *mut i64,
+    first: isize,
+    steps: &[isize],
+    [columns, rows, planes]: [usize; TILE_RANK],
+) {
+    for plane in 0..planes as isize {
+        for row in 0..rows as isize {
+            let (first, step) = (first + plane * steps[2] + row * steps[1], steps[0]);
+            // SAFETY: there is room for each row.
+            unsafe {
+                (0..columns).for_each(|k| *values.add(k) = (first + k as isize * step) as i64);
+                values = values.add(columns);
+            }
         }
     }
-}
-
-#[inline(always)]
-unsafe fn copy_as<T: Copy>((dst, to): (*mut u8, isize), (src, from): (*mut u8, isize), count: usize) {
-    let (dst, src) = (dst.cast::<T>(), src.cast::<T>().cast_const());
-    let each = |to: isize, from: isize| {
-        // SAFETY: both ends have `count` elements at these steps.
-        (0..count as isize).for_each(|k| unsafe { *dst.offset(k * to) = *src.offset(k * from) })
-    };
-    // Steps that are constants are vectorised.
-    match (to, from) {
-        // SAFETY: as above, and they are apart.
-        (1, 1) if count >= 8 => unsafe { dst.copy_from_nonoverlapping(src, count) },
-        // SAFETY: as above.
-        (1, 0) => unsafe {
-            std::slice::from_raw_parts_mut(dst.cast(), count).fill(std::mem::MaybeUninit::new(*src))
-        },
-        (1, -1) => each(1, -1),
-        _ => each(to, from),
-    }
-}
-
-/// # Safety
-/// `row` has room for `count` values.
-#[inline(always)]
-pub unsafe fn count(row: *mut i64, first: isize, step: isize, count: usize) {
-    // SAFETY: the row has room.
-    (0..count).for_each(|k| unsafe { *row.add(k) = (first + k as isize * step) as i64 });
 }

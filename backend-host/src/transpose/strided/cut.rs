@@ -5,7 +5,7 @@ use devmath_hal::{Axis, Transpose};
 use crate::memory::pointer;
 use crate::pieces::even;
 use crate::simd::bytes::Core;
-use crate::transpose::axes::{PerAxis, in_bytes, in_cells, is_contiguous};
+use crate::transpose::axes::{PerAxis, in_bytes, in_cells};
 use crate::transpose::lines::{LINE, LONG_RUN_BYTES};
 use crate::transpose::matrix::Plan;
 
@@ -15,7 +15,7 @@ pub const TILE_RANK: usize = 3;
 pub const FAR_TILE_BYTES: usize = 4 << 10;
 const NEAR_TILE_BYTES: usize = 8 << 10;
 
-/// Contiguous rows that are spread over so many bytes are prefetched, however few they are.
+/// Short rows that are spread over so many bytes are prefetched, however few they are.
 const FAR_SPAN_BYTES: usize = 4 << 20;
 
 /// A contiguous row of this length needs no neighbours in its tile, and on any CPU streaming its lines saves more than its
@@ -44,6 +44,17 @@ pub enum Kind {
     },
 }
 
+impl Kind {
+    #[inline]
+    fn of(along: Axis, size: usize, streams: bool) -> Self {
+        match along.extent * size {
+            _ if [along.dst_stride, along.src_stride] != [size as isize; 2] => Self::Elements,
+            ..LONG_ROW_BYTES => Self::Short { streams },
+            _ => Self::Long { streams },
+        }
+    }
+}
+
 pub struct Cut {
     /// The bytes of an element.
     pub size: usize,
@@ -68,15 +79,11 @@ impl Cut {
             axes.push(Axis { extent: 1, dst_stride: 0, src_stride: 0 });
         }
         let extents @ [columns, rows, planes] = std::array::from_fn(|axis| axes[axis].extent);
-        let kind = match columns * size {
-            _ if !is_contiguous(&transpose.axes()[0]) => Kind::Elements,
-            ..LONG_ROW_BYTES => Kind::Short { streams: streams(transpose, plan) },
-            _ => Kind::Long { streams: streams(transpose, plan) },
-        };
+        let kind = Kind::of(axes[0], size, streams(transpose, plan));
         let span =
             |axis: &Axis| axis.extent * axis.dst_stride.unsigned_abs().max(axis.src_stride.unsigned_abs());
         let is_far = !matches!(plan, Plan::Cached)
-            || kind != Kind::Elements && axes.iter().any(|axis| span(axis) >= FAR_SPAN_BYTES);
+            || matches!(kind, Kind::Short { .. }) && axes.iter().any(|axis| span(axis) >= FAR_SPAN_BYTES);
         let bytes = if is_far { FAR_TILE_BYTES } else { NEAR_TILE_BYTES };
 
         let mut cut = Self { size, axes, lengths: extents, kind, is_far };
@@ -87,18 +94,27 @@ impl Cut {
             _ if turns => cut.turned_lengths(bytes),
             _ => cut.straight_lengths(bytes),
         };
-        // A tile stays in the cache, so its loops may nest in any order.
-        cut.lengthen_loop(1);
-        if kind == Kind::Elements {
-            cut.lengthen_loop(0);
-        }
+        cut.lengthen_loops();
         cut
     }
 
-    fn lengthen_loop(&mut self, axis: usize) {
-        if self.lengths[axis] < SHORT_LOOP.min(self.lengths[axis + 1]) {
-            self.axes.swap(axis, axis + 1);
-            self.lengths.swap(axis, axis + 1);
+    /// A single tile, whose strides count bytes.
+    #[inline]
+    pub fn whole(size: usize, axes: [Axis; TILE_RANK], is_far: bool) -> Self {
+        let (lengths, kind) = (axes.map(|axis| axis.extent), Kind::of(axes[0], size, false));
+        let mut cut = Self { size, axes: axes.into_iter().collect(), lengths, kind, is_far };
+        cut.lengthen_loops();
+        cut
+    }
+
+    /// A tile stays in the cache, so its loops may nest in any order.
+    #[inline]
+    fn lengthen_loops(&mut self) {
+        for axis in (usize::from(self.kind != Kind::Elements)..TILE_RANK - 1).rev() {
+            if self.lengths[axis] < SHORT_LOOP.min(self.lengths[axis + 1]) {
+                self.axes.swap(axis, axis + 1);
+                self.lengths.swap(axis, axis + 1);
+            }
         }
     }
 

@@ -7,18 +7,20 @@ mod walk;
 
 use std::ops::Range;
 
-use devmath_hal::{Axis, Location, Transpose};
+use devmath_hal::{Axis, InstructionSet, Location, Transpose};
 
 use self::ahead::Lines;
 pub use self::cut::Kind;
+pub use self::cut::TILE_RANK;
 use self::cut::{Cut, streams};
 use self::rows::Rows;
-use self::walk::Walk;
+use self::walk::{Tile, Walk};
 use super::axes::{self, in_bytes};
 use super::lines::LINE;
 use super::matrix::Plan;
 use crate::memory::pointer;
 use crate::simd::bytes::Vector;
+use crate::simd::{Simd, with_simd};
 
 /// A copy cut into tiles that threads can take in any order.
 pub struct Strided {
@@ -53,14 +55,33 @@ impl Strided {
     #[inline(never)]
     pub unsafe fn copy<V: Vector>(&self, tiles: Range<usize>) {
         let (cut, mut lines) = (&self.cut, [Lines::default(), Lines::default()]);
-        if cut.is_far && cut.kind == Kind::Elements {
+        let lists_lines = cut.is_far && cut.kind == Kind::Elements;
+        if lists_lines {
             lines[0].list(cut, |axis| axis.dst_stride);
             lines[1].list(cut, |axis| axis.src_stride);
         }
         let mut walk = Walk::new(cut, pointer(self.dst), pointer(self.src), tiles.start);
         for _ in tiles {
             // SAFETY: the tile is one of a valid transpose, and the caller promises the rest.
-            unsafe { Rows { cut, tile: walk.advance() }.copy::<V>(&lines) };
+            unsafe { Rows { cut, tile: walk.advance() }.copy::<V>(lists_lines.then_some(&lines)) };
         }
     }
+}
+
+/// Copies elements of `size` bytes that fit in the first cache. The strides count bytes. Unless both `leads` are 0, contiguous
+/// rows prefetch what lies so many bytes further on in the destination and in the source.
+///
+/// # Safety
+/// Both ends have the elements, which are aligned to their size or to 8. The ends are apart, and the CPU has the instructions.
+pub unsafe fn copy_tile(
+    instructions: InstructionSet,
+    size: usize,
+    axes: [Axis; TILE_RANK],
+    (dst, src): (*mut u8, *const u8),
+    leads: [isize; 2],
+) {
+    let cut = &Cut::whole(size, axes, leads != [0; 2]);
+    let rows = Rows { cut, tile: Tile { dst, src, extents: cut.lengths, leads } };
+    // SAFETY: the caller promises it all, and nothing is streamed.
+    unsafe { with_simd!(instructions, S => rows.copy::<<S as Simd>::Bytes>(None)) }
 }

@@ -1,8 +1,11 @@
 //! Copies the rows of a strided tile, with a loop for each kind of row.
 
+use std::hint::black_box;
+
 use super::ahead::{Lines, TURN};
 use super::cut::{Cut, Kind};
 use super::walk::Tile;
+use crate::pieces::cover;
 use crate::simd::bytes::{LANE, Vector};
 use crate::transpose::lines::{self, LINE};
 
@@ -17,16 +20,19 @@ pub struct Rows<'a> {
 }
 
 impl Rows<'_> {
+    /// Rows of single elements prefetch the next tile if they are given its `lines`, in the destination and in the source.
+    ///
     /// # Safety
     /// The tile is one of a valid transpose that is cut so, and the CPU has `V`. If the rows are streamed, the thread then calls
     /// [`crate::streaming::fence`].
     #[inline(always)]
-    pub unsafe fn copy<V: Vector>(&self, lines: &[Lines; 2]) {
+    pub unsafe fn copy<V: Vector>(&self, lines: Option<&[Lines; 2]>) {
         let bytes = self.tile.extents[0] * self.cut.size;
         // SAFETY: the caller promises it all. Each type has the element's size, and a row is as long as one or two of its pieces.
         unsafe {
             match self.cut.kind {
                 Kind::Long { streams: true } => self.stream_long::<V>(bytes),
+                Kind::Long { streams: false } if self.cut.is_far => self.copy_vectors::<V>(bytes),
                 Kind::Long { streams: false } => {
                     self.for_each(|dst, src| dst.copy_from_nonoverlapping(src, bytes))
                 }
@@ -65,23 +71,6 @@ impl Rows<'_> {
         }
     }
 
-    /// The same. If the tiles are far, `fetch` first gets the row's place in the next one, on either side.
-    #[inline(always)]
-    fn for_each_fetching(&self, fetch: impl Fn(*const u8), visit: impl Fn(*mut u8, *const u8)) {
-        if !self.cut.is_far {
-            return self.for_each(visit);
-        }
-        let [dst_lead, src_lead] = self.tile.leads;
-        self.for_each(
-            #[inline(always)]
-            |dst, src| {
-                fetch(dst.wrapping_add(dst_lead));
-                fetch(src.wrapping_add(src_lead));
-                visit(dst, src);
-            },
-        );
-    }
-
     #[inline(always)]
     unsafe fn stream_long<V: Vector>(&self, bytes: usize) {
         let across = self.cut.axes[1];
@@ -107,8 +96,8 @@ impl Rows<'_> {
                     self.for_each(
                         #[inline(always)]
                         |dst, src| {
-                            prefetch_row::<V>(src.wrapping_add(src_lead), bytes);
-                            lines::prefetch_ragged_ends::<V>(dst.wrapping_add(dst_lead), bytes);
+                            prefetch_row::<V>(src.wrapping_offset(src_lead), bytes);
+                            lines::prefetch_ragged_ends::<V>(dst.wrapping_offset(dst_lead), bytes);
                             lines::stream_part::<V>(dst, src, bytes, true, |_| {});
                         },
                     );
@@ -120,33 +109,60 @@ impl Rows<'_> {
     /// Copies the first and the last `PIECE` bytes of each row.
     #[inline(never)]
     unsafe fn copy_ends<V: Vector, const PIECE: usize>(&self, bytes: usize) {
-        self.for_each_fetching(
-            |row| {
-                lines::prefetch::<V>(row);
+        // SAFETY: both ends hold the row, which is no shorter than a piece.
+        let copy = |dst: *mut u8, src: *const u8| unsafe {
+            dst.copy_from_nonoverlapping(src, PIECE);
+            dst.add(bytes - PIECE).copy_from_nonoverlapping(src.add(bytes - PIECE), PIECE);
+        };
+        if !self.cut.is_far {
+            return self.for_each(copy);
+        }
+        let [dst_lead, src_lead] = self.tile.leads;
+        self.for_each(|dst, src| {
+            for later in [dst.wrapping_offset(dst_lead), src.wrapping_offset(src_lead)] {
+                lines::prefetch::<V>(later);
                 // A shorter row seldom has a second line.
                 if PIECE >= LANE {
-                    lines::prefetch::<V>(row.wrapping_add(bytes - 1));
+                    lines::prefetch::<V>(later.wrapping_add(bytes - 1));
                 }
-            },
-            // SAFETY: both ends hold the row, which is no shorter than a piece.
-            |dst, src| unsafe {
-                dst.copy_from_nonoverlapping(src, PIECE);
-                dst.add(bytes - PIECE).copy_from_nonoverlapping(src.add(bytes - PIECE), PIECE);
-            },
-        );
+            }
+            copy(dst, src);
+        });
     }
 
+    /// For rows of more than a line.
     #[inline(always)]
     unsafe fn copy_vectors<V: Vector>(&self, bytes: usize) {
+        let [dst_lead, src_lead] = self.tile.leads;
         // SAFETY: both ends hold the row and are apart, and the CPU has `V`.
         unsafe {
             V::enabled(
                 #[inline(always)]
                 move || {
-                    self.for_each_fetching(
-                        |row| prefetch_row::<V>(row, bytes),
+                    if !self.cut.is_far {
+                        return self.for_each(
+                            #[inline(always)]
+                            |dst, src| lines::copy::<V>(dst, src, bytes),
+                        );
+                    }
+                    self.for_each(
                         #[inline(always)]
-                        |dst, src| lines::copy::<V>(dst, src, bytes),
+                        |dst, src| {
+                            let fetch = |at: usize| {
+                                lines::prefetch::<V>(dst.add(at).wrapping_offset(dst_lead));
+                                lines::prefetch::<V>(src.add(at).wrapping_offset(src_lead));
+                            };
+                            cover(
+                                bytes,
+                                LINE,
+                                #[inline(always)]
+                                |at| {
+                                    fetch(at);
+                                    dst.add(at).copy_from_nonoverlapping(src.add(at), LINE);
+                                },
+                            );
+                            fetch(bytes - 1);
+                        },
                     );
                 },
             );
@@ -156,16 +172,19 @@ impl Rows<'_> {
     /// The compiler makes vectors of a row that is filled or mirrored, once it knows the steps. It is not given `V`'s
     /// instructions, since gathers are slower than single loads.
     #[inline(never)]
-    unsafe fn copy_elements<V: Vector, T: Copy>(&self, lines: &[Lines; 2]) {
+    unsafe fn copy_elements<V: Vector, T: Copy>(&self, lines: Option<&[Lines; 2]>) {
         let (along, size) = (self.cut.axes[0], size_of::<T>() as isize);
+        // Left in sight, each multiple would be an addition that waits for the one before.
+        let (multiples, one) = (|step: isize| black_box([1, 2, 3, 4].map(|k| k * step)), [1, 2, 3, 4]);
         // SAFETY: these are the rows' steps.
         unsafe {
             match [along.dst_stride / size, along.src_stride / size] {
-                [1, 0] => self.copy_by_steps::<V, T, 1>([1, 0], lines),
-                [1, -1] => self.copy_by_steps::<V, T, 1>([1, -1], lines),
-                [-1, 1] => self.copy_by_steps::<V, T, 1>([-1, 1], lines),
-                [1, src_step] => self.copy_by_steps::<V, T, 4>([1, src_step], lines),
-                steps => self.copy_by_steps::<V, T, 4>(steps, lines),
+                [1, 0] => self.copy_by_steps::<V, T, 1>([[1], [0]], lines),
+                [1, -1] => self.copy_by_steps::<V, T, 1>([[1], [-1]], lines),
+                [-1, 1] => self.copy_by_steps::<V, T, 1>([[-1], [1]], lines),
+                [1, src] => self.copy_by_steps::<V, T, 4>([one, multiples(src)], lines),
+                [dst, 1] => self.copy_by_steps::<V, T, 4>([multiples(dst), one], lines),
+                steps => self.copy_by_steps::<V, T, 4>(steps.map(multiples), lines),
             }
         }
     }
@@ -173,23 +192,18 @@ impl Rows<'_> {
     #[inline(always)]
     unsafe fn copy_by_steps<V: Vector, T: Copy, const N: usize>(
         &self,
-        steps: [isize; 2],
-        lines: &[Lines; 2],
+        steps: Steps<N>,
+        lines: Option<&[Lines; 2]>,
     ) {
         let Tile { dst, src, extents: [columns, ..], leads } = self.tile;
         // SAFETY: it is given a row, and columns of the tile.
         let copy = |dst: *mut u8, src: *const u8, first: usize, count| unsafe {
-            let (dst, src) = (
-                dst.cast::<T>().offset(first as isize * steps[0]),
-                src.cast::<T>().offset(first as isize * steps[1]),
-            );
-            copy_row::<T, N>(dst, src, steps, count);
+            let [to, from] = steps.map(|side| first as isize * side[0]);
+            copy_row::<T, N>(dst.cast::<T>().offset(to), src.cast::<T>().offset(from), steps, count);
         };
-        if !self.cut.is_far {
-            return self.for_each(|dst, src| copy(dst, src, 0, columns));
-        }
+        let Some(lines) = lines else { return self.for_each(|dst, src| copy(dst, src, 0, columns)) };
         let (mut to, mut from) =
-            (lines[0].ahead(dst.wrapping_add(leads[0])), lines[1].ahead(src.wrapping_add(leads[1])));
+            (lines[0].ahead(dst.wrapping_offset(leads[0])), lines[1].ahead(src.wrapping_offset(leads[1])));
         self.for_each(
             #[inline(always)]
             |dst, src| {
@@ -203,26 +217,26 @@ impl Rows<'_> {
     }
 }
 
-/// Loads `N` elements before it stores them.
-///
+/// The step from element to element times 1 to `N`, in the destination and in the source.
+type Steps<const N: usize> = [[isize; N]; 2];
+
 /// # Safety
 /// Both ends have `count` elements, which are these steps apart.
 #[inline(always)]
 unsafe fn copy_row<T: Copy, const N: usize>(
     mut dst: *mut T,
     mut src: *const T,
-    [dst_step, src_step]: [isize; 2],
+    [to, from]: Steps<N>,
     count: usize,
 ) {
     // SAFETY: the groups and the rest are those elements.
     unsafe {
         for _ in 0..count / N {
-            let elements: [T; N] = std::array::from_fn(|k| *src.offset(k as isize * src_step));
-            (0..N).for_each(|k| *dst.offset(k as isize * dst_step) = elements[k]);
-            (dst, src) =
-                (dst.wrapping_offset(N as isize * dst_step), src.wrapping_offset(N as isize * src_step));
+            *dst = *src;
+            (0..N - 1).for_each(|k| *dst.offset(to[k]) = *src.offset(from[k]));
+            (dst, src) = (dst.wrapping_offset(to[N - 1]), src.wrapping_offset(from[N - 1]));
         }
-        (0..(count % N) as isize).for_each(|k| *dst.offset(k * dst_step) = *src.offset(k * src_step));
+        (0..(count % N) as isize).for_each(|k| *dst.offset(k * to[0]) = *src.offset(k * from[0]));
     }
 }
 

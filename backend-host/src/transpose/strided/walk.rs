@@ -10,7 +10,7 @@ pub struct Tile {
     pub src: *const u8,
     pub extents: [usize; TILE_RANK],
     /// The bytes to the next tile, in the destination and in the source. The first tile follows the last.
-    pub leads: [usize; 2],
+    pub leads: [isize; 2],
 }
 
 pub struct Walk<'a> {
@@ -49,7 +49,8 @@ impl<'a> Walk<'a> {
                 break;
             }
         }
-        let leads = [self.dst.addr().wrapping_sub(dst.addr()), self.src.addr().wrapping_sub(src.addr())];
+        let leads = [self.dst.addr().wrapping_sub(dst.addr()), self.src.addr().wrapping_sub(src.addr())]
+            .map(usize::cast_signed);
         Tile { dst, src, extents, leads }
     }
 

@@ -122,12 +122,14 @@ fn random_formulas(trial: &mut Trial<'_>) -> Check {
     Ok(())
 }
 
-/// These reach the threads, long rows, streaming stores and turned tiles.
+/// These reach the threads, long rows, rows that are staged many at a time, streaming stores and turned tiles.
 fn long_formulas(trial: &mut Trial<'_>) -> Check {
     needs_sections(trial)?;
-    let layouts: [([usize; 3], [[isize; 3]; 3]); 6] = [
+    let layouts: [([usize; 3], [[isize; 3]; 3]); 8] = [
         ([19, 259, 1], [[1, 21, 1], [1, 21, 1], [260, 1, 1]]),
         ([37, 5, 3], [[1, 39, 273], [1, 39, 273], [1, 40, 200]]),
+        ([40, 31, 2], [[-1, 42, 1400], [1, 41, 1300], [2, -81, 2600]]),
+        ([3, 23, 17], [[1, 5, 120], [1, 7, 170], [-1, 4, 95]]),
         ([1100, 2, 2], [[1, 1102, 2300], [1, 1102, 2300], [1, 1101, 2203]]),
         ([70, 3, 21], [[1, 72, 250], [1, 72, 250], [64, 21, 1]]),
         ([1101, 37, 2], [[1, 1103, 45_000], [1, 1103, 45_000], [-40, 1, 50_000]]),
