@@ -10,7 +10,7 @@ use devmath_bench::workload::kernels::{self, Shaped};
 use devmath_bench::workload::matrices::{PATTERNS, product};
 use devmath_bench::workload::{
     Calls, add2s2_many, cg_update, component_shapes, cube_shapes, field_shapes, glsc3_many, gram_schmidt,
-    mixed_calls, plane_shapes, scattered_product, sections,
+    halos, mixed_calls, plane_shapes, scattered_product, sections,
 };
 use devmath_bench::{Arrays, Size, Workload};
 use devmath_host::Host;
@@ -62,6 +62,13 @@ pub fn measure(station: &Station<'_>) -> anyhow::Result<()> {
     let row =
         Row { name: "host/sections/turned", baseline: "our transposed copy", target: Target::Each(0.6) };
     station.against_ours(&row, cube, axes.into_iter().skip(1), sections::turned_input)?;
+    for (name, baseline, sides) in [
+        ("host/halos/copy", "threaded copy", halos::copy as fn(&Arrays, usize) -> _),
+        ("host/halos/dot", "our contiguous one", halos::dot),
+        ("host/halos/face", "our copy of the face", halos::face),
+    ] {
+        station.against_ours(&Row { name, baseline, target: Target::Unset }, cube, halos::EDGES, sides)?;
+    }
     station.exact_sums(LARGE, [0.9, 0.4].map(Target::Each))?;
 
     let both_ways =

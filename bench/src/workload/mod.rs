@@ -4,6 +4,7 @@ mod check;
 mod copies;
 pub mod exchanges;
 mod fused;
+pub mod halos;
 pub mod kernels;
 mod masked;
 pub mod matrices;
