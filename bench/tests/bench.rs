@@ -3,7 +3,7 @@
 use devmath::{Context, DeviceInfo, DeviceKind, Sums};
 use devmath_bench::workload::{
     Calls, Exponents, MASKED, REDUCTIONS, SHAPES, STREAMING, Transfer, Transposes, add2s2_many, arrhenius,
-    cancelling_dot, cg_update, device_copy, exchanges, glsc3_many, matrices, scattered_product,
+    cancelling_dot, cg_update, device_copy, exchanges, glsc3_many, halos, matrices, scattered_product,
 };
 use devmath_bench::{Arrays, Report, Size, Spread, Workload, plot};
 
@@ -24,6 +24,9 @@ fn every_workload(ctx: &Context) -> anyhow::Result<Vec<Workload>> {
     all.extend([device_copy(arrays)?, scattered_product(arrays)?.0, matrices::building(arrays)?]);
     for work in [arrhenius, matrices::cg_iteration, exchanges::gather_scatter, exchanges::pencils] {
         all.push(work(arrays)?);
+    }
+    for sides in [halos::copy, halos::dot, halos::face] {
+        all.extend(sides(arrays, 6)?);
     }
     for (axis, (_, pattern)) in matrices::PATTERNS.into_iter().enumerate() {
         all.extend([

@@ -158,8 +158,8 @@ impl<'a> Pieces<'a> {
     /// row to row.
     ///
     /// # Safety
-    /// The launch is valid and has the positions, which no other thread runs. There is no product. They are at most a chunk,
-    /// unless every mover is plain.
+    /// The launch is valid and has the positions, which no other thread runs. There is no product, and nothing is supplied.
+    /// They are at most a chunk, unless every mover is plain.
     #[inline(always)]
     pub unsafe fn next_rows(&mut self, most: usize, mut work: impl FnMut(&Frame, Range<usize>)) -> bool {
         let (geometry @ Geometry { extents, walks, movers, .. }, start) =

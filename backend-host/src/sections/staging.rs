@@ -9,13 +9,10 @@ use super::cursor::Cursor;
 use super::pieces::Geometry;
 use crate::compiled::Aligned;
 use crate::memory::CACHE_LINE;
-use crate::transpose::{TILE_RANK, copy_tile};
+use crate::transpose::{LEAD_BYTES, TILE_RANK, copy_tile, lead_of_rows};
 
 /// A chunk of the widest type.
 pub type Buffer = MaybeUninit<Aligned<[[u8; 16]; CHUNK + 4]>>;
-
-/// The bytes by which prefetching leads a section that comes from memory.
-const LEAD_BYTES: usize = 4096;
 
 /// A mover's [`lead`](super::pieces::Mover::lead), where it takes these `steps` and a row has so many positions.
 pub fn lead(size: usize, steps: &[isize], row: usize) -> isize {
@@ -23,7 +20,7 @@ pub fn lead(size: usize, steps: &[isize], row: usize) -> isize {
         // The CPU asks for many such rows at once by itself.
         ..=CACHE_LINE => 0,
         _ if steps[0] != 1 => 0,
-        bytes @ ..=LEAD_BYTES => LEAD_BYTES.div_ceil(bytes) as isize * steps[1] * size as isize,
+        bytes @ ..=LEAD_BYTES => lead_of_rows(bytes, steps[1] * size as isize),
         // The next row mostly begins where this one ends.
         _ => LEAD_BYTES as isize,
     }

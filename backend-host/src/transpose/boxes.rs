@@ -137,8 +137,8 @@ impl Boxes {
             };
             let over_gaps = |side: usize| {
                 let order = &self.sides[side].order;
-                let whole = order.iter().position(|&axis| self.lengths[axis] < self.extents[axis])?;
-                Some((self.product(&order[..=whole]), longer(order[whole])?))
+                let place = order.iter().position(|&axis| self.lengths[axis] < self.extents[axis])?;
+                Some((self.product(&order[..=place]), longer(order[place])?))
             };
             let step = [DST, SRC].into_iter().filter_map(in_runs).min();
             let Some((_, (axis, length))) =

@@ -44,7 +44,7 @@ use self::flows::Flows;
 use self::lines::LINE;
 use self::matrix::{Matrix, Plan};
 use self::strided::Strided;
-pub use self::strided::{TILE_RANK, copy_tile};
+pub use self::strided::{LEAD_BYTES, TILE_RANK, copy_tile, lead_of_rows};
 use self::tiling::{LineTuning, MIN_CELLS, Route};
 pub use self::turn::turn_strip;
 use self::zipped::Zipped;

@@ -1,4 +1,4 @@
-//! Prefetches the next tile of single elements. The hardware follows neither long steps nor rows that go backward.
+//! Prefetches for strided tiles. The hardware follows neither long steps nor rows that go backward.
 
 use arrayvec::ArrayVec;
 use devmath_hal::Axis;
@@ -7,21 +7,30 @@ use super::cut::{Cut, FAR_TILE_BYTES, TILE_RANK};
 use crate::simd::bytes::Vector;
 use crate::transpose::lines::{self, LINE};
 
-/// The most elements between two turns of prefetching. The CPU drops prefetches that come in bursts.
-pub const TURN: usize = 64;
+/// The most elements between two batches of prefetches. The CPU drops prefetches that come in bursts.
+pub const BATCH: usize = 64;
 
 /// Short runs have more lines than they fill. A tile that has even more goes without its last.
 const MOST_LINES: usize = 8 * FAR_TILE_BYTES / LINE;
 
-/// Where the lines of a whole tile lie on one side, from its first element.
+/// The bytes by which prefetching leads rows that do not wait for the next tile.
+pub const LEAD_BYTES: usize = 4096;
+
+/// The way to the row that is that far ahead, where each has so many `bytes`.
+#[inline(always)]
+pub fn lead_of_rows(bytes: usize, stride: isize) -> isize {
+    LEAD_BYTES.div_ceil(bytes) as isize * stride
+}
+
+/// Where the lines of a whole tile of single elements lie on one side, from its first element.
 #[derive(Default)]
-pub struct Lines {
+pub struct LineList {
     offsets: ArrayVec<isize, MOST_LINES>,
-    /// So many are fetched in a turn.
+    /// So many are fetched in a batch.
     pace: usize,
 }
 
-impl Lines {
+impl LineList {
     pub fn list(&mut self, cut: &Cut, stride: fn(&Axis) -> isize) {
         let mut axes: [_; TILE_RANK] =
             std::array::from_fn(|axis| (cut.lengths[axis] as isize, stride(&cut.axes[axis])));
@@ -45,7 +54,7 @@ impl Lines {
             }
         }
         let [columns, rows, planes] = cut.lengths;
-        self.pace = self.offsets.len().div_ceil(columns.div_ceil(TURN) * rows * planes);
+        self.pace = self.offsets.len().div_ceil(columns.div_ceil(BATCH) * rows * planes);
     }
 
     /// For the tile whose first element is there.
@@ -64,7 +73,7 @@ pub struct Ahead<'a> {
 
 impl Ahead<'_> {
     #[inline(always)]
-    pub fn take_turn<V: Vector>(&mut self) {
+    pub fn fetch_batch<V: Vector>(&mut self) {
         for _ in 0..self.pace {
             let Some(&offset) = self.offsets.split_off_first() else { return };
             lines::prefetch::<V>(self.first.wrapping_offset(offset));
@@ -82,17 +91,17 @@ mod tests {
     use crate::transpose::matrix::Plan;
 
     #[test]
-    fn the_turns_of_a_tile_fetch_its_lines_and_no_others_wherever_it_starts() {
+    fn the_batches_of_a_tile_fetch_its_lines_and_no_others_wherever_it_starts() {
         for [along, across, beside] in
             [[2, 404, 90_000], [-1, 203, 50_000], [9, -2000, 500_000], [300, 2, 70_000], [0; 3]]
         {
             let axes = [(200, 1, along), (70, 202, across), (5, 20_000, beside)]
                 .map(|(extent, dst_stride, src_stride)| Axis { extent, dst_stride, src_stride });
             let transpose = Transpose::new(Memory(1 << 30).at(0), Memory(2 << 30).at(0), 8, &axes).unwrap();
-            let (cut, mut lines) = (Cut::new(&transpose, Plan::Streamed), Lines::default());
+            let (cut, mut lines) = (Cut::new(&transpose, Plan::Streamed), LineList::default());
             lines.list(&cut, |axis| axis.src_stride);
             let [columns, rows, planes] = cut.lengths;
-            assert!(lines.pace * columns.div_ceil(TURN) * rows * planes >= lines.offsets.len());
+            assert!(lines.pace * columns.div_ceil(BATCH) * rows * planes >= lines.offsets.len());
             let element = |number: usize| {
                 let index = [number % columns, number / columns % rows, number / columns / rows];
                 (0..TILE_RANK).map(|axis| index[axis] as isize * cut.axes[axis].src_stride).sum::<isize>()

@@ -28,7 +28,7 @@ const ZEN_5_STREAMED_BYTES: usize = 5 * LINE / 2;
 /// The most long rows of a tile.
 const LONG_ROWS: usize = 32;
 
-/// A loop with fewer turns takes longer to start than to run.
+/// A loop with fewer iterations takes longer to start than to run.
 const SHORT_LOOP: usize = 8;
 
 /// What a tile's rows are.
@@ -62,7 +62,7 @@ pub struct Cut {
     pub axes: PerAxis<Axis>,
     pub lengths: [usize; TILE_RANK],
     pub kind: Kind,
-    /// Whether each tile prefetches the next. In the caches that would only take time.
+    /// Whether rows prefetch, which in the caches would only take time. All but long streamed ones look to the next tile.
     pub is_far: bool,
 }
 

@@ -1,20 +1,21 @@
 //! Copies with any strides, in tiles of three axes that stay in the first cache. Nothing passes through a buffer.
 
 mod ahead;
+mod cursor;
 mod cut;
 mod rows;
-mod walk;
 
 use std::ops::Range;
 
 use devmath_hal::{Axis, InstructionSet, Location, Transpose};
 
-use self::ahead::Lines;
+use self::ahead::LineList;
+pub use self::ahead::{LEAD_BYTES, lead_of_rows};
+use self::cursor::{Tile, TileCursor};
 pub use self::cut::Kind;
 pub use self::cut::TILE_RANK;
 use self::cut::{Cut, streams};
 use self::rows::Rows;
-use self::walk::{Tile, Walk};
 use super::axes::{self, in_bytes};
 use super::lines::LINE;
 use super::matrix::Plan;
@@ -34,15 +35,15 @@ impl Strided {
         Self { dst: transpose.dst, src: transpose.src, cut: Cut::new(transpose, plan) }
     }
 
-    /// Whether a copy has long cells that a buffer would not help: each ends at a gap in the destination, or it does so in the
-    /// source and can be streamed by itself.
+    /// Whether a copy has long cells that a buffer would not help: none has a neighbour in the destination, or none has one
+    /// in the source and each can be streamed by itself.
     pub fn is_quickest(transpose: &Transpose, plan: Plan) -> bool {
         let cell = axes::cell(transpose);
-        let has_gaps =
+        let lies_alone =
             |stride: fn(Axis) -> isize| in_bytes(transpose).all(|axis| stride(axis).unsigned_abs() != cell);
         cell >= LINE
-            && (has_gaps(|axis| axis.dst_stride)
-                || has_gaps(|axis| axis.src_stride) && streams(transpose, plan))
+            && (lies_alone(|axis| axis.dst_stride)
+                || lies_alone(|axis| axis.src_stride) && streams(transpose, plan))
     }
 
     pub fn count(&self) -> usize {
@@ -54,16 +55,16 @@ impl Strided {
     /// caches, the thread then calls [`crate::streaming::fence`].
     #[inline(never)]
     pub unsafe fn copy<V: Vector>(&self, tiles: Range<usize>) {
-        let (cut, mut lines) = (&self.cut, [Lines::default(), Lines::default()]);
+        let (cut, mut lists) = (&self.cut, [LineList::default(), LineList::default()]);
         let lists_lines = cut.is_far && cut.kind == Kind::Elements;
         if lists_lines {
-            lines[0].list(cut, |axis| axis.dst_stride);
-            lines[1].list(cut, |axis| axis.src_stride);
+            lists[0].list(cut, |axis| axis.dst_stride);
+            lists[1].list(cut, |axis| axis.src_stride);
         }
-        let mut walk = Walk::new(cut, pointer(self.dst), pointer(self.src), tiles.start);
+        let mut cursor = TileCursor::new(cut, pointer(self.dst), pointer(self.src), tiles.start);
         for _ in tiles {
             // SAFETY: the tile is one of a valid transpose, and the caller promises the rest.
-            unsafe { Rows { cut, tile: walk.advance() }.copy::<V>(lists_lines.then_some(&lines)) };
+            unsafe { Rows { cut, tile: cursor.advance() }.copy::<V>(lists_lines.then_some(&lists)) };
         }
     }
 }

@@ -2,15 +2,12 @@
 
 use std::hint::black_box;
 
-use super::ahead::{Lines, TURN};
+use super::ahead::{BATCH, LineList, lead_of_rows};
+use super::cursor::Tile;
 use super::cut::{Cut, Kind};
-use super::walk::Tile;
 use crate::pieces::cover;
 use crate::simd::bytes::{LANE, Vector};
 use crate::transpose::lines::{self, LINE};
-
-/// The bytes by which prefetching leads long rows.
-const LEAD_BYTES: usize = 4096;
 
 /// Each unsafe method needs what [`copy`](Self::copy) does, and rows of its own kind that have so many `bytes`.
 #[derive(Clone, Copy)]
@@ -20,19 +17,22 @@ pub struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    /// Rows of single elements prefetch the next tile if they are given its `lines`, in the destination and in the source.
+    /// Rows of single elements prefetch the next tile if they are given the `lists` of its lines, in the destination and in the source.
     ///
     /// # Safety
     /// The tile is one of a valid transpose that is cut so, and the CPU has `V`. If the rows are streamed, the thread then calls
     /// [`crate::streaming::fence`].
     #[inline(always)]
-    pub unsafe fn copy<V: Vector>(&self, lines: Option<&[Lines; 2]>) {
+    pub unsafe fn copy<V: Vector>(&self, lists: Option<&[LineList; 2]>) {
         let bytes = self.tile.extents[0] * self.cut.size;
         // SAFETY: the caller promises it all. Each type has the element's size, and a row is as long as one or two of its pieces.
         unsafe {
             match self.cut.kind {
                 Kind::Long { streams: true } => self.stream_long::<V>(bytes),
-                Kind::Long { streams: false } if self.cut.is_far => self.copy_vectors::<V>(bytes),
+                // The last tile of a long row may have a sliver of it.
+                Kind::Long { streams: false } if self.cut.is_far && bytes > LINE => {
+                    self.copy_vectors::<V>(bytes)
+                }
                 Kind::Long { streams: false } => {
                     self.for_each(|dst, src| dst.copy_from_nonoverlapping(src, bytes))
                 }
@@ -47,11 +47,11 @@ impl Rows<'_> {
                     _ => self.copy_vectors::<V>(bytes),
                 },
                 Kind::Elements => match self.cut.size {
-                    1 => self.copy_elements::<V, u8>(lines),
-                    2 => self.copy_elements::<V, u16>(lines),
-                    4 => self.copy_elements::<V, u32>(lines),
-                    8 => self.copy_elements::<V, u64>(lines),
-                    _ => self.copy_elements::<V, [u64; 2]>(lines),
+                    1 => self.copy_elements::<V, u8>(lists),
+                    2 => self.copy_elements::<V, u16>(lists),
+                    4 => self.copy_elements::<V, u32>(lists),
+                    8 => self.copy_elements::<V, u64>(lists),
+                    _ => self.copy_elements::<V, [u64; 2]>(lists),
                 },
             }
         }
@@ -74,7 +74,7 @@ impl Rows<'_> {
     #[inline(always)]
     unsafe fn stream_long<V: Vector>(&self, bytes: usize) {
         let across = self.cut.axes[1];
-        let lead = LEAD_BYTES.div_ceil(bytes) as isize * across.src_stride;
+        let lead = lead_of_rows(bytes, across.src_stride);
         // SAFETY: both ends hold the row and are apart, and the CPU has `V`.
         self.for_each(|dst, src| unsafe {
             lines::prefetch_ragged_ends::<V>(dst.wrapping_offset(across.dst_stride), bytes);
@@ -172,19 +172,19 @@ impl Rows<'_> {
     /// The compiler makes vectors of a row that is filled or mirrored, once it knows the steps. It is not given `V`'s
     /// instructions, since gathers are slower than single loads.
     #[inline(never)]
-    unsafe fn copy_elements<V: Vector, T: Copy>(&self, lines: Option<&[Lines; 2]>) {
+    unsafe fn copy_elements<V: Vector, T: Copy>(&self, lists: Option<&[LineList; 2]>) {
         let (along, size) = (self.cut.axes[0], size_of::<T>() as isize);
         // Left in sight, each multiple would be an addition that waits for the one before.
         let (multiples, one) = (|step: isize| black_box([1, 2, 3, 4].map(|k| k * step)), [1, 2, 3, 4]);
         // SAFETY: these are the rows' steps.
         unsafe {
             match [along.dst_stride / size, along.src_stride / size] {
-                [1, 0] => self.copy_by_steps::<V, T, 1>([[1], [0]], lines),
-                [1, -1] => self.copy_by_steps::<V, T, 1>([[1], [-1]], lines),
-                [-1, 1] => self.copy_by_steps::<V, T, 1>([[-1], [1]], lines),
-                [1, src] => self.copy_by_steps::<V, T, 4>([one, multiples(src)], lines),
-                [dst, 1] => self.copy_by_steps::<V, T, 4>([multiples(dst), one], lines),
-                steps => self.copy_by_steps::<V, T, 4>(steps.map(multiples), lines),
+                [1, 0] => self.copy_by_steps::<V, T, 1>([[1], [0]], lists),
+                [1, -1] => self.copy_by_steps::<V, T, 1>([[1], [-1]], lists),
+                [-1, 1] => self.copy_by_steps::<V, T, 1>([[-1], [1]], lists),
+                [1, src] => self.copy_by_steps::<V, T, 4>([one, multiples(src)], lists),
+                [dst, 1] => self.copy_by_steps::<V, T, 4>([multiples(dst), one], lists),
+                steps => self.copy_by_steps::<V, T, 4>(steps.map(multiples), lists),
             }
         }
     }
@@ -193,7 +193,7 @@ impl Rows<'_> {
     unsafe fn copy_by_steps<V: Vector, T: Copy, const N: usize>(
         &self,
         steps: Steps<N>,
-        lines: Option<&[Lines; 2]>,
+        lists: Option<&[LineList; 2]>,
     ) {
         let Tile { dst, src, extents: [columns, ..], leads } = self.tile;
         // SAFETY: it is given a row, and columns of the tile.
@@ -201,16 +201,16 @@ impl Rows<'_> {
             let [to, from] = steps.map(|side| first as isize * side[0]);
             copy_row::<T, N>(dst.cast::<T>().offset(to), src.cast::<T>().offset(from), steps, count);
         };
-        let Some(lines) = lines else { return self.for_each(|dst, src| copy(dst, src, 0, columns)) };
+        let Some([to, from]) = lists else { return self.for_each(|dst, src| copy(dst, src, 0, columns)) };
         let (mut to, mut from) =
-            (lines[0].ahead(dst.wrapping_offset(leads[0])), lines[1].ahead(src.wrapping_offset(leads[1])));
+            (to.ahead(dst.wrapping_offset(leads[0])), from.ahead(src.wrapping_offset(leads[1])));
         self.for_each(
             #[inline(always)]
             |dst, src| {
-                for first in (0..columns).step_by(TURN) {
-                    to.take_turn::<V>();
-                    from.take_turn::<V>();
-                    copy(dst, src, first, TURN.min(columns - first));
+                for first in (0..columns).step_by(BATCH) {
+                    to.fetch_batch::<V>();
+                    from.fetch_batch::<V>();
+                    copy(dst, src, first, BATCH.min(columns - first));
                 }
             },
         );

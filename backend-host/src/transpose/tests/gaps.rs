@@ -56,6 +56,19 @@ fn rows_are_filled_mirrored_spread_and_thinned() {
 }
 
 #[test]
+fn rows_are_repeated_along_an_outer_axis() {
+    let mut rng = Rng::with_seed(9);
+    for (size, row) in SIZES.into_iter().flat_map(|size| [2, 5, 31, 600].map(|row| (size, row))) {
+        for repeated in [1, 2] {
+            let (extents, order) = ([row, 37, 5], [0, 1, 2]);
+            let [dst, mut src] = [1, 0].map(|halo| Side::inside(&mut rng, size, &extents, &order, halo, 1));
+            src.strides[repeated] = 0;
+            check_sides(&mut rng, size, &extents, dst, &src);
+        }
+    }
+}
+
+#[test]
 fn stacks_of_blocks_with_halos_are_copied_in_any_order() {
     let (mut rng, mut methods) = (Rng::with_seed(8), BTreeSet::new());
     for size in SIZES.repeat(24) {
@@ -101,4 +114,18 @@ fn gaps_leave_no_copy_with_tiny_boxes() {
         let turned = Boxes::new(&between_blocks(edge, [1, 0, 2, 3]), BOX_BYTES).unwrap();
         assert!(turned.cells() * turned.cell > BOX_BYTES / 2, "{edge}");
     }
+}
+
+#[test]
+fn the_face_of_a_large_array_is_prefetched_although_it_fits_in_the_caches() {
+    let name = |edge: isize| {
+        let axes = [(2, 1, 1), (edge * edge, 2, edge)].map(|(extent, dst_stride, src_stride)| Axis {
+            extent: extent as usize,
+            dst_stride,
+            src_stride,
+        });
+        let face = Transpose::new(Memory(1 << 30).at(0), Memory(2 << 30).at(0), 8, &axes).unwrap();
+        method_name(&Tiles::new(&face, InstructionSet::Baseline, 1, false), 8)
+    };
+    assert_eq!([32, 256].map(name), ["short rows", "short rows, far"]);
 }

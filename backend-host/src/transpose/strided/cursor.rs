@@ -13,7 +13,7 @@ pub struct Tile {
     pub leads: [isize; 2],
 }
 
-pub struct Walk<'a> {
+pub struct TileCursor<'a> {
     cut: &'a Cut,
     dst: *mut u8,
     src: *const u8,
@@ -21,19 +21,19 @@ pub struct Walk<'a> {
     starts: [usize; MAX_RANK],
 }
 
-impl<'a> Walk<'a> {
+impl<'a> TileCursor<'a> {
     /// Starts at this `tile` of a copy whose first element is at `dst` and `src`.
     #[inline]
     pub fn new(cut: &'a Cut, dst: *mut u8, src: *const u8, mut tile: usize) -> Self {
-        let mut walk = Self { cut, dst, src, starts: [0; MAX_RANK] };
+        let mut cursor = Self { cut, dst, src, starts: [0; MAX_RANK] };
         for (axis, (extent, length)) in cut.extents_and_lengths().enumerate() {
             if tile > 0 {
                 let count = extent.div_ceil(length);
-                walk.go_to(axis, tile % count * length);
+                cursor.go_to(axis, tile % count * length);
                 tile /= count;
             }
         }
-        walk
+        cursor
     }
 
     /// Gives the tile that it leaves.
