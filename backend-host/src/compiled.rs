@@ -18,6 +18,9 @@ use crate::subtree::{Lanes, Rows, Subtree};
 /// slowly for the hardware's prefetcher, and its values spill from registers.
 const STEP: usize = LANES / 4;
 
+/// With more, a pause's prefetches come in too long a burst. Fewer take longer to call.
+const ROWS_BETWEEN_PAUSES: usize = 2;
+
 /// A value on cache lines of its own. A vector access that straddles two lines is slow, and one that straddles
 /// two pages is ten times slower, in whichever process the stack happens to lie so.
 #[derive(Clone, Copy)]
@@ -167,16 +170,16 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
         frame: &Frame,
         positions: Range<usize>,
         terms: &mut [Terms],
-        take: TakeTerms<'_>,
+        take: &mut TakeTerms<'_>,
     ) {
         // No other formula can have an exact sum, so none needs these loops compiled.
         if const { B::SUMS_FLOATS } {
             // Wider terms are no quicker to come from memory, and on Zen 5 a sixth slower.
-            let whole_rows: unsafe fn(&B, &Frame, usize, usize, &mut [Terms]) = with_simd!(narrowed: instructions, S => run::<B>, where
-                unsafe fn run<B: Body>(body: &B, frame: &Frame, first: usize, rows: usize, terms: &mut [Terms]) {
+            let whole_rows: unsafe fn(&B, &Frame, usize, Range<usize>, &mut [Terms]) = with_simd!(narrowed: instructions, S => run::<B>, where
+                unsafe fn run<B: Body>(body: &B, frame: &Frame, first: usize, rows: Range<usize>, terms: &mut [Terms]) {
                     let terms = &mut terms[..B::REDUCTIONS];
                     if const { S::HAS_FORMULAS } {
-                        for row in 0..rows {
+                        for row in rows {
                             // SAFETY: the row lies in a batch of this thread's positions.
                             unsafe { body.terms::<LANES>(frame.into(), first + row * LANES, terms, row * LANES) };
                         }
@@ -188,12 +191,19 @@ unsafe impl<B: Body> HostLoop for BodyLoop<B> {
                     if with_simd!(instructions, S => S::HAS_FORMULAS) { batch.len() / LANES } else { 0 };
                 // SAFETY: the CPU has `instructions`, and the batch lies among this thread's positions.
                 unsafe {
-                    whole_rows(&self.0, frame, batch.start, rows, terms);
+                    let (mut done, each) = (0, if take.pause.is_some() { ROWS_BETWEEN_PAUSES } else { rows });
+                    while done < rows {
+                        let end = rows.min(done + each);
+                        take.pause
+                            .inspect(|pause| pause(batch.start + done * LANES..batch.start + end * LANES));
+                        whole_rows(&self.0, frame, batch.start, done..end, terms);
+                        done = end;
+                    }
                     for at in rows * LANES..batch.len() {
                         self.0.terms::<1>(frame.into(), batch.start + at, terms, at);
                     }
                 }
-                take(batch, terms);
+                (take.batch)(batch, terms);
             }
         }
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use devmath_hal::exact::Limbs;
 use devmath_hal::{
-    Complex, DType, Frame, HostLoop, InstructionSet, Launch, Program, ReduceOp, Scalar, Terms,
+    Complex, DType, Frame, HostLoop, InstructionSet, Launch, Program, ReduceOp, Scalar, TakeTerms, Terms,
 };
 
 use crate::delivery::deliver_exact;
@@ -29,23 +29,27 @@ pub struct ExactShare {
     instructions: InstructionSet,
     reductions: Vec<(DType, Running)>,
     terms: Vec<Terms>,
+    /// The arrays that are prefetched while the terms are made, if any are.
+    in_pauses: Option<Streams>,
 }
 
 impl ExactShare {
     pub fn new(program: &Program, frame: &Frame, instructions: InstructionSet, reach: Reach) -> Self {
         let streams = Streams::new(program, frame, reach);
         let exact_sums = program.reductions().iter().filter(|(op, _)| *op == ReduceOp::ExactSum).count();
+        let shares = exact_sums + usize::from(reach == Reach::Throughout && streams.len() > exact_sums);
+        let in_pauses = (shares > exact_sums).then(|| streams.share(exact_sums, shares));
         let mut started = 0;
         let start = |&(op, term)| {
             let dtype = program.dtype(term);
             if op == ReduceOp::ExactSum {
                 started += 1;
-                return (dtype, Running::Exact(Default::default(), streams.share(started - 1, exact_sums)));
+                return (dtype, Running::Exact(Default::default(), streams.share(started - 1, shares)));
             }
             (dtype, Running::Ordered(Ordered::new(instructions, op, dtype)))
         };
         let reductions: Vec<_> = program.reductions().iter().map(start).collect();
-        Self { instructions, terms: vec![Terms::default(); reductions.len()], reductions }
+        Self { instructions, terms: vec![Terms::default(); reductions.len()], reductions, in_pauses }
     }
 
     /// Runs a subtree, and writes the totals of its ordered reductions. Exact sums go on from call to call.
@@ -59,9 +63,10 @@ impl ExactShare {
         positions: Range<usize>,
         totals: &mut [Scalar],
     ) {
-        let Self { instructions, reductions, terms } = self;
+        let Self { instructions, reductions, terms, in_pauses } = self;
         let end = positions.end;
-        let mut take = |batch: Range<usize>, terms: &[Terms]| {
+        let pause = in_pauses.as_ref().map(|streams| |positions| streams.fetch(positions));
+        let mut add = |batch: Range<usize>, terms: &[Terms]| {
             for ((dtype, running), terms) in reductions.iter_mut().zip(terms) {
                 match running {
                     Running::Exact(parts, streams) => {
@@ -76,6 +81,7 @@ impl ExactShare {
                 }
             }
         };
+        let mut take = TakeTerms { batch: &mut add, pause: pause.as_ref().map(|pause| pause as _) };
         // SAFETY: the CPU has the instructions, the program has an exact sum, and `new` made terms for each reduction.
         unsafe { body.run_terms(*instructions, frame, positions, terms, &mut take) };
         for (total, (_, running)) in totals.iter_mut().zip(reductions) {

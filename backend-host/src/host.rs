@@ -271,7 +271,7 @@ impl Threaded {
         let traversal = self.traversals.choose(program, body, bytes / parts, is_long);
         let reach = match traversal {
             Traversal::Woven => Reach::Woven,
-            _ if is_long && self.tuning.prefetches_in_passing => Reach::Passing,
+            _ if is_long => self.tuning.exact_reach,
             _ => Reach::Far,
         };
         let new_exact = move || is_exact.then(|| ExactShare::new(program, frame, instructions, reach));

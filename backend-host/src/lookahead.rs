@@ -1,5 +1,7 @@
 //! Keeps memory busy while a thread works on terms that it has already loaded.
 
+use std::ops::Range;
+
 use devmath_codegen::text::loads;
 use devmath_hal::{Frame, Indexing, Operand, Program, Schedule, Terms};
 use smallvec::SmallVec;
@@ -9,12 +11,14 @@ use crate::pieces::share;
 use crate::traversal::woven_ahead;
 
 /// What a batch prefetches.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Reach {
     /// The batch after the next.
     #[default]
     Far,
-    /// Half a batch nearer, as lines that no cache need keep.
+    /// Half a batch further, and some arrays while the terms are made, so that memory never idles.
+    Throughout,
+    /// Half a batch nearer than the first, as lines that no cache need keep.
     Passing,
     /// Chunks that take turns, although the loop goes forward.
     Woven,
@@ -51,6 +55,16 @@ impl Streams {
     pub fn share(&self, part: usize, parts: usize) -> Self {
         let arrays = &self.arrays[share(self.arrays.len(), parts, part)];
         Self { arrays: SmallVec::from_slice(arrays), reach: self.reach }
+    }
+
+    pub fn len(&self) -> usize {
+        self.arrays.len()
+    }
+
+    /// Prefetches at once for these positions.
+    #[inline]
+    pub fn fetch(&self, positions: Range<usize>) {
+        positions.step_by(Lookahead::STEP).for_each(|first| self.lookahead(first).fetch(0));
     }
 
     /// The prefetches for the batch that starts at `first`.
@@ -94,6 +108,7 @@ impl Lookahead<'_> {
         let (Some(streams), position) = (self.streams, self.first + at) else { return };
         match streams.reach {
             Reach::Far => streams.for_each_line(position + 2 * Terms::CAPACITY, prefetch),
+            Reach::Throughout => streams.for_each_line(position + 5 * Terms::CAPACITY / 2, prefetch),
             Reach::Passing => streams.for_each_line(position + 3 * Terms::CAPACITY / 2, prefetch_in_passing),
             Reach::Woven => streams.for_each_line(woven_ahead(position), prefetch),
         }

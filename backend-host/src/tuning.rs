@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::lookahead::Reach;
+
 /// A thread's bytes for which going backward finds a good part of them in a nearer cache than going forward would.
 const BACKWARD_BYTES: Range<usize> = 48 << 10..6 << 20;
 
@@ -15,8 +17,8 @@ pub struct Tuning {
     /// Whether the first cache can wait for a hundred lines at once, so that a long transpose with AVX-512 is best prefetched
     /// straight into it.
     pub prefetches_deeply: bool,
-    /// Whether a long exact sum that is not woven prefetches less far ahead, and past the larger caches.
-    pub prefetches_in_passing: bool,
+    /// How a long exact sum prefetches, unless it is woven.
+    pub exact_reach: Reach,
 }
 
 impl Tuning {
@@ -26,7 +28,7 @@ impl Tuning {
         weaves: false,
         has_wide_stores: false,
         prefetches_deeply: false,
-        prefetches_in_passing: false,
+        exact_reach: Reach::Far,
     };
 
     /// Its prefetchers start afresh on each page anyway, so a jump costs them nothing. From the second cache, wide stores are
@@ -34,18 +36,22 @@ impl Tuning {
     const INTEL: Self = Self { backward_bytes: BACKWARD_BYTES, weaves: true, ..Self::PLAIN };
 
     /// Weaving would lose a tenth, and on Zen 5 up to a fifth. Zen 4 is of the same family.
-    const ZEN_3: Self = Self { backward_bytes: BACKWARD_BYTES, prefetches_in_passing: true, ..Self::PLAIN };
+    const ZEN_3: Self = Self { backward_bytes: BACKWARD_BYTES, exact_reach: Reach::Passing, ..Self::PLAIN };
 
-    const ZEN_5: Self =
-        Self { has_wide_stores: true, prefetches_deeply: true, prefetches_in_passing: false, ..Self::ZEN_3 };
+    const ZEN_5: Self = Self {
+        has_wide_stores: true,
+        prefetches_deeply: true,
+        exact_reach: Reach::Throughout,
+        ..Self::ZEN_3
+    };
 
-    /// Every choice that [`PLAIN`](Self::PLAIN) lacks, on any CPU and at any size. It is for tests.
+    /// For each choice, one that [`PLAIN`](Self::PLAIN) lacks, on any CPU and at any size. It is for tests.
     pub const EVERYTHING: Self = Self {
         backward_bytes: 0..usize::MAX,
         weaves: true,
         has_wide_stores: true,
         prefetches_deeply: true,
-        prefetches_in_passing: true,
+        exact_reach: Reach::Throughout,
     };
 
     pub fn of_this_cpu() -> Self {

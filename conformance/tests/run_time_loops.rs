@@ -88,6 +88,30 @@ fn rust_loops_and_compiled_ones_pass_in_every_traversal() {
     }
 }
 
+/// Five arrays are too many to weave, so some are prefetched in pauses between the rows of a batch.
+#[test]
+fn a_long_exact_sum_has_the_same_bits_when_its_loop_pauses() {
+    let mut host = Host::default();
+    (host.jit, host.takes_every_path) = (Some(Jit::Required), true);
+    host.streaming_bytes = NonZero::new(1);
+    if let Err(reason) = host.survey_compiler() {
+        return skip("cc", reason);
+    }
+    let sum = |context: &Context, len: usize| {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let [a, b, c, d, e] =
+            [(); 5].map(|()| context.upload(&Vec::from_iter((0..len).map(|_| rng.f64()))).unwrap());
+        context.with_sums(devmath::Sums::Exact).run(devmath::sum(&a * &b + &c * &d - &e)).unwrap().to_bits()
+    };
+    let reference = Context::new("reference").unwrap();
+    for device in [host.open(0).unwrap(), without_loops(host)] {
+        let context = Context::from_device(device).unwrap();
+        for len in (1..3 * CHUNK).step_by(31) {
+            assert_eq!(sum(&context, len), sum(&reference, len), "{len} terms");
+        }
+    }
+}
+
 /// A backward loop is cut into subtrees, of which the last may be short.
 #[test]
 fn a_sum_of_any_number_of_chunks_has_the_same_bits_going_backward() {

@@ -152,8 +152,22 @@ impl Default for Terms {
     }
 }
 
-/// What is given a batch's positions, and each reduction's terms at them.
-pub type TakeTerms<'a> = &'a mut dyn FnMut(Range<usize>, &[Terms]);
+/// What is given a loop's terms.
+pub struct TakeTerms<'a> {
+    /// It gets a batch's positions, and each reduction's terms at them.
+    pub batch: &'a mut dyn FnMut(Range<usize>, &[Terms]),
+    /// It only prefetches, and is best told of the positions a few rows at a time while their terms are made.
+    pub pause: Option<&'a dyn Fn(Range<usize>)>,
+}
+
+impl TakeTerms<'_> {
+    /// For a loop that makes a batch's terms without pausing.
+    #[inline]
+    pub fn whole(&mut self, batch: Range<usize>, terms: &[Terms]) {
+        self.pause.inspect(|pause| pause(batch.clone()));
+        (self.batch)(batch, terms);
+    }
+}
 
 /// A program's loop over some of its positions, as native code. `host` runs it, a wrapper passes it on, and any other
 /// backend ignores it. Its methods are not public API.
@@ -202,7 +216,7 @@ pub unsafe trait HostLoop: Sync {
     }
 
     /// Runs positions that are independent, stores included, but leaves the reductions to `take`. For each
-    /// of the [`batches`](Terms::batches) in order, it fills the front of each of `terms` and calls `take`.
+    /// of the [`batches`](Terms::batches) in order, it fills the front of each of `terms` and hands them to `take`.
     ///
     /// # Safety
     /// As the trait says, and the CPU has `instructions`. The program has an exact sum, and `terms` has a
@@ -214,7 +228,7 @@ pub unsafe trait HostLoop: Sync {
         frame: &Frame,
         positions: Range<usize>,
         terms: &mut [Terms],
-        take: TakeTerms<'_>,
+        take: &mut TakeTerms<'_>,
     );
 
     /// Runs positions with stores that bypass the cache, or says that it cannot and does nothing.

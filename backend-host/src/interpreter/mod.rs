@@ -196,7 +196,7 @@ unsafe impl HostLoop for Interpreter<'_> {
         frame: &Frame,
         positions: Range<usize>,
         terms: &mut [Terms],
-        take: TakeTerms<'_>,
+        take: &mut TakeTerms<'_>,
     ) {
         // SAFETY: the caller has a valid launch, and terms for each reduction.
         unsafe {
@@ -206,7 +206,7 @@ unsafe impl HostLoop for Interpreter<'_> {
                 positions,
                 (base::TERMS, terms.as_mut_ptr().cast()),
                 |machine, batch| {
-                    take(batch, terms);
+                    take.whole(batch, terms);
                     // Lending the terms has ended the last pointer's right to write.
                     machine.0[base::TERMS] = terms.as_mut_ptr().cast();
                 },

@@ -116,13 +116,13 @@ unsafe impl HostLoop for Native<'_> {
         frame: &Frame,
         positions: Range<usize>,
         terms: &mut [Terms],
-        take: TakeTerms<'_>,
+        take: &mut TakeTerms<'_>,
     ) {
         let (run, arguments) = (self.object.run_terms.expect(WRITTEN), self.arguments(frame));
         for batch in Terms::batches(positions) {
             // SAFETY: the caller has a valid launch and terms for each reduction, which hold a batch.
             unsafe { run(&arguments, batch.start, batch.end, terms.as_mut_ptr()) };
-            take(batch, terms);
+            take.whole(batch, terms);
         }
     }
 

@@ -143,7 +143,7 @@ unsafe impl HostLoop for Sectioned<'_> {
         frame: &Frame,
         positions: Range<usize>,
         terms: &mut [Terms],
-        take: TakeTerms<'_>,
+        take: &mut TakeTerms<'_>,
     ) {
         let mut pieces = Pieces::new(&self.geometry, frame);
         pieces.seek(positions.start);
