@@ -165,7 +165,7 @@ impl Cut {
 pub fn streams(transpose: &Transpose, plan: Plan) -> bool {
     let least = match plan {
         Plan::Cached => return false,
-        _ if plan.core() == Some(Core::Zen5) => ZEN_5_STREAMED_BYTES,
+        _ if plan.core().is_some_and(Core::is_zen_5) => ZEN_5_STREAMED_BYTES,
         _ => LONG_ROW_BYTES,
     };
     let (cell, axes) = in_cells(transpose);
