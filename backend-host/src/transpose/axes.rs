@@ -17,7 +17,7 @@ pub fn in_bytes(transpose: &Transpose) -> impl Iterator<Item = Axis> {
 }
 
 /// Whether it is so on both sides, where its strides count elements.
-pub fn is_contiguous(axis: &Axis) -> bool {
+fn is_contiguous(axis: &Axis) -> bool {
     (axis.dst_stride, axis.src_stride) == (1, 1)
 }
 

@@ -71,6 +71,18 @@ impl Rows<'_> {
         }
     }
 
+    /// The same, in a function that is compiled for `V`'s instructions.
+    #[inline(always)]
+    unsafe fn for_each_with<V: Vector>(&self, visit: impl FnMut(*mut u8, *const u8)) {
+        // SAFETY: the CPU has `V`.
+        unsafe {
+            V::enabled(
+                #[inline(always)]
+                move || self.for_each(visit),
+            );
+        }
+    }
+
     #[inline(always)]
     unsafe fn stream_long<V: Vector>(&self, bytes: usize) {
         let across = self.cut.axes[1];
@@ -90,17 +102,12 @@ impl Rows<'_> {
         let [dst_lead, src_lead] = self.tile.leads;
         // SAFETY: both ends hold the row and are apart, and the CPU has `V`.
         unsafe {
-            V::enabled(
+            self.for_each_with::<V>(
                 #[inline(always)]
-                move || {
-                    self.for_each(
-                        #[inline(always)]
-                        |dst, src| {
-                            prefetch_row::<V>(src.wrapping_offset(src_lead), bytes);
-                            lines::prefetch_ragged_ends::<V>(dst.wrapping_offset(dst_lead), bytes);
-                            lines::stream_part::<V>(dst, src, bytes, true, |_| {});
-                        },
-                    );
+                move |dst, src| {
+                    prefetch_row::<V>(src.wrapping_offset(src_lead), bytes);
+                    lines::prefetch_ragged_ends::<V>(dst.wrapping_offset(dst_lead), bytes);
+                    lines::stream_part::<V>(dst, src, bytes, true, |_| {});
                 },
             );
         }
@@ -136,34 +143,29 @@ impl Rows<'_> {
         let [dst_lead, src_lead] = self.tile.leads;
         // SAFETY: both ends hold the row and are apart, and the CPU has `V`.
         unsafe {
-            V::enabled(
+            if !self.cut.is_far {
+                return self.for_each_with::<V>(
+                    #[inline(always)]
+                    move |dst, src| lines::copy::<V>(dst, src, bytes),
+                );
+            }
+            self.for_each_with::<V>(
                 #[inline(always)]
-                move || {
-                    if !self.cut.is_far {
-                        return self.for_each(
-                            #[inline(always)]
-                            |dst, src| lines::copy::<V>(dst, src, bytes),
-                        );
-                    }
-                    self.for_each(
+                move |dst, src| {
+                    let fetch = |at: usize| {
+                        lines::prefetch::<V>(dst.add(at).wrapping_offset(dst_lead));
+                        lines::prefetch::<V>(src.add(at).wrapping_offset(src_lead));
+                    };
+                    cover(
+                        bytes,
+                        LINE,
                         #[inline(always)]
-                        |dst, src| {
-                            let fetch = |at: usize| {
-                                lines::prefetch::<V>(dst.add(at).wrapping_offset(dst_lead));
-                                lines::prefetch::<V>(src.add(at).wrapping_offset(src_lead));
-                            };
-                            cover(
-                                bytes,
-                                LINE,
-                                #[inline(always)]
-                                |at| {
-                                    fetch(at);
-                                    dst.add(at).copy_from_nonoverlapping(src.add(at), LINE);
-                                },
-                            );
-                            fetch(bytes - 1);
+                        |at| {
+                            fetch(at);
+                            dst.add(at).copy_from_nonoverlapping(src.add(at), LINE);
                         },
                     );
+                    fetch(bytes - 1);
                 },
             );
         }
